@@ -5,9 +5,9 @@ from collections.abc import Callable
 import ipywidgets as w
 
 from dqkit.core.errors import DefinitionError
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.parts import Slot, Text, make
 from dqkit.widgets.parts.base import mark
+from dqkit.widgets.state.session import Session
 
 
 class AsOf(Slot):

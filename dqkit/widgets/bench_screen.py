@@ -6,8 +6,8 @@ from typing import Any
 from dqkit.core.errors import DefinitionError
 from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.parts import Screen, discard, empty
+from dqkit.widgets.state.session import Session
 
 NO_TABLE = empty(
     "There is no table to look at",

@@ -14,8 +14,6 @@ from dqkit.rules.base import Rule
 from dqkit.sources.base import Source
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE, BenchScreen
-from dqkit.widgets.drafts.rule_list import essence
-from dqkit.widgets.drafts.subject import Subject
 from dqkit.widgets.forms import choice
 from dqkit.widgets.parts import (
     Background,
@@ -32,6 +30,8 @@ from dqkit.widgets.parts import (
     two_lines,
 )
 from dqkit.widgets.parts.screen import MOST_STILL_ROWS
+from dqkit.widgets.state.rule_list import essence
+from dqkit.widgets.state.subject import Subject
 
 _SUGGEST_FIRST = 40
 _WHOLE = ("For the table as a whole", None)

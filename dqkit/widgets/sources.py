@@ -8,9 +8,9 @@ from typing import Any
 from dqkit.core.numbers import plural
 from dqkit.core.secrets import expand, literal_secrets
 from dqkit.monitors import DataSource
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.forms import Form
 from dqkit.widgets.parts import Screen, card, reveal, row
+from dqkit.widgets.state.session import Session
 
 _HALF_TYPED = re.compile(r"\$(\{\w*)?")
 

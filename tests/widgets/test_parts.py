@@ -5,7 +5,7 @@ import ipywidgets as w
 import polars as pl
 
 from dqkit.core.errors import SourceError
-from dqkit.widgets.parts import Background, Col, FrameTable, Notice, Slot, Table, Text, background, stack
+from dqkit.widgets.parts import Background, Col, FrameTable, NoticeBar, Slot, Table, Text, background, stack
 from tests.widgets.driving import markup, shown
 
 
@@ -56,7 +56,7 @@ def test_what_work_raises_is_shown():
     def work():
         raise SourceError("The server is away.")
 
-    notice = Notice()
+    notice = NoticeBar()
     Background(notice).run(work, print)
     assert notice.text == "The server is away."
 
@@ -70,7 +70,7 @@ def test_a_late_result_never_replaces_a_newer_one(monkeypatch):
         [],
     )
     monkeypatch.setattr(background, "kernel_loop", lambda: loop)
-    work = Background(Notice())
+    work = Background(NoticeBar())
     work.run(lambda: started.set() or release.wait(10), delivered.append)
     started.wait(10)
     work.run(lambda: ran.append("overtaken"), delivered.append)

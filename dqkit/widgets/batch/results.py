@@ -9,8 +9,6 @@ from dqkit.deadlines import Pipeline
 from dqkit.monitors import Monitor, Run
 from dqkit.widgets import cells
 from dqkit.widgets.as_of import AsOf
-from dqkit.widgets.drafts.code import monitors_code
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.forms import choice
 from dqkit.widgets.parts import (
     Background,
@@ -27,6 +25,8 @@ from dqkit.widgets.parts import (
     tag,
     two_lines,
 )
+from dqkit.widgets.state.code import monitors_code
+from dqkit.widgets.state.session import Session
 from dqkit.workspace.batch import Batch, Placement, check_of
 
 

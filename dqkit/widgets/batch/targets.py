@@ -6,7 +6,6 @@ from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.schema import Column
 from dqkit.monitors import DataSource
 from dqkit.widgets import cells
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.forms import choice
 from dqkit.widgets.parts import (
     Background,
@@ -24,6 +23,7 @@ from dqkit.widgets.parts import (
 )
 from dqkit.widgets.rules.gallery import AnyTemplate
 from dqkit.widgets.sources import SourceEditor
+from dqkit.widgets.state.session import Session
 
 _NO_SOURCE = empty("No source yet", "Add a database, or a folder of files.")
 

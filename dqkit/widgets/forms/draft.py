@@ -11,7 +11,7 @@ INCOMPLETE = object()
 """Stands for a nested definition that is not valid yet, and shows its own messages."""
 
 
-class Draft(Generic[D]):
+class FormDraft(Generic[D]):
     """`value` is None while there are `problems`. Those of no one field are under ""."""
 
     def __init__(self, kind: type[D], start: D | Mapping[str, Any] | None = None) -> None:

@@ -11,7 +11,7 @@ from dqkit.core.definition import positional_fields
 from dqkit.core.schema import ANY_TYPE, Schema
 from dqkit.widgets.forms.choosing import control_for
 from dqkit.widgets.forms.controls import Choice, Control, Options
-from dqkit.widgets.forms.draft import D, Draft
+from dqkit.widgets.forms.draft import D, FormDraft
 from dqkit.widgets.parts import Fold, Slot, Text, make, reveal, stack
 from dqkit.widgets.parts.base import Widget, mark
 
@@ -25,7 +25,7 @@ class Form(Slot, Generic[D]):
     def __init__(
         self,
         kind: type[D],
-        start: Draft[D] | D | Mapping[str, Any] | None = None,
+        start: FormDraft[D] | D | Mapping[str, Any] | None = None,
         *,
         fields: Sequence[str] | None = None,
         more: Sequence[str] = (),
@@ -67,9 +67,9 @@ class Form(Slot, Generic[D]):
         due = self._touched | self.draft.fields.keys()
         return {name: text for name, text in self.draft.problems.items() if name in due or self._submitted}
 
-    def load(self, start: Draft[D] | D | Mapping[str, Any] | None) -> None:
+    def load(self, start: FormDraft[D] | D | Mapping[str, Any] | None) -> None:
         """A draft is edited in place."""
-        self.draft = start if isinstance(start, Draft) else Draft(self.kind, start)
+        self.draft = start if isinstance(start, FormDraft) else FormDraft(self.kind, start)
         self._submitted = False
         self._touched: set[str] = set()
         self._write(self.controls)

@@ -12,9 +12,9 @@ from dqkit.core.status import Status
 from dqkit.rules.base import listed
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.widgets import cells
-from dqkit.widgets.drafts.session import Session
-from dqkit.widgets.drafts.subject import Subject
-from dqkit.widgets.parts import Background, Notice, Slot, Text
+from dqkit.widgets.parts import Background, NoticeBar, Slot, Text
+from dqkit.widgets.state.session import Session
+from dqkit.widgets.state.subject import Subject
 
 _DAY_BEFORE = "=$[yyyy-mm-dd-1]"
 _LINE = Markup('<div class="dq-notice dq-{}"><span>{}</span></div>')
@@ -35,7 +35,7 @@ class ScopePreview(Slot):
     """`offer` gets the scopes that suit the table."""
 
     def __init__(
-        self, session: Session, notice: Notice, offer: Callable[[Mapping[str, str]], object]
+        self, session: Session, notice: NoticeBar, offer: Callable[[Mapping[str, str]], object]
     ) -> None:
         self._session, self._offer = session, offer
         self.work, self._line = Background(notice), Text()

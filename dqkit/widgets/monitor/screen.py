@@ -13,7 +13,6 @@ from dqkit.widgets.alerts import SubscriptionsEditor
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.deadlines import TriggerPanel
-from dqkit.widgets.drafts.code import monitors_code
 from dqkit.widgets.forms import Form, choice
 from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.monitor.policy import PolicyGrid
@@ -21,6 +20,7 @@ from dqkit.widgets.monitor.scope import ScopePreview
 from dqkit.widgets.parts import Background, CodeView, Slot, Text, card, columns, reveal, row, stack
 from dqkit.widgets.parts.base import mark
 from dqkit.widgets.sources import SourceEditor, refuse_pasted_secret
+from dqkit.widgets.state.code import monitors_code
 
 _RESTART = "Under another name, table, scope, cycle or time zone, the history starts anew."
 

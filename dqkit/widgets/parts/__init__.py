@@ -6,7 +6,7 @@ from dqkit.widgets.parts.code import CodeView
 from dqkit.widgets.parts.figure import Figure
 from dqkit.widgets.parts.layout import Fold, Pages, Slot, button, card, columns, row, stack
 from dqkit.widgets.parts.markup import Html, Tabs, Text, action, badge, empty, stats, tag, two_lines
-from dqkit.widgets.parts.notice import Notice
+from dqkit.widgets.parts.notice import NoticeBar
 from dqkit.widgets.parts.picker import Picker
 from dqkit.widgets.parts.screen import Screen
 from dqkit.widgets.parts.table import Col, FrameTable, Table
@@ -19,7 +19,7 @@ __all__ = [
     "Fold",
     "FrameTable",
     "Html",
-    "Notice",
+    "NoticeBar",
     "Pages",
     "Picker",
     "Screen",

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from markupsafe import Markup
 
-from dqkit.widgets.drafts.threads import kernel_loop
 from dqkit.widgets.parts.markup import Html, action
-from dqkit.widgets.parts.notice import Notice
+from dqkit.widgets.parts.notice import NoticeBar
+from dqkit.widgets.state.threads import kernel_loop
 
 T = TypeVar("T")
 _BUSY = Markup('<div class="dq-busy" role="status"><span class="dq-spinner"></span><span>{}</span>{}</div>')
@@ -23,7 +23,7 @@ class Background(Html):
     `work` runs in a thread and must not touch widgets. Outside a kernel it runs at once.
     """
 
-    def __init__(self, notice: Notice) -> None:
+    def __init__(self, notice: NoticeBar) -> None:
         super().__init__("", lambda _action, _row: self.stop())
         self._notice, self._newest, self._label = notice, 0, ""
         self._worker = ThreadPoolExecutor(1, "dqkit-widget")

@@ -16,7 +16,7 @@ _LINE = Markup('<div class="dq-notice dq-{}" role="{}"><b aria-hidden="true">{}<
 _DISMISS = Markup('<button type="button" class="dq-x" data-action="" aria-label="Dismiss">×</button>')
 
 
-class Notice(Html):
+class NoticeBar(Html):
     """`offers` are buttons by label, such as Undo, or the answer to a question."""
 
     def __init__(self) -> None:

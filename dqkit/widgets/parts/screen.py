@@ -10,7 +10,7 @@ from dqkit.widgets.parts.background import Background
 from dqkit.widgets.parts.base import Widget, asset, descendants, shared
 from dqkit.widgets.parts.layout import Look, Slot, button
 from dqkit.widgets.parts.markup import Text
-from dqkit.widgets.parts.notice import Notice
+from dqkit.widgets.parts.notice import NoticeBar
 from dqkit.widgets.parts.templates import piece
 
 MOST_STILL_ROWS = 15
@@ -30,7 +30,7 @@ class Screen(Slot):
     def __init__(self) -> None:
         # The last two classes keep Jupyter from typesetting the text between two dollar signs.
         super().__init__(classes="dq dq-screen tex2jax_ignore mathjax_ignore")
-        self.notice = Notice()
+        self.notice = NoticeBar()
         self.work = Background(self.notice)
 
     def show(self, *children: Widget) -> None:

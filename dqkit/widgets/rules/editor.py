@@ -7,17 +7,28 @@ from dqkit.core.schema import Schema
 from dqkit.explore.columns import ColumnProfile
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.forms.controls import spell
-from dqkit.widgets.parts import Background, Notice, Slot, Text, button, card, columns, row, stack, two_lines
+from dqkit.widgets.parts import (
+    Background,
+    NoticeBar,
+    Slot,
+    Text,
+    button,
+    card,
+    columns,
+    row,
+    stack,
+    two_lines,
+)
 from dqkit.widgets.rules.form import RuleForm, Start
 from dqkit.widgets.rules.preview import Preview
+from dqkit.widgets.state.session import Session
 
 
 class RuleEditor(Slot):
     """`on_done` gets the rules that were made, or none if the edit was cancelled."""
 
-    def __init__(self, session: Session, notice: Notice, on_done: Callable[[list[Rule]], object]) -> None:
+    def __init__(self, session: Session, notice: NoticeBar, on_done: Callable[[list[Rule]], object]) -> None:
         self._session, self._on_done = session, on_done
         self.form: RuleForm | None = None
         self.preview = Preview(session, notice)

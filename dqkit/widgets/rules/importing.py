@@ -6,9 +6,9 @@ from dqkit.core.numbers import plural
 from dqkit.rules.base import Rule
 from dqkit.rules.files import load_rules, parse_rules
 from dqkit.widgets import cells
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.parts import Col, Screen, Slot, Table, card, columns, empty, row
+from dqkit.widgets.state.session import Session
 
 
 class Importer(Slot):

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from dqkit.workspace import Workspace
 
 
-class Library(Slot):
+class TemplateLibrary(Slot):
     def __init__(self, screen: Screen, ws: "Workspace", on_done: Callable[[], object]) -> None:
         self._ws, self._notice = ws, screen.notice
         self._editing: str | None = None

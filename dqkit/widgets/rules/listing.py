@@ -11,8 +11,6 @@ from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
-from dqkit.widgets.drafts.code import rules_code
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.parts import (
     Background,
     CodeView,
@@ -30,6 +28,8 @@ from dqkit.widgets.parts import (
     two_lines,
 )
 from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.state.code import rules_code
+from dqkit.widgets.state.session import Session
 
 
 class Listed(NamedTuple):

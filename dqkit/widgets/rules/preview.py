@@ -14,13 +14,13 @@ from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE
-from dqkit.widgets.drafts.past import rejudged
-from dqkit.widgets.drafts.session import Session
-from dqkit.widgets.drafts.subject import MOST_BAD_ROWS, BadRows, Subject, needs_history
 from dqkit.widgets.forms import choice
 from dqkit.widgets.history import HistoryFigure
-from dqkit.widgets.parts import Background, FrameTable, Notice, Slot, Text, empty, reveal, stats
+from dqkit.widgets.parts import Background, FrameTable, NoticeBar, Slot, Text, empty, reveal, stats
 from dqkit.widgets.parts.base import mark
+from dqkit.widgets.state.past import rejudged
+from dqkit.widgets.state.session import Session
+from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows, Subject, needs_history
 
 _TYPING_PAUSE = 0.4
 _RECORDED = ""
@@ -40,7 +40,7 @@ class _Tried:
 
 
 class Preview(Slot):
-    def __init__(self, session: Session, notice: Notice) -> None:
+    def __init__(self, session: Session, notice: NoticeBar) -> None:
         self._session = session
         self._rule: Rule | None = None
         self.result: Result | None = None

@@ -15,7 +15,7 @@ from dqkit.widgets.rules.editor import RuleEditor
 from dqkit.widgets.rules.form import Start
 from dqkit.widgets.rules.gallery import Gallery, all_templates
 from dqkit.widgets.rules.importing import Importer
-from dqkit.widgets.rules.library import Library
+from dqkit.widgets.rules.library import TemplateLibrary
 from dqkit.widgets.rules.listing import Listed, RuleListing
 
 
@@ -50,8 +50,8 @@ class RulesScreen(BenchScreen):
         return Importer(self, self.session, self._add)
 
     @cached_property
-    def library(self) -> Library:
-        return Library(self, self.session.use_workspace(), lambda: self.pick_template(self._column))
+    def library(self) -> TemplateLibrary:
+        return TemplateLibrary(self, self.session.use_workspace(), lambda: self.pick_template(self._column))
 
     def refresh(self) -> None:
         if self._edited_list is not self.session.rules or self.pages.current is self.listing:

@@ -7,9 +7,9 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from dqkit.core.errors import DefinitionError
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.parts import Background, Screen, Slot, Text, reveal, row
+from dqkit.widgets.state.session import Session
 
 if TYPE_CHECKING:
     from dqkit.workspace.backfill import Backfill

@@ -5,8 +5,8 @@ from markupsafe import Markup
 from dqkit.checks.result import Result
 from dqkit.core.status import Status
 from dqkit.monitors import Run
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.parts import Background, Screen, Slot, Text, card, reveal
+from dqkit.widgets.state.session import Session
 
 _HINT = "Finds the segments that account for it, in the table as it is now."
 

@@ -16,7 +16,6 @@ from dqkit.core.status import Status
 from dqkit.monitors import Run
 from dqkit.widgets import cells
 from dqkit.widgets.alerts import OutboxLog
-from dqkit.widgets.drafts.session import Session
 from dqkit.widgets.history import HistoryFigure
 from dqkit.widgets.parts import (
     Background,
@@ -34,7 +33,8 @@ from dqkit.widgets.parts import (
     two_lines,
 )
 from dqkit.widgets.runs.causes import Causes
-from dqkit.widgets.runs.problem_rows import ProblemRows
+from dqkit.widgets.runs.problem_rows import ProblemRowsPanel
+from dqkit.widgets.state.session import Session
 
 _MARKS = {
     "incident": ("Mark as incident", "Unmark incident", "is marked as an incident, and is no baseline"),
@@ -60,7 +60,7 @@ class RunDetail(Slot):
             placeholder="Filter results",
             page_size=6,
         )
-        self.figure, self.rows = HistoryFigure(), ProblemRows(screen, session)
+        self.figure, self.rows = HistoryFigure(), ProblemRowsPanel(screen, session)
         self.work, self.code = Background(screen.notice), CodeView(["Log", "Query", "Rule"])
         self._buttons = {kind: screen.button("", partial(self._toggle, kind)) for kind in _MARKS}
         self.causes = Causes(screen, session)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from dqkit.checks.history import FAILED, History, Line
 from dqkit.core.numbers import format_value
-from dqkit.widgets.drafts.subject import needs_history
 from dqkit.widgets.parts import Html, empty
 from dqkit.widgets.parts.table import Pager
 from dqkit.widgets.parts.templates import piece
+from dqkit.widgets.state.subject import needs_history
 
 _PERIODS, _RULES, _LABEL_EVERY = 30, 12, 7
 _UNRUN = empty("No history yet", "Run the monitor, or backfill earlier periods.")

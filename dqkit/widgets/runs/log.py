@@ -13,7 +13,7 @@ from dqkit.widgets.forms.controls import choice, typed
 from dqkit.widgets.parts import (
     Background,
     Col,
-    Notice,
+    NoticeBar,
     Slot,
     Table,
     Text,
@@ -49,7 +49,7 @@ def failed_rules(run: Record) -> str:
 
 
 class RunLog(Slot):
-    def __init__(self, ws: "Workspace", notice: Notice, on_open: Callable[[str], object]) -> None:
+    def __init__(self, ws: "Workspace", notice: NoticeBar, on_open: Callable[[str], object]) -> None:
         self._ws, self._monitor = ws, ""
         self._heading, self._problem, self.work = Text(), Text("", "dq-problem"), Background(notice)
         statuses = [

@@ -8,15 +8,15 @@ import polars as pl
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.monitors import Run
-from dqkit.widgets.drafts.session import Session
-from dqkit.widgets.drafts.subject import MOST_BAD_ROWS, BadRows
 from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.parts import Background, FrameTable, Screen, Slot, Text, card, reveal, row, two_lines
+from dqkit.widgets.state.session import Session
+from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows
 
 _NOT_KEPT = "None are stored for this run. Rules store them when “Keep problem rows” is ticked."
 
 
-class ProblemRows(Slot):
+class ProblemRowsPanel(Slot):
     def __init__(self, screen: Screen, session: Session) -> None:
         self._notice, self._session, self._ws = screen.notice, session, session.use_workspace()
         self._heading, self.rows, self.work = Text(), FrameTable(), Background(screen.notice)

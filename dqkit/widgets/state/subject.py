@@ -30,7 +30,7 @@ from dqkit.rules.base import Rule
 from dqkit.rules.plan import Readings
 from dqkit.sources.base import PolarsSource
 from dqkit.sources.open import open_source
-from dqkit.widgets.drafts.threads import Home
+from dqkit.widgets.state.threads import Home
 
 T = TypeVar("T")
 MOST_BAD_ROWS = 200

@@ -17,10 +17,10 @@ from dqkit.monitors.places import dated_path
 from dqkit.rules.base import Rule
 from dqkit.rules.files import rule_list
 from dqkit.sources.open import open_source
-from dqkit.widgets.drafts.rule_list import RuleList
-from dqkit.widgets.drafts.subject import Subject
-from dqkit.widgets.drafts.threads import Home
-from dqkit.widgets.forms.draft import Draft
+from dqkit.widgets.forms.draft import FormDraft
+from dqkit.widgets.state.rule_list import RuleList
+from dqkit.widgets.state.subject import Subject
+from dqkit.widgets.state.threads import Home
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -31,7 +31,7 @@ _SUBJECT_FIELDS = ("source", "table", "base", "scope", "timezone")
 class Session:
     """`data` is a table that no definition can name, such as a frame. It is for monitors with no table."""
 
-    draft: Draft[Monitor]
+    draft: FormDraft[Monitor]
     """The monitor's fields, but for its rules."""
     saved: Monitor | None
     """The monitor as it was opened or last saved."""
@@ -219,7 +219,7 @@ class Session:
 
     def _adopt(self, monitor: Monitor, revision: str) -> None:
         self._last_valid = monitor.replace(rules=())
-        self.draft = Draft(Monitor, self._last_valid)
+        self.draft = FormDraft(Monitor, self._last_valid)
         self.saved, self._revision = monitor if revision else None, revision
         self._clean = (self.draft.value, monitor.rules)
         self.tell()
