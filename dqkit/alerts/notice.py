@@ -24,7 +24,7 @@ class Notice:
     once: bool = False
     """A fact that is told a single time, whatever the subscription's maximum."""
     lasting: bool = False
-    """Each period has data of its own, so no later period mends or replaces this one's problems."""
+    """Each period has data of its own, so no later period fixes or replaces this one's problems."""
     owner: str | None = None
     task_owner: str | None = None
     run_id: str | None = None

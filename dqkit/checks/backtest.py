@@ -22,15 +22,15 @@ from dqkit.core.errors import DefinitionError, DqError, MeasureError
 from dqkit.core.partitions import depends_on_time
 from dqkit.core.periods import Cycle, Moment, moment, parse_cycle, period_of, shift, zone
 from dqkit.core.schema import Type
-from dqkit.engine.survey import Opener, Survey
+from dqkit.engine.scoped_table import Opener, ScopedTable
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_of, is_zoned, period_start
 from dqkit.expr.constants import before, during
 from dqkit.rules.base import Rule
+from dqkit.rules.casts import TIMELIKE, as_time, require_type
 from dqkit.rules.files import Rules, rules_to_run
 from dqkit.rules.kinds.completeness import RowCount
-from dqkit.rules.plan import Readings
-from dqkit.rules.reading import TIMELIKE, as_time, require_type
+from dqkit.rules.plan import Measurements
 from dqkit.sources.open import open_source
 
 _WHOLE_PARTITIONS = "It is measured on a partition as a whole. For its past, backfill a monitor."
@@ -59,8 +59,8 @@ def backtest(
             f"over= picks each period's rows, so leave the date out of the scope {scope!r}."
         )
     first, last = (at if at is None else period_of(moment(at, local), cycle) for at in (start, end))
-    with Survey(open_source(data), moment(None, local), scope, opener=opener) as survey:
-        measured = _Measured(survey, over, cycle, first, last)
+    with ScopedTable(open_source(data), moment(None, local), scope, opener=opener) as scoped:
+        measured = _Measured(scoped, over, cycle, first, last)
     return Backtest(measured, chosen, progress)
 
 
@@ -70,7 +70,7 @@ class Backtest(History):
     def __init__(self, measured: "_Measured", rules: Sequence[Rule], progress: Progress = False) -> None:
         measured.take([rule for rule in rules if not _why_left_out(rule)], progress)
         self._measured, self.undated = measured, measured.undated
-        title = f"Backtest of {measured.survey.source.label}"
+        title = f"Backtest of {measured.scoped.source.label}"
         super().__init__(title, measured.every, [measured.line(r) for r in rules])
 
     def rejudge(self, rules: Rules) -> "Backtest":
@@ -93,13 +93,13 @@ def _why_left_out(rule: Rule) -> str | None:
 
 
 class _Measured:
-    """Each metric's readings in each period, which outlive any one threshold."""
+    """Each metric's measurements in each period, which outlive any one threshold."""
 
     def __init__(
-        self, survey: Survey, over: str, every: Cycle, first: datetime | None, last: datetime | None
+        self, scoped: ScopedTable, over: str, every: Cycle, first: datetime | None, last: datetime | None
     ) -> None:
         try:
-            column = require_type(survey.schema.find(over), TIMELIKE, "over=")
+            column = require_type(scoped.schema.find(over), TIMELIKE, "over=")
         except MeasureError as error:
             raise DefinitionError.of_field("over", str(error)) from None
         if every == "1h" and column.type is Type.DATE:
@@ -108,17 +108,17 @@ class _Measured:
         self._split = n.Period(as_time(column), every)
         since = n.Not(before(self._split.value, first)) if first else None
         until = before(self._split.value, shift(last, every, 1)) if last else None
-        self.survey = survey.moved(survey.at, survey.scope, all_of(since, until))
+        self.scoped = scoped.moved(scoped.at, scoped.scope, all_of(since, until))
         self.periods: list[datetime] = []
         self.undated = 0
-        self._readings: dict[str, list[Readings]] = {}
+        self._measurements: dict[str, list[Measurements]] = {}
 
     def take(self, rules: Sequence[Rule], progress: Progress) -> None:
-        wanted = [rule for rule in rules if rule.metric_key not in self._readings]
+        wanted = [rule for rule in rules if rule.metric_key not in self._measurements]
         if self.periods and not wanted:
             return
-        with self.survey as survey:
-            scan = PeriodScan(survey, [*wanted, _ROWS], (self._split,))
+        with self.scoped as scoped:
+            scan = PeriodScan(scoped, [*wanted, _ROWS], (self._split,))
             self.periods = self.periods or self._span(scan)
             found = []
             with reporting(progress, len(self.periods), "Backtest") as report:
@@ -126,14 +126,14 @@ class _Measured:
                     named = f"the period of {period:%Y-%m-%d}" + f" {period:%H:%M}" * (self.every == "1h")
                     found.append(scan.read((self._key(period),), named, partial(self._alone, period)))
                     report(len(found))
-        self._readings |= {metric: [each[metric] for each in found] for metric in found[0]}
+        self._measurements |= {metric: [each[metric] for each in found] for metric in found[0]}
 
     def line(self, rule: Rule) -> Line:
         results: list[Result] = []
         timeline, remembers = Timeline(self.every), looks_back(rule)
-        measured = [] if _why_left_out(rule) else self._readings[rule.metric_key]
-        for period, readings in zip(self.periods, measured, strict=False):
-            result, point = timeline.judge(rule, readings, period)
+        measured = [] if _why_left_out(rule) else self._measurements[rule.metric_key]
+        for period, measurements in zip(self.periods, measured, strict=False):
+            result, point = timeline.judge(rule, measurements, period)
             results.append(result)
             if remembers:
                 timeline.add(period, result, point)
@@ -142,29 +142,29 @@ class _Measured:
 
     @cached_property
     def _period_column(self) -> pl.Series:
-        return pl.Series("period", self.periods, pl.Datetime("us", self.survey.zone.key))
+        return pl.Series("period", self.periods, pl.Datetime("us", self.scoped.zone.key))
 
     def _span(self, scan: PeriodScan) -> list[datetime]:
         # A scan that failed has no keys, and then the count of rows is what says why.
-        keys = scan.keys or PeriodScan(self.survey, [_ROWS], (self._split,)).keys
-        if not keys and isinstance(error := self.survey.read([_ROWS])[0].values[0], DqError):
+        keys = scan.keys or PeriodScan(self.scoped, [_ROWS], (self._split,)).keys
+        if not keys and isinstance(error := self.scoped.read([_ROWS])[0].values[0], DqError):
             raise error
         if (None,) in keys:
-            undated = self.survey.moved(self.survey.at, self.survey.scope, n.Missing(self._split.value))
+            undated = self.scoped.moved(self.scoped.at, self.scoped.scope, n.Missing(self._split.value))
             self.undated = undated.read([_ROWS])[0].rows[0] or 0
         if not (dated := [key for (key,) in keys if key is not None]):
             bounds = " from start to end" if self._first or self._last else ""
             raise DefinitionError.of_field("over", f"{self._over!r} has no dates{bounds} to make periods of.")
-        first, last = (period_start(self._split, end(dated), self.survey.zone) for end in (min, max))
+        first, last = (period_start(self._split, end(dated), self.scoped.zone) for end in (min, max))
         return listed_moments(self._first or first, self._last or last, self.every)
 
     def _key(self, period: datetime) -> datetime:
         in_utc = self.every == "1h" and is_zoned(self._split.value)
         return (period.astimezone(UTC) if in_utc else period).replace(tzinfo=None)
 
-    def _alone(self, period: datetime) -> Survey:
+    def _alone(self, period: datetime) -> ScopedTable:
         end = shift(period, self.every, 1)
-        return self.survey.moved(end, self.survey.scope, during(self._split.value, period, end))
+        return self.scoped.moved(end, self.scoped.scope, during(self._split.value, period, end))
 
 
 _ROWS = RowCount()

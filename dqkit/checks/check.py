@@ -9,7 +9,7 @@ from dqkit.checks.report import Report
 from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.periods import Moment, moment, zone
 from dqkit.core.tables import TableRef, table_name
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.rules.files import Rules, rules_to_run
 from dqkit.sources.open import open_source
 
@@ -40,10 +40,11 @@ def check(
             raise
         results = [judging.failed(rule, error) if rule.enabled else judging.skipped(rule) for rule in chosen]
         return Report(results, table_name(data), now, policy=policy)
-    with Survey(source, now, scope, fast_paths=fast_paths) as survey:
-        readings = iter(survey.read([rule for rule in chosen if rule.enabled]))
+    with ScopedTable(source, now, scope, fast_paths=fast_paths) as scoped:
+        measurements = iter(scoped.read([rule for rule in chosen if rule.enabled]))
         results = [
-            judging.judge(rule, next(readings)) if rule.enabled else judging.skipped(rule) for rule in chosen
+            judging.judge(rule, next(measurements)) if rule.enabled else judging.skipped(rule)
+            for rule in chosen
         ]
     seconds = perf_counter() - started
-    return Report(results, source.label, now, survey.partition, policy, seconds, survey=survey)
+    return Report(results, source.label, now, scoped.partition, policy, seconds, scoped=scoped)

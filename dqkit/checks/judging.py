@@ -1,4 +1,4 @@
-"""From a rule's readings to its result. Checks, runs, backfills and backtests all judge here."""
+"""From a rule's measurements to its result. Checks, runs, backfills and backtests all judge here."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.numbers import Number, Unit, format_beside, format_share, plural
 from dqkit.core.status import Status, worst
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import GroupKey, Readings
+from dqkit.rules.plan import GroupKey, Measurements
 from dqkit.thresholds import Fixed, Past, Verdict
 
 _NO_HISTORY = (
@@ -36,16 +36,16 @@ def failed(rule: Rule, error: DqError, rows: int | None = None) -> Result:
     return Result(rule, Status.ERROR, str(error), rows=rows, redacted=redacted)
 
 
-def judge(rule: Rule, readings: Readings, memory: Memory | None = None, query: str = "") -> Result:
-    """`query` is what measured the readings, for a result that will be recorded."""
-    unmeasured = not readings.keys and isinstance(readings.values[0], DqError)
+def judge(rule: Rule, measurements: Measurements, memory: Memory | None = None, query: str = "") -> Result:
+    """`query` is what measured the measurements, for a result that will be recorded."""
+    unmeasured = not measurements.keys and isinstance(measurements.values[0], DqError)
     if memory and memory.groups and not unmeasured:
-        readings = _with_vanished(rule, readings, memory.groups)
+        measurements = _with_vanished(rule, measurements, memory.groups)
     if memory is None and rule.threshold and rule.threshold.needs_history and not unmeasured:
         result = failed(rule, MeasureError(_NO_HISTORY))
     else:
-        result = (_judge_groups if readings.keys else _judge_one)(rule, readings, memory)
-    return replace(result, query=query, seconds=readings.seconds) if query or memory else result
+        result = (_judge_groups if measurements.keys else _judge_one)(rule, measurements, memory)
+    return replace(result, query=query, seconds=measurements.seconds) if query or memory else result
 
 
 def name_group(by: Sequence[str], key: GroupKey) -> str:
@@ -66,13 +66,20 @@ def _verdict(
     )
 
 
-def _judge_one(rule: Rule, readings: Readings, memory: Memory | None) -> Result:
-    value, rows = readings.values[0], readings.rows[0]
-    return _result(rule, value, rows, readings.skipped[0], _verdict(rule, value, rows, (), memory), readings)
+def _judge_one(rule: Rule, measurements: Measurements, memory: Memory | None) -> Result:
+    value, rows = measurements.values[0], measurements.rows[0]
+    return _result(
+        rule, value, rows, measurements.skipped[0], _verdict(rule, value, rows, (), memory), measurements
+    )
 
 
 def _result(
-    rule: Rule, value: Number | DqError, rows: int | None, skips: int, verdict: Verdict, readings: Readings
+    rule: Rule,
+    value: Number | DqError,
+    rows: int | None,
+    skips: int,
+    verdict: Verdict,
+    measurements: Measurements,
 ) -> Result:
     if isinstance(value, DqError):
         return failed(rule, value, rows)
@@ -83,22 +90,30 @@ def _result(
         )
     else:
         said = format_beside(value, rule.unit, (verdict.low, verdict.high))
-    said += f" ({readings.note})" * bool(readings.note) + f", {verdict.reason}" * bool(verdict.reason)
+    said += f" ({measurements.note})" * bool(measurements.note) + f", {verdict.reason}" * bool(verdict.reason)
     said += f"; {skips:,} skipped as missing" * bool(skips)
     ends = (verdict.low, verdict.expected, verdict.high)
     return Result(
-        rule, verdict.status, said, value, rows, skips, *ends, verdict.comparisons, seconds=readings.seconds
+        rule,
+        verdict.status,
+        said,
+        value,
+        rows,
+        skips,
+        *ends,
+        verdict.comparisons,
+        seconds=measurements.seconds,
     )
 
 
-def _judge_groups(rule: Rule, readings: Readings, memory: Memory | None) -> Result:
-    values, rows, threshold = readings.values, readings.rows, rule.threshold
+def _judge_groups(rule: Rule, measurements: Measurements, memory: Memory | None) -> Result:
+    values, rows, threshold = measurements.values, measurements.rows, rule.threshold
     numbers = [None if isinstance(value, DqError) else value for value in values]
     verdicts = None
     if threshold is None or isinstance(threshold, Fixed):
         statuses = _fixed_statuses(threshold, rule.unit, numbers, rows)
     else:
-        groups = zip(values, rows, readings.group_keys(), strict=True)
+        groups = zip(values, rows, measurements.group_keys(), strict=True)
         verdicts = [_verdict(rule, *group, memory) for group in groups]
         statuses = [verdict.status for verdict in verdicts]
     tally = {status: count for status in Status if (count := statuses.count(status))}
@@ -108,10 +123,10 @@ def _judge_groups(rule: Rule, readings: Readings, memory: Memory | None) -> Resu
         ranges = verdicts or [_verdict(rule, values[worst_ones[0]], None, (), None)] * len(values)
         beyond = [_beyond(float(numbers[i] or 0), ranges[i]) for i in worst_ones]
         worst_ones = list(compress(worst_ones, map(max(beyond).__eq__, beyond)))
-    at = _most_telling(worst_ones, rule, readings)
-    key = tuple(column[at] for column in readings.keys)
+    at = _most_telling(worst_ones, rule, measurements)
+    key = tuple(column[at] for column in measurements.keys)
     verdict = verdicts[at] if verdicts else _verdict(rule, values[at], rows[at], key, None)
-    shown = _result(rule, values[at], rows[at], 0, verdict, readings)
+    shown = _result(rule, values[at], rows[at], 0, verdict, measurements)
     failing = sum(count for status, count in tally.items() if status.failed)
     tallied = (
         f"{failing:,} of {plural(len(values), 'group')} failed" if failing else plural(len(values), "group")
@@ -123,8 +138,8 @@ def _judge_groups(rule: Rule, readings: Readings, memory: Memory | None) -> Resu
         redacted=shown.redacted and lead + shown.redacted,
         value=sum(filter(None, numbers)) if rule.unit is Unit.VIOLATIONS else shown.value,
         rows=None if None in rows else sum(filter(None, rows)),
-        skipped=sum(readings.skipped),
-        by_group=ByGroup(readings.keys, numbers, rows, statuses, verdicts),
+        skipped=sum(measurements.skipped),
+        by_group=ByGroup(measurements.keys, numbers, rows, statuses, verdicts),
     )
 
 
@@ -144,28 +159,28 @@ def _beyond(value: float, passing: Verdict) -> float:
     return value - passing.high if passing.high is not None and value > passing.high else 0.0
 
 
-def _most_telling(positions: list[int], rule: Rule, readings: Readings) -> int:
+def _most_telling(positions: list[int], rule: Rule, measurements: Measurements) -> int:
     """Of equally bad groups, the one with the most violations or rows, whatever order they came in."""
-    weights: Sequence[Any] = readings.values if rule.unit is Unit.VIOLATIONS else readings.rows
+    weights: Sequence[Any] = measurements.values if rule.unit is Unit.VIOLATIONS else measurements.rows
     weighed = [weight if isinstance(weight := weights[i], int) else 0 for i in positions]
     most = max(weighed)
     tied = [i for i, weight in zip(positions, weighed, strict=True) if weight == most]
-    for column in readings.keys:
+    for column in measurements.keys:
         spelled = [str(column[i]) for i in tied]
         tied = list(compress(tied, map(min(spelled).__eq__, spelled)))
     return tied[0]
 
 
-def _with_vanished(rule: Rule, readings: Readings, known: Collection[GroupKey]) -> Readings:
-    # Readings without keys stand for a grouped rule that met no rows.
-    present = readings if readings.keys else Readings([], [], [], [[] for _ in rule.by])
+def _with_vanished(rule: Rule, measurements: Measurements, known: Collection[GroupKey]) -> Measurements:
+    # Measurements without keys stand for a grouped rule that met no rows.
+    present = measurements if measurements.keys else Measurements([], [], [], [[] for _ in rule.by])
     seen = set(present.group_keys())
     gone = [key for key in known if key and key not in seen]
     if not gone:
-        return readings
+        return measurements
     value = 0 if rule.additive else MeasureError("The group had rows before, and has none now.")
     return replace(
-        readings,
+        measurements,
         values=[*present.values, *[value] * len(gone)],
         rows=[*present.rows, *[0] * len(gone)],
         skipped=[*present.skipped, *[0] * len(gone)],

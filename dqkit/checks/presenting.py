@@ -132,16 +132,16 @@ def _failing_groups(result: Result) -> list[tuple[str, str, str]]:
 
 
 def peeks(report: "Report", failures: list[Result]) -> dict[int, dict[str, Any]]:
-    if report.survey is None:
+    if report.scoped is None:
         return {}
     found = {}
-    with report.survey as survey:
+    with report.scoped as scoped:
         for result in failures:
             if result.rule.unit is not Unit.VIOLATIONS or not result.value:
                 continue
             try:
-                picked = survey.problems(result.rule)
-                rows = survey.some_problem_rows(result.rule, _PEEK_ROWS)
+                picked = scoped.problems(result.rule)
+                rows = scoped.some_problem_rows(result.rule, _PEEK_ROWS)
                 rows.rows()
             except (DqError, ValueError, OverflowError):
                 # The verdict stands even if the source has gone away, or has a year that Python has not.

@@ -18,7 +18,7 @@ from dqkit.checks.result import Result, numbers
 from dqkit.core.errors import Blocked, DefinitionError, DqError, suggest_names
 from dqkit.core.numbers import Unit, exact
 from dqkit.core.status import Status, worst
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.rules.base import Rule
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ RuleRef = Rule | Result | str | int
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`partition` is the resolved scope. `survey` is the live source, which a stored report lacks."""
+    """`partition` is the resolved scope. `scoped` is the live source, which a stored report lacks."""
 
     results: Sequence[Result]
     table: str
@@ -38,7 +38,7 @@ class Report:
     partition: str | None = None
     policy: Policy = DEFAULT_POLICY
     seconds: float = 0.0
-    survey: Survey | None = field(default=None, kw_only=True)
+    scoped: ScopedTable | None = field(default=None, kw_only=True)
     monitor: str | None = field(default=None, kw_only=True)
     run_id: str | None = field(default=None, kw_only=True)
     period: datetime | None = field(default=None, kw_only=True)
@@ -110,8 +110,8 @@ class Report:
                     f"{result.rule.label!r} measures the table as a whole, so it has no bad rows."
                 )
             chosen = [result.rule]
-        with self.live() as survey:
-            return row_finder.bad_rows(survey, chosen, limit)
+        with self.live() as scoped:
+            return row_finder.bad_rows(scoped, chosen, limit)
 
     def split(self) -> tuple[Any, Any]:
         """The good rows and the bad. A duplicate's first copy is good."""
@@ -120,8 +120,8 @@ class Report:
                 raise DqError(
                     f"No row is known to be good while {result.rule.label!r} is in error: {result.message}"
                 )
-        with self.live() as survey:
-            return row_finder.split(survey, [each.rule for each in self._row_results() if each.value])
+        with self.live() as scoped:
+            return row_finder.split(scoped, [each.rule for each in self._row_results() if each.value])
 
     def explain(self, rule: RuleRef, **options: Any) -> Any:
         """The segments that account for a metric's change, or hold most of a row rule's violations."""
@@ -129,11 +129,11 @@ class Report:
 
         return explain(self, self.result(rule), **options)
 
-    def live(self) -> Survey:
-        if self.survey is None:
+    def live(self) -> ScopedTable:
+        if self.scoped is None:
             hint = f" For the rows that it kept, use ws.problem_rows({self.run_id!r})." if self.run_id else ""
             raise DqError(f"This report has no open table to read rows from.{hint}")
-        return self.survey
+        return self.scoped
 
     def to_polars(self) -> pl.DataFrame:
         """One row per rule, in order."""

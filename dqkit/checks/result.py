@@ -11,7 +11,7 @@ import polars as pl
 
 from dqkit.core.numbers import Number, Unit
 from dqkit.core.status import Status
-from dqkit.engine.survey import unused_name
+from dqkit.engine.scoped_table import unused_name
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey
 from dqkit.thresholds import Comparison, Verdict

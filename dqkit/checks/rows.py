@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from dqkit.core.errors import MeasureError
-from dqkit.engine.survey import Survey, unused_name
+from dqkit.engine.scoped_table import ScopedTable, unused_name
 from dqkit.expr import nodes as n
 from dqkit.expr.build import any_of
 from dqkit.rules.base import Rule
@@ -15,35 +15,35 @@ from dqkit.rules.base import Rule
 BROKEN_RULES = "broken_rules"
 
 
-def bad_rows(survey: Survey, rules: Sequence[Rule], limit: int | None = None) -> Any:
+def bad_rows(scoped: ScopedTable, rules: Sequence[Rule], limit: int | None = None) -> Any:
     """Each row that one of the rules picks, once, with the labels of all that pick it."""
-    picks = [(rule.label, survey.problems(rule)) for rule in rules]
+    picks = [(rule.label, scoped.problems(rule)) for rule in rules]
     predicates = [(label, pick) for label, pick in picks if not isinstance(pick, n.Query)]
     queries = [(label, pick) for label, pick in picks if isinstance(pick, n.Query)]
     where = any_of(pick for _, pick in predicates) if predicates else None
-    found = _Marked(survey, predicates, where, limit if predicates else 0, by_position=not queries)
-    name = unused_name(BROKEN_RULES, survey.schema.names)
+    found = _Marked(scoped, predicates, where, limit if predicates else 0, by_position=not queries)
+    name = unused_name(BROKEN_RULES, scoped.schema.names)
     if not queries:
         return found.take(pl.repeat(True, found.marks.height, eager=True), name)
     rows = found.rows.with_columns(found.labels().alias(name)) if predicates else None
     for label, query in queries:
-        rows = _merged(rows, pl.concat(survey.runner.query_rows(query, limit)), label, name)
+        rows = _merged(rows, pl.concat(scoped.runner.query_rows(query, limit)), label, name)
     assert rows is not None
-    return as_users_frame(survey, rows if limit is None else rows.head(limit))
+    return as_users_frame(scoped, rows if limit is None else rows.head(limit))
 
 
-def split(survey: Survey, rules: Sequence[Rule]) -> tuple[Any, Any]:
+def split(scoped: ScopedTable, rules: Sequence[Rule]) -> tuple[Any, Any]:
     """The scope's rows in two. A duplicate's first copy is good."""
-    picks = [(rule.label, survey.problems(rule)) for rule in rules]
+    picks = [(rule.label, scoped.problems(rule)) for rule in rules]
     predicates = [
         (label, replace(pick, spare_first=True) if isinstance(pick, n.Repeated) else pick)
         for label, pick in picks
         if not isinstance(pick, n.Query)
     ]
-    found = _Marked(survey, predicates, None, None, by_position=len(predicates) == len(picks))
+    found = _Marked(scoped, predicates, None, None, by_position=len(predicates) == len(picks))
     for label, query in picks:
         if isinstance(query, n.Query):
-            found.add(label, _traced(found.rows, pl.concat(survey.runner.query_rows(query)), label))
+            found.add(label, _traced(found.rows, pl.concat(scoped.runner.query_rows(query)), label))
     bad = (
         found.marks.select(pl.any_horizontal(pl.all())).to_series()
         if picks
@@ -52,8 +52,8 @@ def split(survey: Survey, rules: Sequence[Rule]) -> tuple[Any, Any]:
     return found.take(~bad), found.take(bad)
 
 
-def as_users_frame(survey: Survey, rows: pl.DataFrame) -> Any:
-    return rows.to_pandas() if survey.source.prefers_pandas else rows
+def as_users_frame(scoped: ScopedTable, rows: pl.DataFrame) -> Any:
+    return rows.to_pandas() if scoped.source.prefers_pandas else rows
 
 
 class _Marked:
@@ -61,19 +61,19 @@ class _Marked:
 
     def __init__(
         self,
-        survey: Survey,
+        scoped: ScopedTable,
         picks: Sequence[tuple[str, n.Predicate]],
         where: n.Predicate | None,
         limit: int | None,
         by_position: bool,
     ) -> None:
-        self._survey, self._labels = survey, [label for label, _ in picks]
+        self._scoped, self._labels = scoped, [label for label, _ in picks]
         self._pandas = (
-            getattr(survey.source, "frame", None) if by_position and survey.source.prefers_pandas else None
+            getattr(scoped.source, "frame", None) if by_position and scoped.source.prefers_pandas else None
         )
-        columns: Sequence[n.Value] = survey.schema.columns if self._pandas is None else [n.RowIndex()]
-        selected = pl.concat(survey.runner.select([*columns, *(pick for _, pick in picks)], where, limit))
-        self.rows = survey.named(selected) if self._pandas is None else selected[:, :1]
+        columns: Sequence[n.Value] = scoped.schema.columns if self._pandas is None else [n.RowIndex()]
+        selected = pl.concat(scoped.runner.select([*columns, *(pick for _, pick in picks)], where, limit))
+        self.rows = scoped.named(selected) if self._pandas is None else selected[:, :1]
         self.marks = pl.DataFrame(
             selected.get_columns()[len(columns) :] or None, height=selected.height
         ).fill_null(False)
@@ -98,7 +98,7 @@ class _Marked:
         rows = self.rows.filter(wanted)
         if self._pandas is None:
             rows = rows.with_columns(self.labels().alias(labels_as)) if labels_as else rows
-            return as_users_frame(self._survey, rows)
+            return as_users_frame(self._scoped, rows)
         taken = self._pandas.iloc[rows.to_series().to_numpy()]
         return taken.assign(**{labels_as: self.labels().to_list()}) if labels_as else taken
 

@@ -1,4 +1,4 @@
-"""Rules' plans merged into shared scans, and each rule's readings picked out of them again."""
+"""Rules' plans merged into shared scans, and each rule's measurements picked out of them again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from dqkit.engine.runner import Measured, Runner
 from dqkit.expr import nodes as n
 from dqkit.expr.build import measure_within
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import GroupKey, Plan, Readings
+from dqkit.rules.plan import GroupKey, Measurements, Plan
 
 
 @dataclass(slots=True)
@@ -57,14 +57,14 @@ def _answer_or_bisect(runner: Runner, requests: Sequence[Request]) -> None:
         request.answer, request.seconds = outcome, seconds
 
 
-def readings_of(request: Request, emptiness: MeasureError) -> Readings:
+def measurements_of(request: Request, emptiness: MeasureError) -> Measurements:
     """`emptiness` is what a rule that needs rows reports if the scope has none."""
     measured = request.answer
     assert measured is not None
     if isinstance(measured, DqError):
-        return Readings([measured], seconds=request.seconds)
+        return Measurements([measured], seconds=request.seconds)
     if request.rule.needs_rows and not any(measured.values[n.ROWS]):
-        return Readings([emptiness], [0], seconds=request.seconds)
+        return Measurements([emptiness], [0], seconds=request.seconds)
     keys, columns = measured.keys, [measured.values[each] for each in request.measures]
     if not columns[0] or (keys and not all(columns[0])):
         present = [i for i, rows in enumerate(columns[0]) if rows]
@@ -73,7 +73,7 @@ def readings_of(request: Request, emptiness: MeasureError) -> Readings:
             keys, columns = [], [[None if isinstance(each, n.Aggregate) else 0] for each in request.measures]
     skipped = columns.pop() if request.plan.skips else [0] * len(columns[0])
     values = _finished(request.plan, columns)
-    return Readings(values, columns[0], skipped, keys, "", tuple(request.measures[1:]), request.seconds)
+    return Measurements(values, columns[0], skipped, keys, "", tuple(request.measures[1:]), request.seconds)
 
 
 class Slices:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from dqkit.core.schema import Column
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.explore.tally import Counts
 from dqkit.expr import nodes as n
 from dqkit.sources.base import PolarsSource
@@ -15,12 +15,12 @@ _SLICE = 1 << 18
 _FIT_INT64 = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32)
 
 
-def count_values(survey: Survey, column: Column, dtype: pl.DataType) -> tuple[pl.Series, Counts]:
+def count_values(scoped: ScopedTable, column: Column, dtype: pl.DataType) -> tuple[pl.Series, Counts]:
     """Values, which may repeat or be missing, and their counts."""
-    if isinstance(survey.source, PolarsSource) and dtype in _FIT_INT64:
-        parts = [part for batch in survey.runner.select([column]) for part in _in_bins(batch.to_series())]
+    if isinstance(scoped.source, PolarsSource) and dtype in _FIT_INT64:
+        parts = [part for batch in scoped.runner.select([column]) for part in _in_bins(batch.to_series())]
         return pl.concat([each[0].cast(dtype) for each in parts]), np.concatenate([each[1] for each in parts])
-    counted = survey.runner.measure([n.ROWS], (column,))
+    counted = scoped.runner.measure([n.ROWS], (column,))
     return pl.Series(counted.keys[0], dtype=dtype), np.array(counted.values[n.ROWS], np.int64)
 
 

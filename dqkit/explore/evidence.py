@@ -10,7 +10,7 @@ import polars as pl
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.explore import text
 from dqkit.explore.counting import count_values
 from dqkit.explore.sampling import draw
@@ -63,35 +63,35 @@ class Evidence:
         return text.shapes(self.tally)
 
 
-def gather(survey: Survey, columns: Sequence[Column]) -> tuple[int, list[Evidence]]:
+def gather(scoped: ScopedTable, columns: Sequence[Column]) -> tuple[int, list[Evidence]]:
     """The scope's rows, and each column's evidence.
 
     A small table is read whole. In a large one a sample tells which columns have few enough values to
     count them all, and one shared scan takes the exact figures of the others.
     """
-    rows = survey.runner.measure([n.ROWS]).values[n.ROWS][0]
+    rows = scoped.runner.measure([n.ROWS]).values[n.ROWS][0]
     comparable = [column for column in columns if column.type is not Type.OTHER]
     drawn = min(max(_MOST_CELLS // max(len(comparable), 1), _LEAST_SAMPLE), _SAMPLE)
     drawn = rows if rows <= 2 * drawn else drawn
-    stored = dict(zip(comparable, draw(survey, comparable, rows, drawn), strict=True))
-    samples = {column: _plain(values, column, survey) for column, values in stored.items()}
+    stored = dict(zip(comparable, draw(scoped, comparable, rows, drawn), strict=True))
+    samples = {column: _plain(values, column, scoped) for column, values in stored.items()}
     tallies = {column: Tally.of(values) for column, values in samples.items()}
     exact = {
         column for column in comparable if drawn == rows or _has_few_values(tallies[column], rows / drawn)
     }
 
     def count(column: Column) -> Tally:
-        values, counts = count_values(survey, column, stored[column].dtype)
-        return Tally.counted(_plain(values, column, survey), counts)
+        values, counts = count_values(scoped, column, stored[column].dtype)
+        return Tally.counted(_plain(values, column, scoped), counts)
 
     uncounted = [column for column in comparable if column in exact and drawn < rows]
-    if isinstance(survey.source, PolarsSource):
+    if isinstance(scoped.source, PolarsSource):
         with ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS)) as pool:
             tallies.update(zip(uncounted, pool.map(count, uncounted), strict=True))
     else:
         tallies.update((column, count(column)) for column in uncounted)
     asked = [each for column in columns if column not in exact for each in _measures(column)]
-    measured = survey.runner.measure([n.ROWS, *asked]).values if asked else {}
+    measured = scoped.runner.measure([n.ROWS, *asked]).values if asked else {}
 
     def evidence(column: Column) -> Evidence:
         sample = samples.get(column, pl.Series(dtype=pl.String))
@@ -103,7 +103,7 @@ def gather(survey: Survey, columns: Sequence[Column]) -> tuple[int, list[Evidenc
             figures = [measured[each][0] for each in _measures(column)]
         missing, surplus, low, high = figures + [None] * (4 - len(figures))
         distinct = len(tally) if column in exact else None if surplus is None else rows - missing - surplus
-        doubt = _doubt(survey, column)
+        doubt = _doubt(scoped, column)
         return Evidence(column, rows, missing, distinct, low, high, tally, column in exact, sample, doubt)
 
     return rows, list(map(evidence, columns))
@@ -121,7 +121,7 @@ def _measures(column: Column) -> list[n.Measure]:
     return [missing] if column.type is Type.OTHER else [missing, n.Duplicates((column,)), *ends]
 
 
-def _plain(values: pl.Series, column: Column, survey: Survey) -> pl.Series:
+def _plain(values: pl.Series, column: Column, scoped: ScopedTable) -> pl.Series:
     """The values as rules see them."""
     if column.type is Type.TEXT:
         return values.cast(pl.String)
@@ -129,12 +129,12 @@ def _plain(values: pl.Series, column: Column, survey: Survey) -> pl.Series:
         # A 32-bit float is the decimal that it prints as.
         doubles = values if values.dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64)
         return doubles.fill_nan(None)
-    return values.dt.convert_time_zone(survey.zone.key) if column.zoned else values
+    return values.dt.convert_time_zone(scoped.zone.key) if column.zoned else values
 
 
-def _doubt(survey: Survey, column: Column) -> str | None:
+def _doubt(scoped: ScopedTable, column: Column) -> str | None:
     try:
-        survey.schema.find(column.name)
+        scoped.schema.find(column.name)
     except MeasureError as error:
         return str(error)
     return None

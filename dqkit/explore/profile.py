@@ -12,7 +12,7 @@ from dqkit.checks.result import numbers
 from dqkit.core.errors import DefinitionError, MeasureError, suggest_names
 from dqkit.core.periods import Moment, moment, zone
 from dqkit.core.schema import NUMERIC, Column, Schema
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.explore.columns import ColumnProfile, describe
 from dqkit.explore.evidence import Evidence, gather
 from dqkit.sources.open import open_source
@@ -26,12 +26,12 @@ Columns = str | Iterable[str | int] | None
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """`columns` are plain data. `survey` and `evidence` let `dq.suggest` go on without profiling again."""
+    """`columns` are plain data. `scoped` and `evidence` let `dq.suggest` go on without profiling again."""
 
     table: str
     rows: int
     columns: Sequence[ColumnProfile]
-    survey: Survey = field(kw_only=True)
+    scoped: ScopedTable = field(kw_only=True)
     evidence: Sequence[Evidence] = field(kw_only=True)
 
     @property
@@ -84,7 +84,7 @@ class Profile:
         return self.to_polars().to_pandas()
 
     def to_dict(self) -> dict[str, Any]:
-        about = {"table": self.table, "partition": self.survey.partition, "rows": self.rows}
+        about = {"table": self.table, "partition": self.scoped.partition, "rows": self.rows}
         columns = [_plain(vars(column)) for column in self]
         return {"version": FORMAT_VERSION, **about, "sample_rows": self.sample_rows, "columns": columns}
 
@@ -128,9 +128,9 @@ def profile(
     `scope`, `at` and `timezone` are as in `dq.check`.
     """
     now = moment(at, zone(timezone))
-    with Survey(open_source(data), now, scope) as survey:
-        rows, evidence = gather(survey, chosen_columns(survey.schema, columns))
-    return Profile(survey.source.label, rows, list(map(describe, evidence)), survey=survey, evidence=evidence)
+    with ScopedTable(open_source(data), now, scope) as scoped:
+        rows, evidence = gather(scoped, chosen_columns(scoped.schema, columns))
+    return Profile(scoped.source.label, rows, list(map(describe, evidence)), scoped=scoped, evidence=evidence)
 
 
 def chosen_columns(schema: Schema, columns: Columns) -> list[Column]:

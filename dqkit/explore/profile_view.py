@@ -59,9 +59,9 @@ def as_text(profile: "Profile") -> str:
 
 
 def _about(profile: "Profile") -> list[str]:
-    width = len(profile.survey.schema)
+    width = len(profile.scoped.schema)
     columns = plural(width, "column") if len(profile) == width else f"{len(profile):,} of {width:,} columns"
-    return list(filter(None, [profile.survey.partition, plural(profile.rows, "row"), columns]))
+    return list(filter(None, [profile.scoped.partition, plural(profile.rows, "row"), columns]))
 
 
 def _footnote(profile: "Profile") -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from dqkit.core.schema import Column
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.sources.base import PolarsSource, Source
 
 _SQL_DRAWS = {
@@ -17,13 +17,13 @@ _SQL_DRAWS = {
 _USUAL_DRAW = "WHERE rand(1) < {share:.12f}"
 
 
-def draw(survey: Survey, columns: Sequence[Column], rows: int, wanted: int) -> list[pl.Series]:
+def draw(scoped: ScopedTable, columns: Sequence[Column], rows: int, wanted: int) -> list[pl.Series]:
     """About `wanted` of the scope's `rows`, each as likely as any other, in the table's order."""
     if not columns:
         return []
     if wanted < rows:
-        survey = Survey(_thinned(survey.source, wanted / rows), survey.at, survey.scope)
-    return pl.concat(survey.runner.select(columns, limit=2 * wanted), rechunk=True).get_columns()
+        scoped = ScopedTable(_thinned(scoped.source, wanted / rows), scoped.at, scoped.scope)
+    return pl.concat(scoped.runner.select(columns, limit=2 * wanted), rechunk=True).get_columns()
 
 
 def _thinned(source: Source, share: float) -> Source:

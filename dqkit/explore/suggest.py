@@ -14,7 +14,7 @@ from dqkit.core.periods import Moment
 from dqkit.explore.drafts import Draft, for_column, history, table, times
 from dqkit.explore.profile import Columns, Profile, chosen_columns, profile
 from dqkit.rules.base import Rule
-from dqkit.rules.reading import TIMELIKE, require_type
+from dqkit.rules.casts import TIMELIKE, require_type
 
 
 class Suggestions(list[Rule]):
@@ -67,13 +67,13 @@ def suggest(
         data = profile(data, columns=columns, scope=scope, at=at, timezone=timezone)
     elif (columns, scope, at, timezone) != (None,) * 4:
         raise DefinitionError("A profile has its own columns and scope. Give those options to dq.profile.")
-    with data.survey as survey, np.errstate(all="ignore"):
+    with data.scoped as scoped, np.errstate(all="ignore"):
         drafts = list(_drafts(data, over and _time_column(data, over)))
         rules = [draft.rule.replace(description=draft.reason) for draft in drafts]
-        readings = survey.read(rules)
+        measurements = scoped.read(rules)
     kept: list[Rule] = []
     results: list[Result] = []
-    for draft, rule, read in zip(drafts, rules, readings, strict=True):
+    for draft, rule, read in zip(drafts, rules, measurements, strict=True):
         if isinstance(value := read.values[0], SourceError):
             raise value
         if isinstance(value, Exception):
@@ -83,11 +83,11 @@ def suggest(
         elif _stands(draft, result := judging.judge(rule, read)):
             kept.append(rule)
             results.append(result)
-    return Suggestions(kept, Report(results, data.table, survey.at, survey.partition, survey=survey))
+    return Suggestions(kept, Report(results, data.table, scoped.at, scoped.partition, scoped=scoped))
 
 
 def _time_column(profiled: Profile, over: str) -> str:
-    (column,) = chosen_columns(profiled.survey.schema, over)
+    (column,) = chosen_columns(profiled.scoped.schema, over)
     try:
         return require_type(column, TIMELIKE, "over=").name
     except MeasureError as error:
@@ -96,7 +96,7 @@ def _time_column(profiled: Profile, over: str) -> str:
 
 def _drafts(profiled: Profile, over: str | None) -> Iterator[Draft]:
     columns = [each for each in profiled.evidence if not each.doubt]
-    keys, whole = table.keys(columns), len(profiled) == len(profiled.survey.schema)
+    keys, whole = table.keys(columns), len(profiled) == len(profiled.scoped.schema)
     if whole:
         yield from table.schema(columns)
         yield table.size(profiled.rows, varies=bool(over))

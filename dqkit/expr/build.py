@@ -28,9 +28,9 @@ def never(value: n.Value) -> n.Predicate:
     return n.InSet(value, ())
 
 
-def unreadable(reading: n.AsNumber | n.AsTime) -> n.Predicate:
+def unreadable(cast: n.AsNumber | n.AsTime) -> n.Predicate:
     """The rows that have a value, but not one that reads as a number or time."""
-    return n.AllOf((n.Not(n.Missing(reading.column)), n.Missing(reading)))
+    return n.AllOf((n.Not(n.Missing(cast.column)), n.Missing(cast)))
 
 
 def measure_within(where: n.Predicate | None, measure: n.Measure) -> n.Measure:

@@ -14,9 +14,9 @@ from dqkit.core.numbers import Unit
 from dqkit.core.partitions import depends_on_time
 from dqkit.core.schema import ANY_TYPE, Column, Type
 from dqkit.expr import nodes as n
+from dqkit.rules.casts import require_type
 from dqkit.rules.fields import ColumnName, ColumnNames, ConditionText
-from dqkit.rules.plan import Context, Plan, Readings
-from dqkit.rules.reading import require_type
+from dqkit.rules.plan import Context, Measurements, Plan
 from dqkit.thresholds import Fixed, Threshold, as_threshold
 
 Severity = Literal["strong", "weak"]
@@ -73,8 +73,8 @@ class Rule(Definition):
     def call_name(cls) -> str:
         return f"r.{cls.kind}"
 
-    def plan(self, table: Context) -> Plan | Readings:
-        """The measures to take in a shared scan or, for a kind that cannot share one, its readings."""
+    def plan(self, table: Context) -> Plan | Measurements:
+        """The measures to take in a shared scan or, for a kind that cannot share one, its measurements."""
         raise NotImplementedError
 
     def problems(self, table: Context) -> n.Predicate | n.Query:
@@ -168,7 +168,7 @@ class RowRule(Rule):
     usual_threshold: ClassVar[Threshold | None] = NONE_EXPECTED
     additive: ClassVar[bool] = True
 
-    def plan(self, table: Context) -> Plan | Readings:
+    def plan(self, table: Context) -> Plan | Measurements:
         broken = self.problems(table)
         assert not isinstance(broken, n.Query)
         return Plan((n.Count(broken),), skips=self.skips(table))

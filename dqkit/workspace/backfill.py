@@ -16,7 +16,7 @@ from dqkit.core.numbers import plural
 from dqkit.core.partitions import resolve
 from dqkit.core.periods import Cycle, Moment, moment, period_of
 from dqkit.core.schema import TEMPORAL, Column, Type
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import nodes as n
 from dqkit.expr import scopes
 from dqkit.expr.build import all_of
@@ -105,14 +105,14 @@ class Backfilling(Running):
         moments: list[datetime],
         timelines: Mapping[str, Timeline],
     ) -> Generator[Made, None, None]:
-        with Survey(open_source(table), moments[0], opener=self.opener_of(monitor)) as whole:
+        with ScopedTable(open_source(table), moments[0], opener=self.opener_of(monitor)) as whole:
             split, within, keys = _split(whole, monitor.scope, moments) or (None, None, [()] * len(moments))
             scan = PeriodScan(whole.moved(whole.at, None, within), rules, split)
             for at, key in zip(moments, keys, strict=True):
-                began, survey = perf_counter(), whole.moved(at, monitor.scope)
-                blank = replace(self._blank_run(monitor, "backfill", at), survey=survey)
-                readings = scan.read(key, survey.partition, lambda: survey)  # noqa: B023
-                yield self._judged(monitor, blank, readings, timelines, began)
+                began, scoped = perf_counter(), whole.moved(at, monitor.scope)
+                blank = replace(self._blank_run(monitor, "backfill", at), scoped=scoped)
+                measurements = scan.read(key, scoped.partition, lambda: scoped)  # noqa: B023
+                yield self._judged(monitor, blank, measurements, timelines, began)
 
     def _record(
         self, monitor: Monitor, periods: Iterator[Made], report: Callable[[int], object]
@@ -153,7 +153,7 @@ def _remembered(
 
 
 def _split(
-    table: Survey, scope: str | None, moments: Sequence[datetime]
+    table: ScopedTable, scope: str | None, moments: Sequence[datetime]
 ) -> tuple[tuple[n.Value, ...], n.Predicate | None, list[GroupKey]] | None:
     """For a key=value scope: what to group by, the rows that any period takes, and each period's key."""
     partitions = [scopes.partition_pairs(resolve(scope, at)) for at in moments] if scope else [None]
@@ -172,7 +172,9 @@ def _split(
     return values, all_of(*limits), list(zip(*keys, strict=True))
 
 
-def _part(table: Survey, column: Column, spelled: list[str]) -> tuple[n.Value, n.Predicate, list[Any]] | None:
+def _part(
+    table: ScopedTable, column: Column, spelled: list[str]
+) -> tuple[n.Value, n.Predicate, list[Any]] | None:
     if column.type not in TEMPORAL:
         equals = [scopes.partition_predicate(column, value, table.zone) for value in spelled]
         keys = [each.constant for each in equals if isinstance(each, n.Compare)]

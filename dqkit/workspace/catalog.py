@@ -12,7 +12,7 @@ from dqkit.core.periods import Moment, moment
 from dqkit.core.schema import Schema
 from dqkit.core.secrets import expand
 from dqkit.core.tables import FileRef, Table, TableRef
-from dqkit.engine.survey import Opener
+from dqkit.engine.scoped_table import Opener
 from dqkit.monitors import DataSource, Monitor
 from dqkit.monitors.places import anchored
 from dqkit.sources.base import Source

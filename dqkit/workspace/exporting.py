@@ -8,7 +8,7 @@ from typing import BinaryIO
 import polars as pl
 
 from dqkit.core.errors import DefinitionError, DqError
-from dqkit.engine.survey import unused_name
+from dqkit.engine.scoped_table import unused_name
 
 _FORMULA = r"^[\s]*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?[0-9]+(\.[0-9]+)?$"

@@ -15,7 +15,7 @@ from dqkit.checks.rows import BROKEN_RULES
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
-from dqkit.engine.survey import Survey, unused_name
+from dqkit.engine.scoped_table import ScopedTable, unused_name
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import dated_path
 from dqkit.rules.base import Rule
@@ -123,11 +123,11 @@ class ProblemRows(Catalog):
         """Store the rows of each rule that asks for it and did not pass. Returns lines for the log."""
         lines: list[str] = []
         for position, result in enumerate(run.results):
-            if run.survey and result.rule.retain and _has_rows_to_keep(result):
-                lines += self._retain_rule(monitor, run, run.survey, position)
+            if run.scoped and result.rule.retain and _has_rows_to_keep(result):
+                lines += self._retain_rule(monitor, run, run.scoped, position)
         return lines
 
-    def _retain_rule(self, monitor: Monitor, run: Run, survey: Survey, position: int) -> Iterator[str]:
+    def _retain_rule(self, monitor: Monitor, run: Run, scoped: ScopedTable, position: int) -> Iterator[str]:
         rule, key = run.results[position].rule, {"run_id": run.run_id, "position": position}
         path = Path(
             FOLDER,
@@ -142,9 +142,9 @@ class ProblemRows(Catalog):
                 _files.insert(), key | {"label": rule.label, "path": path.as_posix(), "expires": expires}
             )
         try:
-            query = survey.runner.describe([survey.problems(rule)])
+            query = scoped.runner.describe([scoped.problems(rule)])
             yield f"Collecting the problem rows of {rule.label}:\n{query}"
-            rows = self._write(path, survey.problem_rows(rule))
+            rows = self._write(path, scoped.problem_rows(rule))
         except (DqError, OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             self._remove(path.as_posix())
             yield f"The problem rows of {rule.label} could not be kept: {error}"

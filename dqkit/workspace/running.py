@@ -21,11 +21,11 @@ from dqkit.core.partitions import resolve
 from dqkit.core.periods import Moment, moment, period_of
 from dqkit.core.status import Status
 from dqkit.core.tables import table_name
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.monitors import Monitor, Run, RunKind
 from dqkit.monitors.places import dated_path
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import Readings
+from dqkit.rules.plan import Measurements
 from dqkit.sources.open import open_source
 from dqkit.workspace.database import StorageError
 from dqkit.workspace.definitions import several
@@ -132,13 +132,13 @@ class Running(ProblemRows, Marks):
         try:
             source = open_source(table)
         except SourceError as error:
-            readings = {rule.metric_key: Readings([error]) for rule in enabled}
-            return self._judged(monitor, run, readings, timelines, began)
-        with Survey(source, run.at, monitor.scope, opener=self.opener_of(monitor)) as survey:
-            readings = {
-                rule.metric_key: read for rule, read in zip(enabled, survey.read(enabled), strict=True)
+            measurements = {rule.metric_key: Measurements([error]) for rule in enabled}
+            return self._judged(monitor, run, measurements, timelines, began)
+        with ScopedTable(source, run.at, monitor.scope, opener=self.opener_of(monitor)) as scoped:
+            measurements = {
+                rule.metric_key: read for rule, read in zip(enabled, scoped.read(enabled), strict=True)
             }
-            return self._judged(monitor, replace(run, survey=survey), readings, timelines, began)
+            return self._judged(monitor, replace(run, scoped=scoped), measurements, timelines, began)
 
     def _blank_run(self, monitor: Monitor, kind: RunKind, at: Moment | None, task: str | None = None) -> Run:
         if not monitor.rules:
@@ -163,16 +163,16 @@ class Running(ProblemRows, Marks):
         self,
         monitor: Monitor,
         run: Run,
-        readings: Mapping[str, Readings],
+        measurements: Mapping[str, Measurements],
         timelines: Mapping[str, Timeline],
         began: float,
     ) -> Made:
-        """`readings` go by metric key. An enabled rule without any is one that a backfill leaves out."""
+        """`measurements` go by metric key. An enabled rule without any is one that a backfill leaves out."""
         results, kept = [], []
         for rule in monitor.rules:
-            if rule.enabled and (read := readings.get(rule.metric_key)):
+            if rule.enabled and (read := measurements.get(rule.metric_key)):
                 result, point = timelines[rule.metric_key].judge(
-                    rule, read, run.period, _query(run.survey, read)
+                    rule, read, run.period, _query(run.scoped, read)
                 )
             else:
                 result, point = left_out(rule, TIMELESS) if rule.enabled else judging.skipped(rule), None
@@ -184,11 +184,11 @@ class Running(ProblemRows, Marks):
         return replace(run, seconds=seconds, log=_log(run, retention, seconds)), kept
 
 
-def _query(survey: Survey | None, readings: Readings) -> str:
-    if survey is None or not readings.measures:
+def _query(scoped: ScopedTable | None, measurements: Measurements) -> str:
+    if scoped is None or not measurements.measures:
         return ""
     try:
-        return survey.runner.describe(readings.measures)[:_LONGEST_QUERY]
+        return scoped.runner.describe(measurements.measures)[:_LONGEST_QUERY]
     except DqError:
         return ""
 

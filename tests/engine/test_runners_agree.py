@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.engine.frames.fast import duplicates, routing, sieve, terrain
+from dqkit.engine.frames.fast import duplicates, routing, scan_stats, sieve
 from tests import support
 
 WORDS = ["", " ", "a", "A", "a ", "é", "12", " 1.5", "1e2", "n/a", "2026-02-28", "20260301", "x" * 20, "a\nb"]
@@ -111,7 +111,7 @@ def assert_same(report, reference):
 @pytest.fixture
 def any_size_is_large(monkeypatch):
     monkeypatch.setattr(routing, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(terrain, "WORTH_ARROW", 0)
+    monkeypatch.setattr(scan_stats, "WORTH_ARROW", 0)
 
 
 @settings(max_examples=120)

@@ -8,7 +8,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from tests.monitors.tables import watch
 
 TABLE = pl.DataFrame({"row": range(5), "id": [1, 1, 2, None, None], "x": [5, -1, -2, 5, 5]})
@@ -95,7 +95,7 @@ def test_a_failure_to_collect_is_logged_and_changes_no_verdict(ws, monkeypatch):
         yield TABLE
         raise dq.SourceError("The connection was lost.")
 
-    monkeypatch.setattr(Survey, "problem_rows", cut_short)
+    monkeypatch.setattr(ScopedTable, "problem_rows", cut_short)
     assert "could not be kept: The connection was lost." in ws.run("m", data=TABLE).log
     assert kept_files() == []
 

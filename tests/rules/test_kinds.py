@@ -229,6 +229,6 @@ def test_bad_rows_and_split(load):
 
 def test_a_peek_shows_duplicates_beside_their_twins(load):
     report = dq.check(load(id=[1, 2, 3, 1, 2, 3, 4]), [r.unique("id")])
-    with report.live() as survey:
-        first, twin, second, other = survey.some_problem_rows(report.results[0].rule, 4)["id"]
+    with report.live() as scoped:
+        first, twin, second, other = scoped.some_problem_rows(report.results[0].rule, 4)["id"]
     assert first == twin != second == other

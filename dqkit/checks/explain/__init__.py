@@ -25,14 +25,14 @@ def explain(
             f"{rule.label!r} is not measured row by row, so it has no segments to explain it."
         )
     names = [by] if isinstance(by, str) else list(by or ())
-    with report.live() as survey:
+    with report.live() as scoped:
         if rule.unit is Unit.VIOLATIONS and against is None:
-            return concentrations.explain(survey, rule, names)
-        if sides := baselines.sides(survey, result, report.period, against):
+            return concentrations.explain(scoped, rule, names)
+        if sides := baselines.sides(scoped, result, report.period, against):
             with sides.before:
                 return changes.explain(sides, rule, names)
         if rule.unit is Unit.SHARE and rule.has_problem_rows:
-            return concentrations.explain(survey, rule, names)
+            return concentrations.explain(scoped, rule, names)
     raise DefinitionError(
         f"There is no earlier partition to compare {rule.label!r} with. Name the rows it should be like, "
         "as in against='ds=20260218' or against=last_weeks_frame."

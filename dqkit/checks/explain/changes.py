@@ -14,12 +14,12 @@ from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.numbers import Unit, format_share
 from dqkit.core.schema import Column
 from dqkit.engine import scans
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_of, columns_in
 from dqkit.render.columns import roughly
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import Plan, Readings
+from dqkit.rules.plan import Measurements, Plan
 
 _LEFT_OUT_PER_COLUMN = 3
 _MEASURED = {
@@ -28,7 +28,7 @@ _MEASURED = {
 }  # fmt: skip
 
 
-class Part(NamedTuple):
+class Portion(NamedTuple):
     """Some rows' value. `weight` is how many of them count towards a mean or share."""
 
     value: float | None = None
@@ -40,32 +40,34 @@ class Part(NamedTuple):
 class Side:
     """A metric on one set of rows: whole, and by the values of each column."""
 
-    survey: Survey
+    scoped: ScopedTable
     rule: Rule
-    whole: Part
-    parts: dict[str, dict[Any, Part]]
+    whole: Portion
+    parts: dict[str, dict[Any, Portion]]
 
     @property
     def value(self) -> float:
         return self.whole.value or 0.0
 
-    def adds_up(self, term: Callable[[Part], float]) -> bool:
+    def adds_up(self, term: Callable[[Portion], float]) -> bool:
         totals = (sum(map(term, parts.values())) for parts in self.parts.values())
         return all(math.isclose(total, self.value, rel_tol=1e-9, abs_tol=1e-9) for total in totals)
 
-    def weighed(self, part: Part, about: float = 0.0) -> float:
+    def weighed(self, part: Portion, about: float = 0.0) -> float:
         return 0.0 if part.value is None else (part.value - about) * part.weight / max(self.whole.weight, 1)
 
     def without(self, left_out: Sequence[tuple[str, Any]]) -> list[float | None]:
         """The value on all but each segment's rows, from one scan."""
-        survey, plan = self.survey, self.rule.plan(self.survey)
+        scoped, plan = self.scoped, self.rule.plan(self.scoped)
         assert isinstance(plan, Plan)
-        others = (n.Not(segments.rows_of(survey.schema.find(name), key)) for name, key in left_out)
+        others = (n.Not(segments.rows_of(scoped.schema.find(name), key)) for name, key in left_out)
         requests = [
-            scans.Request.of(self.rule, plan, all_of(survey.where(self.rule), each), ()) for each in others
+            scans.Request.of(self.rule, plan, all_of(scoped.where(self.rule), each), ()) for each in others
         ]
-        scans.answer(survey.runner, requests)
-        return [_parts(self.rule, scans.readings_of(each, survey.emptiness))[0].value for each in requests]
+        scans.answer(scoped.runner, requests)
+        return [
+            _parts(self.rule, scans.measurements_of(each, scoped.emptiness))[0].value for each in requests
+        ]
 
 
 def explain(sides: Sides, rule: Rule, names: Sequence[str]) -> Explanation:
@@ -125,18 +127,18 @@ def _or(value: float | None, otherwise: float | None) -> float | None:
 
 
 def _columns(sides: Sides, rule: Rule, names: Sequence[str]) -> list[Column]:
-    survey = sides.now
-    own = rule.plan(survey)
+    scoped = sides.now
+    own = rule.plan(scoped)
     read = columns_in(*own.needs) if isinstance(own, Plan) else []
     # A partition with no rows says nothing of its columns.
-    rows = survey.runner.measure([n.ROWS]).values[n.ROWS][0]
-    found = segments.candidates(survey if rows else sides.before, names, [*read, *rule.groups(survey)])
+    rows = scoped.runner.measure([n.ROWS]).values[n.ROWS][0]
+    found = segments.candidates(scoped if rows else sides.before, names, [*read, *rule.groups(scoped)])
     return [column for column in found if names or sides.before.schema.has(column.name)]
 
 
-def _side(survey: Survey, metric: Rule, columns: Iterable[Column]) -> Side:
+def _side(scoped: ScopedTable, metric: Rule, columns: Iterable[Column]) -> Side:
     names = [column.name for column in columns]
-    whole, *grouped = survey.read([metric, *(metric.replace(by=(name,)) for name in names)])
+    whole, *grouped = scoped.read([metric, *(metric.replace(by=(name,)) for name in names)])
     if isinstance(error := whole.values[0], DqError):
         raise error
     parts = {
@@ -144,21 +146,23 @@ def _side(survey: Survey, metric: Rule, columns: Iterable[Column]) -> Side:
         for name, each in zip(names, grouped, strict=True)
         if each.keys or not whole.rows[0]
     }
-    return Side(survey, metric, _parts(metric, whole)[0], parts)
+    return Side(scoped, metric, _parts(metric, whole)[0], parts)
 
 
-def _parts(metric: Rule, readings: Readings) -> list[Part]:
+def _parts(metric: Rule, measurements: Measurements) -> list[Portion]:
     return [
-        Part(
+        Portion(
             None if isinstance(value, DqError) else float(value),
             rows or 0,
             (rows or 0) - (0 if metric.unit is Unit.SHARE else skipped),
         )
-        for value, rows, skipped in zip(readings.values, readings.rows, readings.skipped, strict=True)
+        for value, rows, skipped in zip(
+            measurements.values, measurements.rows, measurements.skipped, strict=True
+        )
     ]
 
 
-Pairs = dict[tuple[str, Any], tuple[Part, Part]]
+Pairs = dict[tuple[str, Any], tuple[Portion, Portion]]
 
 
 def _pairs(now: Side, before: Side, columns: Iterable[Column], named: bool) -> Pairs:
@@ -170,7 +174,7 @@ def _pairs(now: Side, before: Side, columns: Iterable[Column], named: bool) -> P
         # A column that the two sides share no value of, as the partition's, only tells them apart.
         telling = named or not new or not new.keys().isdisjoint(old)
         if telling and segments.is_usable(column, len(keys := old | new), named):
-            pairs |= {(column.name, key): (new.get(key, Part()), old.get(key, Part())) for key in keys}
+            pairs |= {(column.name, key): (new.get(key, Portion()), old.get(key, Portion())) for key in keys}
     return pairs
 
 

@@ -10,7 +10,7 @@ from dqkit.checks.explain.explanation import Explanation, leaders, ranked
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import format_share, plural
 from dqkit.core.schema import Column, Type
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import nodes as n
 from dqkit.expr.build import columns_in
 from dqkit.rules.base import Rule
@@ -18,20 +18,20 @@ from dqkit.rules.base import Rule
 _COUNTED = {"column": pl.String, "segment": pl.String, "rows": pl.Int64, "violations": pl.Int64}
 
 
-def explain(survey: Survey, rule: Rule, names: Sequence[str]) -> Explanation:
-    picked = survey.problems(rule)
+def explain(scoped: ScopedTable, rule: Rule, names: Sequence[str]) -> Explanation:
+    picked = scoped.problems(rule)
     if isinstance(picked, n.Query):
         raise DefinitionError(f"{rule.label!r} is a query of its own, so its rows have no segments.")
     # A rule's own column would only say that the bad values are the bad ones.
-    own = [] if isinstance(picked, n.Repeated) else columns_in(rule.problems(survey))  # type: ignore[arg-type]
-    checked = n.Count(survey.where(rule))
+    own = [] if isinstance(picked, n.Repeated) else columns_in(rule.problems(scoped))  # type: ignore[arg-type]
+    checked = n.Count(scoped.where(rule))
     broken = n.Count(replace(picked, spare_first=True) if isinstance(picked, n.Repeated) else picked)
     asked = list(dict.fromkeys([n.ROWS, checked, broken]))
-    whole = survey.runner.measure(asked).values
+    whole = scoped.runner.measure(asked).values
     rows, violations = whole[checked][0], whole[broken][0]
     records = []
-    for column in _columns(survey, names, own) if violations else ():
-        measured = survey.runner.measure(
+    for column in _columns(scoped, names, own) if violations else ():
+        measured = scoped.runner.measure(
             asked, (n.Period(column, "1d") if _is_timestamp(column) else column,)
         )
         found = zip(measured.keys[0], measured.values[checked], measured.values[broken], strict=True)
@@ -51,7 +51,7 @@ def explain(survey: Survey, rule: Rule, names: Sequence[str]) -> Explanation:
         frame, sure=sure | (pl.col("share") == 1) & (pl.col("rate") == 1) & (pl.col("row_share") < 0.1)
     )
     about = f"{violations:,} of {plural(rows, 'row')}" + (
-        f" in {survey.partition}" if survey.partition else ""
+        f" in {scoped.partition}" if scoped.partition else ""
     )
     return Explanation(rule, _headline(frame, leading, violations), about, frame, leading)
 
@@ -60,12 +60,12 @@ def _is_timestamp(column: Column) -> bool:
     return column.type is Type.TIMESTAMP
 
 
-def _columns(survey: Survey, names: Sequence[str], own: Sequence[Column]) -> list[Column]:
+def _columns(scoped: ScopedTable, names: Sequence[str], own: Sequence[Column]) -> list[Column]:
     """A table with no column of days is also cut by the day of its first timestamp."""
-    found = segments.candidates(survey, names, own)
+    found = segments.candidates(scoped, names, own)
     if names or any(column.type is Type.DATE for column in found):
         return found
-    return found + [column for column in survey.schema if _is_timestamp(column) and column not in own][:1]
+    return found + [column for column in scoped.schema if _is_timestamp(column) and column not in own][:1]
 
 
 def _headline(frame: pl.DataFrame, leading: pl.DataFrame, violations: int) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 
 from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.schema import Column, Type
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import nodes as n
 
 MOST_SEGMENTS = 1_000
@@ -16,17 +16,17 @@ _MOST_VALUES = {Type.TEXT: 200, Type.INTEGER: 60, Type.BOOLEAN: 2, Type.DATE: MO
 _LOOKED_AT, _MOST_COLUMNS = 10_000, 30
 
 
-def candidates(survey: Survey, names: Sequence[str], left_out: Collection[Column]) -> list[Column]:
+def candidates(scoped: ScopedTable, names: Sequence[str], left_out: Collection[Column]) -> list[Column]:
     """The named columns, or else those with few values among the first rows, the fewest first."""
     if names:
         try:
-            return list(dict.fromkeys(map(survey.schema.find, names)))
+            return list(dict.fromkeys(map(scoped.schema.find, names)))
         except MeasureError as error:
             raise DefinitionError(str(error)) from None
-    columns = [each for each in survey.schema if each.type in _MOST_VALUES and each not in left_out]
+    columns = [each for each in scoped.schema if each.type in _MOST_VALUES and each not in left_out]
     if not columns:
         return []
-    first = pl.concat(survey.runner.select(columns, limit=_LOOKED_AT))
+    first = pl.concat(scoped.runner.select(columns, limit=_LOOKED_AT))
     distinct = {column: values.drop_nulls().n_unique() for column, values in zip(columns, first, strict=True)}
     few = [
         each for each in columns if distinct[each] <= min(_MOST_VALUES[each.type], max(first.height / 3, 3))

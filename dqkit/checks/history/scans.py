@@ -10,10 +10,10 @@ from typing import Any
 from dqkit.core.errors import DefinitionError, DqError
 from dqkit.core.partitions import depends_on_time
 from dqkit.core.periods import Cycle, instant, moments_between
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import nodes as n
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import GroupKey, Readings
+from dqkit.rules.plan import GroupKey, Measurements
 
 MOST_PERIODS = 20_000
 TIMELESS = "It measures the table as it is today, whatever the run's time, so it has no past to fill in."
@@ -25,25 +25,27 @@ Progress = Callable[[int, int], object] | bool | None
 class PeriodScan:
     """`whole` covers all the periods, and `split` tells them apart. Without it, each is read by itself."""
 
-    def __init__(self, whole: Survey, rules: Sequence[Rule], split: tuple[n.Value, ...] | None) -> None:
+    def __init__(self, whole: ScopedTable, rules: Sequence[Rule], split: tuple[n.Value, ...] | None) -> None:
         self._rules = {rule.metric_key: rule for rule in rules}
         self._shared = {key: rule for key, rule in self._rules.items() if split and whole.can_split(rule)}
         self._scan = whole.read_split(list(self._shared.values()), split or ())
         self.keys = self._scan.keys
 
-    def read(self, key: GroupKey, partition: str | None, alone: Callable[[], Survey]) -> dict[str, Readings]:
-        """One period's readings by metric key. `alone` gives the survey of just that period."""
+    def read(
+        self, key: GroupKey, partition: str | None, alone: Callable[[], ScopedTable]
+    ) -> dict[str, Measurements]:
+        """One period's measurements by metric key. `alone` gives the scoped table of just that period."""
         shared = zip(self._shared, self._scan.at(key, partition), strict=True)
-        found = {metric: readings for metric, readings in shared if _is_its_own(readings)}
+        found = {metric: measurements for metric, measurements in shared if _is_its_own(measurements)}
         if rest := [rule for metric, rule in self._rules.items() if metric not in found]:
             found.update(zip((rule.metric_key for rule in rest), alone().read(rest), strict=True))
         return found
 
 
-def _is_its_own(readings: Readings) -> bool:
+def _is_its_own(measurements: Measurements) -> bool:
     """A scan that failed as a whole, or a value that an error quotes, may be another period's doing."""
-    for value in readings.values:
-        if isinstance(value, DqError) and (value.quoted or readings.rows[0] is None):
+    for value in measurements.values:
+        if isinstance(value, DqError) and (value.quoted or measurements.rows[0] is None):
             return False
     return True
 

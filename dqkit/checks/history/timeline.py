@@ -13,7 +13,7 @@ from dqkit.core.periods import Cycle
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.rules.kinds.schema_change import Snapshot, State
-from dqkit.rules.plan import GroupKey, Readings
+from dqkit.rules.plan import GroupKey, Measurements
 from dqkit.thresholds import Past
 
 Groups = dict[GroupKey, tuple[Number | None, int]]
@@ -53,22 +53,22 @@ class Timeline:
             self.points[at] = point
 
     def judge(
-        self, rule: Rule, readings: Readings, period: datetime, query: str = ""
+        self, rule: Rule, measurements: Measurements, period: datetime, query: str = ""
     ) -> tuple[Result, Point | None]:
         """The result, and what history keeps of it, which is the same under any threshold."""
         if not looks_back(rule):
-            result = judging.judge(rule, readings, None, query)
+            result = judging.judge(rule, measurements, None, query)
             return result, result.value
         window = self._window(rule, period)
         times, points = self.times[window], self.points[window]
-        if isinstance(readings, Snapshot):
+        if isinstance(measurements, Snapshot):
             if points:
-                return judging.judge(rule, readings.since(points[-1])), readings.state
-            said = f"{plural(len(readings.state), 'column')}, with no earlier run to compare with"
-            return Result(rule, Status.LEARNING, said, 0), readings.state
+                return judging.judge(rule, measurements.since(points[-1])), measurements.state
+            said = f"{plural(len(measurements.state), 'column')}, with no earlier run to compare with"
+            return Result(rule, Status.LEARNING, said, 0), measurements.state
         if not rule.by:
             past = Past(period, self.every, times, points)
-            result = judging.judge(rule, readings, judging.Memory(lambda key: past), query)
+            result = judging.judge(rule, measurements, judging.Memory(lambda key: past), query)
             return result, result.value
 
         def past_of(key: GroupKey) -> Past:
@@ -79,7 +79,7 @@ class Timeline:
         before: Groups = points[-1] if points else {}
         followed_for = _FOLLOWED_FOR if rule.additive else bool(rule.threshold)
         known = [key for key, (_, absent) in before.items() if absent < followed_for]
-        result = judging.judge(rule, readings, judging.Memory(past_of, known), query)
+        result = judging.judge(rule, measurements, judging.Memory(past_of, known), query)
         return result, _groups_point(result, before)
 
     def _window(self, rule: Rule, period: datetime) -> slice:

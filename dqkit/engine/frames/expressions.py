@@ -7,7 +7,7 @@ from functools import lru_cache
 import polars as pl
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.frames import ticks, times
+from dqkit.engine.frames import scaled_integers, times
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_missing, is_zoned, type_of
@@ -20,7 +20,7 @@ _RUST = Spelling(other=lambda token: f"(?-u:{token})" if token in (r"\b", r"\B")
 _FEW_MEMBERS = 4
 
 
-class Translator:
+class Expressions:
     """`marked` names the column that holds a node which was worked out beforehand."""
 
     def __init__(self, setting: Setting, marked: Callable[[n.Condition | n.Repeated], str]) -> None:
@@ -113,8 +113,8 @@ class Translator:
         return stored(column).dt.convert_time_zone(self._setting.zone.key) if column.zoned else stored(column)
 
     def _compare(self, node: n.Compare) -> pl.Expr:
-        value, ticked = self.value(node.value), type_of(node.value) in ticks.TICKED
-        bound = ticks.bound(node, self._setting.zone.key) if ticked else pl.lit(node.constant)
+        value, scaled = self.value(node.value), type_of(node.value) in scaled_integers.TYPES
+        bound = scaled_integers.bound(node, self._setting.zone.key) if scaled else pl.lit(node.constant)
         if isinstance(bound, float):
             return pl.when(value.is_not_null()).then(_SIGNS[node.sign](0, bound))
         return _SIGNS[node.sign](value, bound)  # type: ignore[no-any-return]
@@ -127,15 +127,15 @@ class Translator:
             return pl.any_horizontal(
                 self._compare(n.Compare(node.value, "=", each)) for each in node.constants
             )
-        if kind in ticks.TICKED:
-            return is_among(value.to_physical(), kind, ticks.members(node.value, node.constants))
+        if kind in scaled_integers.TYPES:
+            return is_among(value.to_physical(), kind, scaled_integers.members(node.value, node.constants))
         return is_among(value, kind, pl.Series(node.constants))
 
     def _unmatched(self, node: n.Unmatched) -> pl.Expr:
         value, kind = self.value(node.value), type_of(node.value)
         theirs = self._setting.runner_for(node.table).distinct(node.other)
         if kind is Type.TIMESTAMP:
-            value, theirs = value.to_physical(), ticks.rescaled(theirs, node.other, node.value)
+            value, theirs = value.to_physical(), scaled_integers.rescaled(theirs, node.other, node.value)
         return ~is_among(value, kind, theirs)
 
     def _as_number(self, column: Column) -> pl.Expr:

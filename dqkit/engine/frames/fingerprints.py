@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from dqkit.core.schema import Type
-from dqkit.engine.frames.expressions import Translator
+from dqkit.engine.frames.expressions import Expressions
 from dqkit.expr import nodes as n
 from dqkit.expr.build import type_of
 
 CHUNK = 1 << 17
 
 
-def suspects(rows: pl.LazyFrame, translate: Translator, key: Sequence[n.Value]) -> pl.Series | None:
+def suspects(rows: pl.LazyFrame, translate: Expressions, key: Sequence[n.Value]) -> pl.Series | None:
     """True for every row whose key repeats, and for a few others. None if that would be most rows."""
     if any(type_of(part) is Type.OTHER for part in key):
         return None

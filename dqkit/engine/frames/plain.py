@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from dqkit.engine.frames.expressions import Translator
+from dqkit.engine.frames.expressions import Expressions
 from dqkit.expr import nodes as n
 
 
@@ -14,7 +14,7 @@ class Job:
     """Measures to take on some rows. An answer has the columns in `keys`, then those that `names` gives."""
 
     rows: pl.LazyFrame
-    translate: Translator
+    translate: Expressions
     by: tuple[n.Value, ...]
     names: dict[n.Measure, str]
 

@@ -13,7 +13,7 @@ from dqkit.core.schema import Column
 from dqkit.engine.frames.expressions import stored
 from dqkit.engine.frames.fast import measure_fast
 from dqkit.engine.frames.plain import Job
-from dqkit.engine.frames.scan import Scan
+from dqkit.engine.frames.scan import FrameScan
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
 from dqkit.expr import nodes as n
 from dqkit.expr.wording import in_words
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class PolarsRunner(Runner):
     def __init__(self, source: PolarsSource, setting: Setting, fast_paths: bool = True) -> None:
         self._source = source
-        self._scan = Scan(source, setting, fast_paths)
+        self._scan = FrameScan(source, setting, fast_paths)
 
     def measure(self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()) -> Measured:
         names = {measure: f"a{i}" for i, measure in enumerate(measures)}

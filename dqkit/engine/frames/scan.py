@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from dqkit.core.schema import Column
-from dqkit.engine.frames.expressions import ROW_INDEX, Translator
+from dqkit.engine.frames.expressions import ROW_INDEX, Expressions
 from dqkit.engine.frames.fingerprints import suspects
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
@@ -18,17 +18,17 @@ Marked = n.Condition | n.Repeated
 MARKS = pl.col("^m[0-9]+$")
 
 
-class Scan:
+class FrameScan:
     """A condition or a search for repeats takes a pass of its own, and leaves one bit per row."""
 
     def __init__(self, source: PolarsSource, setting: Setting, fast_paths: bool) -> None:
         self.source = source
         self.setting = setting
         self.fast_paths = fast_paths and source.rereads_cheaply
-        self.translate = Translator(setting, self._name_of)
+        self.translate = Expressions(setting, self._name_of)
         self._names: dict[Marked, str] = {}
         self._marks: dict[Marked, pl.Series] = {}
-        self._whole = Scan(source, replace(setting, scope=None), fast_paths) if setting.scope else None
+        self._whole = FrameScan(source, replace(setting, scope=None), fast_paths) if setting.scope else None
 
     def rows(self, *wanted: n.Value | n.Measure) -> pl.LazyFrame:
         """A frame on which the wanted nodes' expressions can be evaluated."""
@@ -83,7 +83,7 @@ class Scan:
 
 
 def keys_read(roots: Sequence[n.Value | n.Measure]) -> list[str]:
-    """The columns that `Scan.rows` is sure to hold. A mark stands in for the columns behind it."""
+    """The columns that `FrameScan.rows` is sure to hold. A mark stands in for the columns behind it."""
     return [key(leaf) for leaf in leaves(roots) if isinstance(leaf, Column)]
 
 

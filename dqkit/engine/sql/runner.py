@@ -12,7 +12,7 @@ from dqkit.core.numbers import Number
 from dqkit.core.schema import Column
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
 from dqkit.engine.sql.dialects import dialect_named
-from dqkit.engine.sql.familiar import familiar_matches
+from dqkit.engine.sql.known_matches import find_known_matches
 from dqkit.engine.sql.queries import Queries, limited
 from dqkit.engine.sql.scan import Scan, column_under
 from dqkit.engine.sql.statements import Statement, Statements
@@ -41,7 +41,7 @@ class SqlRunner(Runner):
         writer = Statements(self._dialect, self._scan, by)
         groups: dict[tuple[Any, ...], int] | None = None
         values: dict[n.Measure, list[Any]] = {}
-        with self._reading():
+        with self._connected():
             for statement, rows in self._answers(measures, by):
                 check_group_count(len(rows))
                 cells = list(zip(*rows, strict=True)) or [()] * (len(by) + len(statement.measures))
@@ -57,12 +57,12 @@ class SqlRunner(Runner):
     def select(
         self, values: Sequence[n.Value], where: n.Predicate | None = None, limit: int | None = None
     ) -> Iterator[pl.DataFrame]:
-        with self._reading():
+        with self._connected():
             sql = self._selection(values, where) + limited(limit)
             yield from self._database.frames(sql, [_described(value) for value in values])
 
     def distinct(self, value: n.Value) -> pl.Series:
-        with self._reading():
+        with self._connected():
             return pl.concat(self._database.frames(self._keys(value), [_described(value)])).to_series()
 
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
@@ -93,7 +93,7 @@ class SqlRunner(Runner):
         self._statements |= {measure: each.sql for each in statements for measure in each.measures}
         run = self._database.rows_in_turn
         if self._database.streamed_rows(f"SELECT 1 FROM {self._scan().source()}") >= LARGE_SCOPE:
-            scan = partial(self._scan, familiar_matches(self._database, self._scan, measures))
+            scan = partial(self._scan, find_known_matches(self._database, self._scan, measures))
             statements = list(Statements(self._dialect, scan, by).taking(measures))
             run = self._database.rows_together
         return zip(statements, run([each.sql for each in statements]), strict=True)
@@ -109,7 +109,7 @@ class SqlRunner(Runner):
             return None
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _connected(self) -> Iterator[None]:
         self._database.keep_time(self._setting.zone.key)
         try:
             yield
@@ -118,9 +118,9 @@ class SqlRunner(Runner):
             quoted = error.quoted and with_names(error.quoted, columns)
             raise MeasureError(with_names(error.without_data, columns), quoted=quoted) from None
 
-    def _scan(self, familiar: dict[n.Matches, list[str]] | None = None) -> Scan:
+    def _scan(self, known_matches: dict[n.Matches, list[str]] | None = None) -> Scan:
         scan = Scan(self.source, self._dialect, self._setting.scope, self._lookup)
-        scan.familiar = familiar or {}
+        scan.known_matches = known_matches or {}
         return scan
 
     def _selection(self, values: Sequence[n.Value], where: n.Predicate | None) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column
-from dqkit.engine.sql import readings
+from dqkit.engine.sql import casts
 from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_missing, is_zoned, type_of, walk
@@ -36,7 +36,7 @@ class Scan:
         self._table = table
         self._sql = dialect
         self._lookup = lookup
-        self.familiar: Mapping[n.Matches, Sequence[str]] = {}
+        self.known_matches: Mapping[n.Matches, Sequence[str]] = {}
         """Values that are known to match."""
         self._read: dict[str, str] = {}
         self._layers: list[_Layer] = []
@@ -89,15 +89,15 @@ class Scan:
                 self._read[name := f"c{node.position}"] = sql.clean(self._address(node), node)
                 return name
             case n.AsNumber(column):
-                return readings.number_from(sql, self.value(column), column.type)
+                return casts.number_from(sql, self.value(column), column.type)
             case n.AsText(column):
-                return readings.text_from(sql, self.value(column), column.type)
+                return casts.text_from(sql, self.value(column), column.type)
             case n.AsTime(column):
-                return self.named(readings.time_from(sql, self.value(n.AsText(column))))
+                return self.named(casts.time_from(sql, self.value(n.AsText(column))))
             case n.Length(value):
                 return sql.form("length", self.value(value))
             case n.Period(value, every):
-                return readings.period_of(sql, self.value(value), every, type_of(value), is_zoned(value))
+                return casts.period_of(sql, self.value(value), every, type_of(value), is_zoned(value))
             case n.When(condition, value):
                 return f"CASE WHEN {self.value(condition)} THEN {self.value(value)} END"
             case n.RowIndex():
@@ -117,10 +117,10 @@ class Scan:
                 return self._sql.one_of(self.value(value), spelled)
             case n.Matches(value, pattern):
                 matches = self._sql.matches(self.value(value), pattern)
-                if node not in self.familiar:
+                if node not in self.known_matches:
                     return matches
                 listed = self._sql.one_of(
-                    self.value(value), [self._sql.text(each) for each in self.familiar[node]]
+                    self.value(value), [self._sql.text(each) for each in self.known_matches[node]]
                 )
                 return f"({listed} OR {matches})"
             case n.Not(predicate):

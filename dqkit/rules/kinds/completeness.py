@@ -4,7 +4,7 @@ from dqkit.core.numbers import Unit
 from dqkit.core.schema import Type
 from dqkit.expr import nodes as n
 from dqkit.rules.base import OnColumn, RowRule, Rule
-from dqkit.rules.plan import Context, Plan, Readings, share
+from dqkit.rules.plan import Context, Measurements, Plan, share
 
 _BLANK = r"[\t-\r \x{85}\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}]*"
 
@@ -33,8 +33,8 @@ class TableSize(Rule):
     sliceable = False
     splittable = False
 
-    def plan(self, table: Context) -> Readings:
-        return Readings([table.size_in_bytes()])
+    def plan(self, table: Context) -> Measurements:
+        return Measurements([table.size_in_bytes()])
 
 
 class NotNull(OnColumn, RowRule):

@@ -7,7 +7,7 @@ from dqkit.core.partitions import resolve
 from dqkit.expr import nodes as n
 from dqkit.rules.base import RowRule, Rule
 from dqkit.rules.fields import QueryText
-from dqkit.rules.plan import Context, Readings
+from dqkit.rules.plan import Context, Measurements
 
 
 class OnQuery(Rule):
@@ -43,9 +43,9 @@ class Sql(OnQuery):
     def metric_fields(self) -> dict[str, object]:
         return {name: value for name, value in super().metric_fields().items() if name != "rows"}
 
-    def plan(self, table: Context) -> Readings:
+    def plan(self, table: Context) -> Measurements:
         query = self.resolved(self.query, table)
-        return Readings([table.query_number(query)], measures=(query,))
+        return Measurements([table.query_number(query)], measures=(query,))
 
     def problems(self, table: Context) -> n.Query:
         assert self.rows is not None
@@ -58,12 +58,12 @@ class SqlRows(OnQuery, RowRule):
     kind = "sql_rows"
     phrase = "{query}"
 
-    def plan(self, table: Context) -> Readings:
+    def plan(self, table: Context) -> Measurements:
         query = self.problems(table)
         violations, rows = table.query_count(query), table.query_count(n.Query("select 1 from ${tableName}"))
         if not rows:
             raise MeasureError("The table has no rows to check.")
-        return Readings([violations], [rows], measures=(query,))
+        return Measurements([violations], [rows], measures=(query,))
 
     def problems(self, table: Context) -> n.Query:
         return self.resolved(self.query, table)

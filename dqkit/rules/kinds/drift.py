@@ -17,7 +17,7 @@ from dqkit.rules.fields import OtherTable
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.rules.kinds.ranges import Between
 from dqkit.rules.kinds.statistics import Min, Quantile
-from dqkit.rules.plan import Context, Plan, Readings
+from dqkit.rules.plan import Context, Measurements, Plan
 
 Bins = tuple[list[n.Predicate], list[int]]
 """Predicates that each pick one bin, and the reference's count in each and then in all that is left."""
@@ -78,11 +78,11 @@ class Drift(OnColumn):
 
 
 def _read(reference: Context, rules: Sequence[Rule]) -> list[Any]:
-    readings: list[Readings] = reference.read(rules)
-    for each in readings:
+    measurements: list[Measurements] = reference.read(rules)
+    for each in measurements:
         if isinstance(each.values[0], DqError):
             raise each.values[0].prefixed("In the reference table: ")
-    return readings
+    return measurements
 
 
 def _shares(counts: Sequence[int]) -> list[float]:

@@ -8,10 +8,10 @@ from dqkit.core.schema import NUMERIC, TEMPORAL, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import never
 from dqkit.rules.base import ValueRule
+from dqkit.rules.casts import TEXTUAL, as_text, require_type
 from dqkit.rules.fields import Pattern
 from dqkit.rules.formats import FORMATS, format_name
 from dqkit.rules.plan import Context
-from dqkit.rules.reading import TEXTUAL, as_text, require_type
 
 
 class Matches(ValueRule):

@@ -12,9 +12,9 @@ from dqkit.expr import nodes as n
 from dqkit.expr.build import any_of, unreadable
 from dqkit.expr.constants import Written, above, below, read_number, read_time
 from dqkit.rules.base import ValueRule
+from dqkit.rules.casts import TEXTUAL, as_text
 from dqkit.rules.fields import Bound
 from dqkit.rules.plan import Context
-from dqkit.rules.reading import TEXTUAL, as_text
 
 
 class Bounded(ValueRule):
@@ -57,8 +57,8 @@ class Between(Bounded):
         column = self.subject(table)
         numeric = _is_number(self.high if self.low is None else self.low)
         if column.type is Type.TEXT or (column.type is Type.INTEGER and not numeric):
-            reading = n.AsNumber(column) if numeric else n.AsTime(column)
-            return any_of([unreadable(reading), *self.outside(reading, table.zone)])
+            cast = n.AsNumber(column) if numeric else n.AsTime(column)
+            return any_of([unreadable(cast), *self.outside(cast, table.zone)])
         return any_of(self.outside(column, table.zone))
 
 

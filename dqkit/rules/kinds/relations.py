@@ -14,9 +14,9 @@ from dqkit.core.schema import ANY_TYPE, NUMERIC, Type
 from dqkit.core.tables import table_name
 from dqkit.expr import nodes as n
 from dqkit.rules.base import NONE_EXPECTED, AnyRule, Rule, ValueRule
+from dqkit.rules.casts import TEXTUAL, as_text
 from dqkit.rules.fields import OtherTable, Role
-from dqkit.rules.plan import Context, GroupKey, Readings
-from dqkit.rules.reading import TEXTUAL, as_text
+from dqkit.rules.plan import Context, GroupKey, Measurements
 from dqkit.thresholds import Fixed, as_threshold
 
 Groups = dict[GroupKey, tuple[GroupKey, Number | DqError]]
@@ -52,7 +52,7 @@ class References(ValueRule):
         )
 
 
-def _by_spelling(side: Readings, zone: ZoneInfo) -> Groups:
+def _by_spelling(side: Measurements, zone: ZoneInfo) -> Groups:
     groups = zip(side.group_keys(), side.values, strict=True) if side.keys else ()
     return {tuple(_spelled(part, zone) for part in key): (key, value) for key, value in groups}
 
@@ -111,7 +111,7 @@ class Reconcile(Rule):
     def describe(self) -> str:
         return f"gap in {self.metric.label} to {table_name(self.other_table)}"
 
-    def plan(self, table: Context) -> Readings:
+    def plan(self, table: Context) -> Measurements:
         where = " and ".join(f"({each}\n)" for each in (self.where, self.metric.where) if each)
         metric = self.metric.replace(by=self.by, where=where or None)
         (mine,) = table.read([metric])
@@ -121,18 +121,18 @@ class Reconcile(Rule):
         numbers = [value for value in ungrouped if not isinstance(value, DqError)]
         if len(numbers) < len(ungrouped):
             first = (0 if side.keys else side.values[0] for side in (mine, theirs))
-            return Readings([self._gap(*first)])
+            return Measurements([self._gap(*first)])
         if len(numbers) == 2:
             note = "{} here and {} there".format(*(format_value(each, metric.unit) for each in numbers))
-            return Readings([self._gap(*numbers)], note=note)
+            return Measurements([self._gap(*numbers)], note=note)
         return self._gaps_by_group(_by_spelling(mine, table.zone), _by_spelling(theirs, table.zone))
 
-    def _gaps_by_group(self, here: Groups, there: Groups) -> Readings:
+    def _gaps_by_group(self, here: Groups, there: Groups) -> Measurements:
         absent = ((), 0 if self.metric.additive else MeasureError("The group is in only one of the tables."))
         both = there | here
         gaps = [self._gap(here.get(each, absent)[1], there.get(each, absent)[1]) for each in both]
         keys = [[key[i] for key, _ in both.values()] for i in range(len(self.by))]
-        return Readings(gaps, [None] * len(gaps), [0] * len(gaps), keys)
+        return Measurements(gaps, [None] * len(gaps), [0] * len(gaps), keys)
 
     def _gap(self, mine: Number | DqError, theirs: Number | DqError) -> Number | DqError:
         if isinstance(mine, DqError):

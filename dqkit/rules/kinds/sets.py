@@ -27,8 +27,8 @@ class OnSet(OnColumn):
         spelled = in_set(column, self.values, table.zone)
         if not numbers:
             return spelled
-        reading = n.AsNumber(column)
-        return any_of([spelled, n.AllOf((n.Not(n.Missing(reading)), in_set(reading, numbers, table.zone)))])
+        cast = n.AsNumber(column)
+        return any_of([spelled, n.AllOf((n.Not(n.Missing(cast)), in_set(cast, numbers, table.zone)))])
 
 
 class InSet(OnSet, ValueRule):

@@ -10,8 +10,8 @@ from dqkit.core.numbers import Number
 from dqkit.core.schema import NUMERIC, Type
 from dqkit.expr import nodes as n
 from dqkit.rules.base import OnColumn
+from dqkit.rules.casts import refusing_unreadable
 from dqkit.rules.plan import Context, Plan
-from dqkit.rules.reading import refusing_unreadable
 
 
 class Statistic(OnColumn):

@@ -10,7 +10,7 @@ from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Unit
 from dqkit.core.schema import ANY_TYPE, NUMERIC, Schema, Type
 from dqkit.rules.base import NONE_EXPECTED, Rule, listed
-from dqkit.rules.plan import Context, Readings
+from dqkit.rules.plan import Context, Measurements
 
 _FITTING = {kind.value: frozenset({kind}) for kind in Type} | {"number": NUMERIC, "any": ANY_TYPE}
 _SYNONYMS = {
@@ -64,9 +64,9 @@ class HasSchema(OnSchema):
     def __hash__(self) -> int:
         return hash(self.metric_key)
 
-    def plan(self, table: Context) -> Readings:
+    def plan(self, table: Context) -> Measurements:
         differences = list(self._differences(table.schema))
-        return Readings([len(differences)], note=listed(tuple(differences)))
+        return Measurements([len(differences)], note=listed(tuple(differences)))
 
     def _differences(self, schema: Schema) -> Iterator[str]:
         seen = set()

@@ -7,8 +7,8 @@ from dqkit.core.numbers import Unit
 from dqkit.core.periods import instant, moment
 from dqkit.expr import nodes as n
 from dqkit.rules.base import OnColumn
+from dqkit.rules.casts import TIMELIKE, as_time, refusing_unreadable
 from dqkit.rules.plan import Context, Plan
-from dqkit.rules.reading import TIMELIKE, as_time, refusing_unreadable
 
 
 class OnTime(OnColumn):

@@ -135,7 +135,7 @@ def _fitted(row: list[str], layout: _Layout, where: str) -> list[str]:
     if row and not (only_trailing and (len(row) == layout.width or len(row) < len(names))):
         raise SourceError(
             f"{where} has {len(row)} {'cell' if len(row) == 1 else 'cells'}, but the header on line "
-            f"{len(layout.opening)} has {len(names)}. Mend the line, quoting any cell that holds "
+            f"{len(layout.opening)} has {len(names)}. Fix the line, quoting any cell that holds "
             f"{layout.separator!r}, or give separator= or skip_rows= if the header was misread."
         )
     return (row + [""] * len(names))[: len(names)]

@@ -51,7 +51,7 @@ def _decode(text: str, file: str, first_line: int) -> Any:
         return _DECODER.decode(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         line = first_line + text.rstrip().count("\n", 0, error.pos)
-        raise SourceError(f"{file}, line {line} is not valid JSON: {error.msg}. Mend the line.") from None
+        raise SourceError(f"{file}, line {line} is not valid JSON: {error.msg}. Fix the line.") from None
     except (RecursionError, ValueError):
         raise SourceError(f"{file} is nested too deeply, or has a number too long, to be read.") from None
 

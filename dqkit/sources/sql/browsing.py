@@ -14,7 +14,7 @@ from dqkit.sources.sql.source import named_table
 _TIMEOUT = 120.0
 
 
-class Catalogue:
+class TableBrowser:
     """Each call connects and lets go again, and raises SourceError if it cannot."""
 
     def __init__(self, connection: Any) -> None:
@@ -56,11 +56,11 @@ class Catalogue:
                 raise SourceError(f"Cannot list the tables. {error}") from None
 
 
-def catalogue(connection: Any) -> Catalogue:
+def catalogue(connection: Any) -> TableBrowser:
     """Of anything that dq.table takes as a connection."""
-    return Catalogue(connection)
+    return TableBrowser(connection)
 
 
 def check_connection(connection: Any) -> str:
     """A sentence on what was found, or a SourceError that names the cause."""
-    return Catalogue(connection).summary()
+    return TableBrowser(connection).summary()

@@ -8,7 +8,7 @@ from dqkit.checks.result import Result
 from dqkit.core.errors import MeasureError
 from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import Readings
+from dqkit.rules.plan import Measurements
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -20,17 +20,17 @@ def rejudged(ws: "Workspace", monitor: Monitor, rule: Rule) -> History:
     incidents = set(map(stamp, line.frame.filter("incident")["period"]))
     timeline, results = Timeline(monitor.every, incidents, list(map(stamp, line.levels))), []
     for period, recorded in zip(line.frame["period"], line.results, strict=True):
-        result, point = timeline.judge(rule, _readings(recorded), period)
+        result, point = timeline.judge(rule, _measurements(recorded), period)
         timeline.add(period, result, point)
         results.append(result)
     frame = line.frame.with_columns(columns_of(results))
     return History(monitor.name, monitor.every, [Line(rule, frame, lambda: results, line.levels)])
 
 
-def _readings(result: Result) -> Readings:
+def _measurements(result: Result) -> Measurements:
     groups, error = result.by_group, MeasureError(result.message)
     values, rows = (groups.values, groups.rows) if groups else ([result.value], [result.rows])
-    return Readings(
+    return Measurements(
         [error if value is None else value for value in values],
         rows,
         [0] * len(values),

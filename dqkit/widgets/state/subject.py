@@ -19,7 +19,7 @@ from dqkit.core.partitions import depends_on_time, resolve
 from dqkit.core.periods import Cycle
 from dqkit.core.schema import TEMPORAL, Schema
 from dqkit.core.status import Status
-from dqkit.engine.survey import Opener, Survey
+from dqkit.engine.scoped_table import Opener, ScopedTable
 from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.profile import profile
 from dqkit.explore.suggest import Suggestions, suggest
@@ -27,7 +27,7 @@ from dqkit.expr import nodes as n
 from dqkit.expr.build import columns_in
 from dqkit.monitors.monitor import other_tables
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import Readings
+from dqkit.rules.plan import Measurements
 from dqkit.sources.base import PolarsSource
 from dqkit.sources.open import open_source
 from dqkit.widgets.state.threads import Home
@@ -53,10 +53,10 @@ class Subject:
         self._table, self.at, self.scope, self._opener, self._home = table, at, scope, opener, home
         self._lock = RLock()
         # Not cached_property, which on Python 3.11 would let one slow table hold up all others.
-        self._survey: Survey | None = None
+        self._scoped: ScopedTable | None = None
         self._names: list[str] | None = None
         self._schema: Schema | None = None
-        self._readings: dict[_Key, Readings] = {}
+        self._measurements: dict[_Key, Measurements] = {}
         self._backtests: dict[tuple[str, Cycle], Backtest] = {}
         self.profiles: dict[int, ColumnProfile] = {}
         self.is_cheap = False
@@ -64,14 +64,14 @@ class Subject:
     @property
     def names(self) -> list[str]:
         if self._names is None:
-            self._names = self._read(lambda survey: survey.schema.names)
+            self._names = self._read(lambda scoped: scoped.schema.names)
         return self._names
 
     @property
     def schema(self) -> Schema:
         """With every column's type, which on some sources takes reading them."""
         if self._schema is None:
-            self._schema = self._read(lambda survey: Schema(survey.schema))
+            self._schema = self._read(lambda scoped: Schema(scoped.schema))
         return self._schema
 
     @property
@@ -86,48 +86,48 @@ class Subject:
 
     def profile(self, positions: Sequence[int]) -> list[ColumnProfile]:
         if wanted := [position for position in positions if position not in self.profiles]:
-            found = self._read(lambda survey: profile(survey.source, columns=wanted, **self._when(survey)))
+            found = self._read(lambda scoped: profile(scoped.source, columns=wanted, **self._when(scoped)))
             self.profiles |= zip(wanted, found, strict=True)
         return [self.profiles[position] for position in positions]
 
     def suggest(self, most_columns: int | None, over: str | None) -> Suggestions:
         columns = list(range(len(self.names)))[:most_columns]
         return self._read(
-            lambda survey: suggest(survey.source, columns=columns, over=over, **self._when(survey))
+            lambda scoped: suggest(scoped.source, columns=columns, over=over, **self._when(scoped))
         )
 
     def check(self, rules: Sequence[Rule]) -> list[Result]:
         """Even a disabled rule is measured. A new threshold on a known metric costs no scan."""
-        known = self._readings if len(self._readings) < _MOST_REMEMBERED else {}
+        known = self._measurements if len(self._measurements) < _MOST_REMEMBERED else {}
         wanted = {_key(rule): rule for rule in rules if _key(rule) not in known}
-        fresh = dict(zip(wanted, self._read(lambda survey: survey.read(list(wanted.values()))), strict=True))
+        fresh = dict(zip(wanted, self._read(lambda scoped: scoped.read(list(wanted.values()))), strict=True))
         # An error may pass, so it is not remembered.
-        self._readings = known | {
+        self._measurements = known | {
             k: read for k, read in fresh.items() if not isinstance(read.values[0], Exception)
         }
         return [_judged(rule, fresh.get(_key(rule)) or known[_key(rule)]) for rule in rules]
 
     def bad_rows(self, rule: Rule) -> BadRows:
-        def read(survey: Survey) -> BadRows:
-            picked = rule.problems(survey)
+        def read(scoped: ScopedTable) -> BadRows:
+            picked = rule.problems(scoped)
             checked = [] if isinstance(picked, n.Query) else [column.name for column in columns_in(picked)]
-            frame = survey.some_problem_rows(rule, MOST_BAD_ROWS)
+            frame = scoped.some_problem_rows(rule, MOST_BAD_ROWS)
             return BadRows(frame, checked if len(checked) < frame.width else [])
 
         return self._read(read)
 
     def explain(self, report: Report, result: Result) -> Explanation:
         """For a stored report, which has no open table of its own."""
-        return self._read(lambda survey: explain(replace(report, survey=survey), result))
+        return self._read(lambda scoped: explain(replace(report, scoped=scoped), result))
 
     def backtest(self, rule: Rule, over: str, every: Cycle) -> Backtest:
-        def read(survey: Survey) -> Backtest:
+        def read(scoped: ScopedTable) -> Backtest:
             if known := self._backtests.get((over, every)):
                 return known.rejudge(rule)
             scope = None if depends_on_time(self.scope or "") else self.scope
             made = self._backtests[over, every] = backtest(
-                survey.source, rule, over=over, every=every, scope=scope,
-                timezone=survey.zone.key, progress=False, opener=self._opener,
+                scoped.source, rule, over=over, every=every, scope=scope,
+                timezone=scoped.zone.key, progress=False, opener=self._opener,
             )  # fmt: skip
             return made
 
@@ -136,32 +136,32 @@ class Subject:
     def newest(self, column: str) -> Any:
         """A column's last value in the whole table, where finding it asks nothing of a database."""
 
-        def read(survey: Survey) -> Any:
-            is_local = isinstance(survey.source, PolarsSource)
-            return profile(survey.source, columns=column)[0].max if is_local else None
+        def read(scoped: ScopedTable) -> Any:
+            is_local = isinstance(scoped.source, PolarsSource)
+            return profile(scoped.source, columns=column)[0].max if is_local else None
 
         return self._read(read)
 
-    def _when(self, survey: Survey) -> dict[str, Any]:
-        return {"scope": self.scope, "at": self.at, "timezone": survey.zone.key}
+    def _when(self, scoped: ScopedTable) -> dict[str, Any]:
+        return {"scope": self.scope, "at": self.at, "timezone": scoped.zone.key}
 
-    def _opened(self) -> Survey:
-        if self._survey is None:
+    def _opened(self) -> ScopedTable:
+        if self._scoped is None:
             source = open_source(self._table())
-            self._survey = Survey(source, self.at, self.scope, opener=self._opener)
+            self._scoped = ScopedTable(source, self.at, self.scope, opener=self._opener)
             self.is_cheap = getattr(source, "in_memory", False)
-        return self._survey
+        return self._scoped
 
-    def _read(self, work: Callable[[Survey], T]) -> T:
+    def _read(self, work: Callable[[ScopedTable], T]) -> T:
         """A connection serves one thread at a time, and is let go after each use. A frame serves all."""
 
         def in_turn() -> T:
-            with self._lock, self._opened() as survey:
-                return work(survey)
+            with self._lock, self._opened() as scoped:
+                return work(scoped)
 
         if self.is_cheap:
-            with self._opened().moved(self.at, self.scope) as survey:
-                return work(survey)
+            with self._opened().moved(self.at, self.scope) as scoped:
+                return work(scoped)
         return self._home.do(in_turn)
 
 
@@ -174,10 +174,10 @@ def _key(rule: Rule) -> _Key:
     return rule.metric_key, *other_tables(rule).values()
 
 
-def _judged(rule: Rule, readings: Readings) -> Result:
+def _judged(rule: Rule, measurements: Measurements) -> Result:
     if not needs_history(rule):
-        return judging.judge(rule, readings)
-    result = judging.judge(rule.model_copy(update={"expect": None}), readings)
+        return judging.judge(rule, measurements)
+    result = judging.judge(rule.model_copy(update={"expect": None}), measurements)
     if result.status is Status.ERROR:
         return replace(result, rule=rule)
     message = f"{format_value(result.value, rule.unit)}, which a monitor compares with earlier periods"

@@ -10,8 +10,8 @@ import sqlglot
 
 import dqkit as dq
 from dqkit import rules as r
+from dqkit.engine.scoped_table import ScopedTable
 from dqkit.engine.sql.support import support_table
-from dqkit.engine.survey import Survey
 from dqkit.sources.sql import SqlSource, open_table
 from dqkit.sources.sql.maxcompute import MaxComputeDatabase
 from dqkit.sources.sql.mysql import MysqlDatabase, StarRocksDatabase
@@ -50,8 +50,10 @@ def test_every_node_is_written_in_the_dialects_syntax(database, grammar):
     columns = [database.column(name, place, native) for place, (name, native) in enumerate(NATIVES.items())]
     source = SqlSource(database, "shop", "shop", columns)
     at = datetime(2026, 3, 2, tzinfo=ZoneInfo("Asia/Shanghai"))
-    readings = Survey(source, at, "at=20260301").read([*RULES, r.freshness("code"), r.date_gaps("at")])
-    assert {str(each.values[0]) for each in readings} == {"There are no rows in at=20260301."}
+    measurements = ScopedTable(source, at, "at=20260301").read(
+        [*RULES, r.freshness("code"), r.date_gaps("at")]
+    )
+    assert {str(each.values[0]) for each in measurements} == {"There are no rows in at=20260301."}
     assert {sqlglot.parse_one(sql, read=grammar).key for sql in sent} == {"select"}
 
 

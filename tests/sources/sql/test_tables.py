@@ -10,8 +10,8 @@ import pytest
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.core.errors import SourceError
-from dqkit.engine.sql import familiar, runner
-from dqkit.engine.survey import Survey
+from dqkit.engine.scoped_table import ScopedTable
+from dqkit.engine.sql import known_matches, runner
 from dqkit.expr.nodes import ROWS
 from dqkit.sources.sql import catalogue, check_connection, open_table
 from tests.sql_sources import execute
@@ -19,9 +19,9 @@ from tests.support import only, values
 
 
 def statement_for(table, scope):
-    with Survey(open_table(table), dq.check(table, [r.row_count()]).at, scope) as survey:
-        survey.read([r.row_count()])
-        return survey.runner.describe([ROWS])
+    with ScopedTable(open_table(table), dq.check(table, [r.row_count()]).at, scope) as scoped:
+        scoped.read([r.row_count()])
+        return scoped.runner.describe([ROWS])
 
 
 def test_the_catalogue_has_tables_views_types_and_comments(shop):
@@ -66,9 +66,12 @@ def test_references_join_inside_the_database(shop):
     shop.run("CREATE TABLE {0}_c AS SELECT lower(city) AS city, id FROM {0} UNION ALL SELECT 'Rome', 2")
     for other in (f"{shop.name}_c", dq.table(shop.connection, f"{shop.name}_c")):
         rule = r.references("city", other)
-        with Survey(open_table(shop.table()), dq.check(shop.table(), [rule]).at) as survey:
-            (readings,) = survey.read([rule])
-            assert (readings.values, "LEFT JOIN" in survey.runner.describe(readings.measures)) == ([1], True)
+        with ScopedTable(open_table(shop.table()), dq.check(shop.table(), [rule]).at) as scoped:
+            (measurements,) = scoped.read([rule])
+            assert (measurements.values, "LEFT JOIN" in scoped.runner.describe(measurements.measures)) == (
+                [1],
+                True,
+            )
     assert values(pl.DataFrame({"city": ["Rome", "Bonn"]}), r.references("city", shop.table())) == [1]
 
 
@@ -121,8 +124,8 @@ def test_many_rows_come_in_batches(shop):
     copies = ", ".join(f"{shop.name} {alias}" for alias in "abcde")
     digits = f"(SELECT a.id + 1 AS n FROM {copies})"
     source = dq.table(shop.connection, query=f"SELECT x.n FROM {digits} x, {digits} y")
-    with Survey(open_table(source), dq.check(shop.table(), [r.row_count()]).at) as survey:
-        assert [len(batch) for batch in survey.problem_rows(r.between("n", 0, 1))] == [20_000, 20_000, 19_049]
+    with ScopedTable(open_table(source), dq.check(shop.table(), [r.row_count()]).at) as scoped:
+        assert [len(batch) for batch in scoped.problem_rows(r.between("n", 0, 1))] == [20_000, 20_000, 19_049]
 
 
 def test_postgres_types(postgres_url):
@@ -188,13 +191,13 @@ def test_sqlite_columns_take_the_type_that_their_values_have():
         assert report.bad_rows(2)["at"].to_list() == [datetime(2026, 3, 1, 10)] * 2
 
 
-def test_patterns_on_familiar_values_count_the_same_and_log_no_data(postgres_url, monkeypatch):
+def test_patterns_on_known_values_count_the_same_and_log_no_data(postgres_url, monkeypatch):
     codes = "(ARRAY['AB', 'it''s', 'ab', NULL, 'C' || n])[n % 5 + 1]"
     execute(postgres_url, f"CREATE TABLE codes AS SELECT {codes} AS s FROM generate_series(1, 500) n")
     monkeypatch.setattr(runner, "LARGE_SCOPE", 1)
-    monkeypatch.setattr(familiar, "_SAMPLE_ROWS", 20)
+    monkeypatch.setattr(known_matches, "_SAMPLE_ROWS", 20)
     table, rule = dq.table(postgres_url, "codes"), r.matches("s", r"[A-Z]+\d*|it.s")
-    with Survey(open_table(table), dq.check(table, [rule]).at) as survey:
-        (readings,) = survey.read([rule])
-        assert (readings.values, readings.skipped) == ([100], [100])
-        assert "'AB'" not in survey.runner.describe(readings.measures)
+    with ScopedTable(open_table(table), dq.check(table, [rule]).at) as scoped:
+        (measurements,) = scoped.read([rule])
+        assert (measurements.values, measurements.skipped) == ([100], [100])
+        assert "'AB'" not in scoped.runner.describe(measurements.measures)

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from dqkit.core.schema import Type
-from dqkit.engine.frames.fast.terrain import Claim, Terrain
+from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.fingerprints import CHUNK, suspects
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read
@@ -19,21 +19,21 @@ _HELD_CELLS = 30_000_000
 _SPARSEST_BITMAP = 8
 
 
-def claims(job: Job, terrain: Terrain, measure: n.Duplicates) -> Iterator[Claim]:
-    yield [measure], partial(_measure, job, terrain, measure)
+def claims(job: Job, stats: ScanStats, measure: n.Duplicates) -> Iterator[Claim]:
+    yield [measure], partial(_measure, job, stats, measure)
 
 
-def _measure(job: Job, terrain: Terrain, measure: n.Duplicates) -> pl.DataFrame:
+def _measure(job: Job, stats: ScanStats, measure: n.Duplicates) -> pl.DataFrame:
     columns = keys_read([measure, *job.by])
     rows = job.rows.select(*columns, MARKS)
-    held = terrain.in_memory or terrain.height * len(columns) <= _HELD_CELLS
-    rows = rows.collect().lazy() if held and not terrain.in_memory else rows
+    held = stats.in_memory or stats.height * len(columns) <= _HELD_CELLS
+    rows = rows.collect().lazy() if held and not stats.in_memory else rows
     if held and len(measure.key) == 1 and type_of(measure.key[0]) is Type.INTEGER:
         surplus = _integer_surplus(rows.select(job.translate.value(measure.key[0])).collect().to_series())
         if surplus == 0 or (surplus and not job.by):
             return pl.DataFrame({job.names[measure]: [surplus]})
     if len(measure.key) == 1 and not job.by:
-        sample = terrain.sample(rows.select(job.translate.value(measure.key[0])))
+        sample = stats.sample(rows.select(job.translate.value(measure.key[0])))
         if sample.dtype.is_nested() or sample.n_unique() <= len(sample) // 2:
             return job.plainly([measure], rows).collect()
     few = suspects(rows, job.translate, (*measure.key, *job.by))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.frames.fast.terrain import Claim, Terrain
+from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.expr import nodes as n
 from dqkit.expr.build import columns_in, walk
@@ -14,8 +14,8 @@ from dqkit.sources.base import PolarsSource
 _PUSHABLE = (Column, n.Count, n.Missing, n.Compare, n.InSet, n.Not, n.AnyOf, n.AllOf)
 
 
-def footer_claims(job: Job, terrain: Terrain, source: PolarsSource) -> Iterator[Claim]:
-    if job.by or not terrain.skips_by_statistics or not terrain.worth_arrow:
+def footer_claims(job: Job, stats: ScanStats, source: PolarsSource) -> Iterator[Claim]:
+    if job.by or not stats.skips_by_statistics or not stats.worth_arrow:
         return
     wanted = {
         measure: column.name
@@ -28,9 +28,9 @@ def footer_claims(job: Job, terrain: Terrain, source: PolarsSource) -> Iterator[
         yield list(found), lambda: pl.DataFrame({job.names[each]: [count] for each, count in found.items()})
 
 
-def claims(job: Job, terrain: Terrain, column: Column, measures: Sequence[n.Measure]) -> Iterator[Claim]:
+def claims(job: Job, stats: ScanStats, column: Column, measures: Sequence[n.Measure]) -> Iterator[Claim]:
     """`measures` are all that read `column`. Statistics leave out NaN, so floats are always decoded."""
-    if job.by or not terrain.skips_by_statistics or column.type is Type.FLOAT:
+    if job.by or not stats.skips_by_statistics or column.type is Type.FLOAT:
         return
     if not all(isinstance(node, _PUSHABLE) for node in walk(*measures)) or len(measures) > 2:
         return

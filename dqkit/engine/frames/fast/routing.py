@@ -9,7 +9,7 @@ import polars as pl
 
 from dqkit.core.schema import Column
 from dqkit.engine.frames.fast import duplicates, pushdown, tally
-from dqkit.engine.frames.fast.terrain import Claim, Terrain
+from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read, leaves
 from dqkit.expr import nodes as n
@@ -20,12 +20,12 @@ _HELD_CELLS = 50_000_000
 
 
 def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
-    job, terrain = _surveyed(job, source, scoped)
-    if terrain.height < FEWEST_ROWS:
+    job, stats = _with_stats(job, source, scoped)
+    if stats.height < FEWEST_ROWS:
         return job.plainly(list(job.names)).collect(engine="in-memory")
     left = dict.fromkeys(job.names)
     works: list[Callable[[], pl.DataFrame]] = []
-    for measures, work in chain(pushdown.footer_claims(job, terrain, source), _claims(job, terrain, left)):
+    for measures, work in chain(pushdown.footer_claims(job, stats, source), _claims(job, stats, left)):
         works.append(work)
         for measure in measures:
             del left[measure]
@@ -43,18 +43,18 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
     return main
 
 
-def _surveyed(job: Job, source: PolarsSource, scoped: bool) -> tuple[Job, Terrain]:
+def _with_stats(job: Job, source: PolarsSource, scoped: bool) -> tuple[Job, ScanStats]:
     """A scope's rows are gathered once if they fit, so that each path does not filter them again."""
     columns = keys_read([*job.names, *job.by])
     if not (scoped and columns and source.in_memory):
         height = job.rows.select(pl.len()).collect(engine="in-memory" if source.in_memory else "auto").item()
         if not (scoped and columns) or height * len(columns) > _HELD_CELLS:
-            return job, Terrain(height, source.in_memory, source.skips_by_statistics and not scoped)
+            return job, ScanStats(height, source.in_memory, source.skips_by_statistics and not scoped)
     rows = job.rows.select(*columns, MARKS).collect()
-    return replace(job, rows=rows.lazy()), Terrain(rows.height, True, False)
+    return replace(job, rows=rows.lazy()), ScanStats(rows.height, True, False)
 
 
-def _claims(job: Job, terrain: Terrain, left: dict[n.Measure, None]) -> Iterator[Claim]:
+def _claims(job: Job, stats: ScanStats, left: dict[n.Measure, None]) -> Iterator[Claim]:
     """The caller takes each claim's measures out of `left` before asking for the next."""
     alone: dict[Column, list[n.Measure]] = {}
     shared: set[object] = set()
@@ -65,9 +65,9 @@ def _claims(job: Job, terrain: Terrain, left: dict[n.Measure, None]) -> Iterator
             case several:
                 shared.update(several)
     for column, measures in alone.items():
-        yield from tally.claims(job, terrain, column, measures)
+        yield from tally.claims(job, stats, column, measures)
     for measure in [each for each in left if isinstance(each, n.Duplicates)]:
-        yield from duplicates.claims(job, terrain, measure)
+        yield from duplicates.claims(job, stats, measure)
     for column, measures in alone.items():
         if column not in shared and (unclaimed := [each for each in measures if each in left]):
-            yield from pushdown.claims(job, terrain, column, unclaimed)
+            yield from pushdown.claims(job, stats, column, unclaimed)

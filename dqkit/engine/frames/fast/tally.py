@@ -9,7 +9,7 @@ import polars as pl
 from dqkit.core.schema import Column, Type
 from dqkit.engine.frames.expressions import stored
 from dqkit.engine.frames.fast import sieve
-from dqkit.engine.frames.fast.terrain import Claim, Terrain
+from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.expr import nodes as n
 from dqkit.expr.build import walk
@@ -19,7 +19,7 @@ Tests = dict[str, pl.Expr]
 """Each count's predicate, under the name of its answer."""
 
 
-def claims(job: Job, terrain: Terrain, column: Column, measures: Sequence[n.Measure]) -> Iterator[Claim]:
+def claims(job: Job, stats: ScanStats, column: Column, measures: Sequence[n.Measure]) -> Iterator[Claim]:
     """`measures` read only `column`."""
     counts = {each: each.predicate for each in measures if isinstance(each, n.Count) and each.predicate}
     if column.type is not Type.TEXT or job.by or set(counts.values()) <= {n.Missing(column)}:
@@ -29,14 +29,14 @@ def claims(job: Job, terrain: Terrain, column: Column, measures: Sequence[n.Meas
     costly = any(isinstance(node, _COSTLY) for node in walk(*counts))
     if column.native != "String":
         yield list(counts), partial(_by_tally, values, tests)
-    elif costly or terrain.sifts:
-        yield list(counts), partial(_by_sample, terrain, values, tests, costly)
+    elif costly or stats.sifts:
+        yield list(counts), partial(_by_sample, stats, values, tests, costly)
 
 
-def _by_sample(terrain: Terrain, values: pl.LazyFrame, tests: Tests, costly: bool) -> pl.DataFrame:
-    sample = terrain.sample(values)
+def _by_sample(stats: ScanStats, values: pl.LazyFrame, tests: Tests, costly: bool) -> pl.DataFrame:
+    sample = stats.sample(values)
     if sample.n_unique() <= 0.75 * len(sample):
-        if terrain.sifts and (harmless := _harmless(sample, tests)) is not None:
+        if stats.sifts and (harmless := _harmless(sample, tests)) is not None:
             holds = sieve.Sieve(harmless).holds
             chunks = values.collect(engine="in-memory").to_series().get_chunks()
             rest = [chunk.filter(~holds(chunk)) for chunk in chunks]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
-from dqkit.engine.sql import readings
+from dqkit.engine.sql import casts
 from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr.nodes import NUMBER_TEXT
 
@@ -100,11 +100,11 @@ def _read(sql: Dialect, text: str, target: Type, lenient: bool) -> str:
     """The usual spellings are read. A rare one that only DuckDB knows is an error, and never NULL."""
     if target in TEMPORAL:
         usual, rare = sql.matches(text, _ISO), sql.matches(text, _ALSO_READ_BY_DUCKDB[Type.TIMESTAMP])
-        value = f"CASE WHEN {usual} THEN {readings.naive_time_from(sql, text)} END"
+        value = f"CASE WHEN {usual} THEN {casts.naive_time_from(sql, text)} END"
         value = sql.form("to_date", value) if target is Type.DATE else value
     else:
         usual, rare = sql.matches(text, NUMBER_TEXT), sql.matches(text, _ALSO_READ_BY_DUCKDB[Type.FLOAT])
-        value = readings.number_from(sql, text, Type.TEXT)
+        value = casts.number_from(sql, text, Type.TEXT)
         if target is Type.INTEGER:
             exact, near = (
                 sql.form("to_integer", sql.form("trim", text)),

@@ -17,7 +17,7 @@ _MOST_VALUES = 10_000
 _LONGEST = 100
 
 
-def familiar_matches(
+def find_known_matches(
     database: Database, new_scan: Callable[[], Scan], measures: Sequence[n.Measure]
 ) -> dict[n.Matches, list[str]]:
     """For each pattern on a column with few values."""

@@ -15,7 +15,7 @@ Claim = tuple[Sequence[n.Measure], Callable[[], pl.DataFrame]]
 
 
 @dataclass(frozen=True)
-class Terrain:
+class ScanStats:
     height: int
     in_memory: bool
     skips_by_statistics: bool

@@ -21,7 +21,7 @@ from dqkit.expr import conditions, scopes
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_of, rows_within, walk
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import GroupKey, Plan, Readings
+from dqkit.rules.plan import GroupKey, Measurements, Plan
 from dqkit.sources.base import PolarsSource, Source
 from dqkit.sources.open import open_source
 
@@ -29,10 +29,10 @@ Opener = Callable[[Table, Source], Source]
 _SEARCHED_FOR_TWINS = 2_000
 
 
-class Survey:
+class ScopedTable:
     """`at` is aware and in the zone that naive times are read in. `within` narrows the scope further.
 
-    `opener` opens the other tables that rules point at. Closing a survey lets go of its connections;
+    `opener` opens the other tables that rules point at. Closing a scoped table lets go of its connections;
     it can still be used, and then opens them again.
     """
 
@@ -68,11 +68,11 @@ class Survey:
 
         return SqlRunner(self.source, setting)  # type: ignore[arg-type]
 
-    def moved(self, at: datetime, scope: str | None, within: n.Predicate | None = None) -> "Survey":
+    def moved(self, at: datetime, scope: str | None, within: n.Predicate | None = None) -> "ScopedTable":
         """The same table at another time or in another scope."""
         return self._of(self.source, at, scope, within)
 
-    def other(self, table: Table, scope: str | None = None) -> "Survey":
+    def other(self, table: Table, scope: str | None = None) -> "ScopedTable":
         if table not in self._others:
             try:
                 self._others[table] = self._opener(table, self.source)
@@ -80,17 +80,17 @@ class Survey:
                 raise MeasureError(f"{table_name(table)} cannot be opened. {error.without_data}") from None
         return self._of(self._others[table], self.at, scope)
 
-    def read(self, rules: Sequence[Rule]) -> list[Readings]:
+    def read(self, rules: Sequence[Rule]) -> list[Measurements]:
         """Each rule's values. What goes wrong with a rule becomes its value, and is never raised."""
         planned = self._answered(rules, ())
         return [
-            each if isinstance(each, Readings) else scans.readings_of(each, self.emptiness)
+            each if isinstance(each, Measurements) else scans.measurements_of(each, self.emptiness)
             for each in planned
         ]
 
-    def read_split(self, rules: Sequence[Rule], split: tuple[n.Value, ...]) -> "SplitReadings":
-        """The readings for every value of `split` from one scan. Each rule must pass `can_split`."""
-        return SplitReadings(self._answered(rules, split), len(split))
+    def read_split(self, rules: Sequence[Rule], split: tuple[n.Value, ...]) -> "SplitMeasurements":
+        """The measurements for every value of `split` from one scan. Each rule must pass `can_split`."""
+        return SplitMeasurements(self._answered(rules, split), len(split))
 
     def can_split(self, rule: Rule) -> bool:
         """Whether `read_split` gives this rule what `read` would give it on each part."""
@@ -173,12 +173,16 @@ class Survey:
 
     def _of(
         self, source: Source, at: datetime, scope: str | None, within: n.Predicate | None = None
-    ) -> "Survey":
-        survey = Survey(source, at, scope, within=within, opener=self._opener, fast_paths=self._fast_paths)
-        survey._others = self._others
-        return survey
+    ) -> "ScopedTable":
+        scoped = ScopedTable(
+            source, at, scope, within=within, opener=self._opener, fast_paths=self._fast_paths
+        )
+        scoped._others = self._others
+        return scoped
 
-    def _answered(self, rules: Sequence[Rule], split: tuple[n.Value, ...]) -> list[scans.Request | Readings]:
+    def _answered(
+        self, rules: Sequence[Rule], split: tuple[n.Value, ...]
+    ) -> list[scans.Request | Measurements]:
         planned = [self._planned(rule, split) for rule in rules]
         requests = [each for each in planned if isinstance(each, scans.Request)]
         try:
@@ -189,29 +193,31 @@ class Survey:
                 request.answer = error.prefixed("The scope is wrong. ")
         return planned
 
-    def _planned(self, rule: Rule, split: tuple[n.Value, ...]) -> scans.Request | Readings:
+    def _planned(self, rule: Rule, split: tuple[n.Value, ...]) -> scans.Request | Measurements:
         started = perf_counter()
         try:
             plan = rule.plan(self)
             if isinstance(plan, Plan):
                 return scans.Request.of(rule, plan, self.where(rule), (*split, *rule.groups(self)))
         except DqError as error:
-            plan = Readings([error])
+            plan = Measurements([error])
         plan.seconds = perf_counter() - started
         return plan
 
 
-class SplitReadings:
-    def __init__(self, planned: Sequence[scans.Request | Readings], width: int) -> None:
-        self._parts = [each if isinstance(each, Readings) else scans.Slices(each, width) for each in planned]
+class SplitMeasurements:
+    def __init__(self, planned: Sequence[scans.Request | Measurements], width: int) -> None:
+        self._parts = [
+            each if isinstance(each, Measurements) else scans.Slices(each, width) for each in planned
+        ]
         self.keys = {key for part in self._parts if isinstance(part, scans.Slices) for key in part.positions}
         """The values of the split that have rows."""
 
-    def at(self, key: GroupKey, partition: str | None) -> list[Readings]:
+    def at(self, key: GroupKey, partition: str | None) -> list[Measurements]:
         """What `read` gives on the rows with this key, even if there are none. Errors name `partition`."""
         emptiness = no_rows(partition)
         return [
-            part if isinstance(part, Readings) else scans.readings_of(part.at(key), emptiness)
+            part if isinstance(part, Measurements) else scans.measurements_of(part.at(key), emptiness)
             for part in self._parts
         ]
 
