@@ -27,9 +27,9 @@ _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})?"
 _AMOUNT = rf"{_NUMBER}(?: *[*/] *{_NUMBER})*"
 _OFFSET = re.compile(rf" *([-+]) *({_AMOUNT})(m(?![mi]))?")
 # In yyyy-mm-01 the 01 is the day, while after a day of the format's own it is an offset.
-_FORMAT = (
-    rf"(?i:{_FIELD.pattern})(?:(?i:{_FIELD.pattern})|(?<![dD])-0[0-9]|-(?! *[0-9])|[0-9/:_. TZ年月日])*+"
-)
+_PART = rf"(?i:{_FIELD.pattern})|(?<![dD])-0[0-9]|-(?! *[0-9])|[0-9/:_. TZ年月日]"
+# An atomic group, since before 3.11.5 Python mismatches a possessive repeat that holds a lookaround.
+_FORMAT = rf"(?>(?i:{_FIELD.pattern})(?:{_PART})*)"
 _PLAIN = re.compile(rf"(?P<format>{_FORMAT})(?P<offsets>(?:{_OFFSET.pattern})*)", re.ASCII)
 _ADD_MONTHS = re.compile(
     rf"add_months *\( *(?P<format>{_FORMAT}), *(?P<months>[-+]? *{_AMOUNT}) *\)"
