@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL = $(if $(shell command -v uv),uv pip install --quiet --python $(BIN)/python,$(BIN)/python -m pip install --quiet)
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --nbval --nbval-current-env
 
-.PHONY: demo lab test lint benchmarks screenshot
+.PHONY: demo lab test test-all lint benchmarks screenshot
 
 demo: .venv/has-dqkit
 	$(BIN)/dqkit demo
@@ -11,7 +12,11 @@ lab: .venv/has-lab
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
 test: .venv/has-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --nbval --nbval-current-env
+	@echo "The tests marked slow are left out. To run them too: make test-all"
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/has-dev
+	$(PYTEST) --durations 20
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

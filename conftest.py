@@ -2,10 +2,14 @@ import pytest
 
 pytest_plugins = ["pytester", "tests.servers"]
 
+_SLOW_TO_START = {"spark", "lab"}
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A notebook's cells share a kernel, so they must go to the same worker."""
     for item in items:
-        if item.path.suffix == ".ipynb":
+        groups = {mark.args[0] for mark in item.iter_markers("xdist_group") if mark.args}
+        if _SLOW_TO_START & {*groups, *getattr(item, "fixturenames", ())}:
+            item.add_marker(pytest.mark.slow)
+        if item.path.suffix == ".ipynb":  # Its cells share a kernel, so they must go to the same worker.
             item.add_marker(pytest.mark.xdist_group(item.path.stem))

@@ -10,6 +10,8 @@ import dqkit as dq
 
 def require(present, why):
     """Skip a test whose server, browser or optional stack is missing. CI lets none skip."""
+    if os.environ.get("DQKIT_TEST_LEAN") == "1":
+        pytest.skip("A lean run uses no server, browser or optional stack.")
     if not present:
         (pytest.fail if os.environ.get("DQKIT_REQUIRE_ALL") == "1" else pytest.skip)(why)
 

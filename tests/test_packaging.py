@@ -19,6 +19,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_the_demo_runs_once_installed(way, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]

@@ -5,11 +5,14 @@ import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
+
 import dqkit as dq
 from dqkit import rules as r
 from tests.integrations.pipelines_python import NO_TELEMETRY, program
 
 
+@pytest.mark.slow
 def test_a_real_dag_run_is_gated_and_recorded(tmp_path):
     ws = dq.Workspace(tmp_path / "quality")
     ws.save(dq.Monitor("orders", table=ws.folder / "orders.parquet", rules=[r.unique("id")]))

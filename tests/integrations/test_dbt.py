@@ -28,6 +28,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 def test_real_builds_are_recorded_followed_and_forecast(tmp_path):
     for name, text in FILES.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
