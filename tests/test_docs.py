@@ -1,4 +1,4 @@
-"""The code in the README and docs runs, their links lead somewhere, and the rule reference is current."""
+"""The code in the README and docs runs, and their links lead somewhere."""
 
 import re
 import subprocess
@@ -6,8 +6,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from tests import reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,7 +31,3 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_rule_reference_is_current():
-    assert reference.PAGE.read_text() == reference.page(), "Run: python -m tests.reference"

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from dqkit.core import constructors
+from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
 from dqkit.core.durations import Duration, parse_duration
 from dqkit.core.errors import DefinitionError
@@ -52,11 +54,14 @@ def _wall_time(value: Any) -> str:
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
 Email = Annotated[str, Field(max_length=254), AfterValidator(_email)]
-WallTime = Annotated[str, BeforeValidator(_wall_time)]
+WallTime = Annotated[str, BeforeValidator(_wall_time), Takes(Moment)]
 
 
-class Contact(Definition):
-    """A person or team that subscriptions, owners and shifts refer to by name."""
+class Contact(constructors.ContactInit, Definition, init=False):
+    """A person or team that subscriptions, owners and shifts refer to by name.
+
+    >>> dq.Contact("data-team", email="data-team@example.com")
+    """
 
     name: Annotated[Name, AfterValidator(_contact_name)] = Field(
         kw_only=False, title="Name", examples=["data-team"]
@@ -73,8 +78,11 @@ class Contact(Definition):
         return self
 
 
-class Shift(Definition):
-    """A stretch of duty. An `end` with no time of day includes that whole day."""
+class Shift(constructors.ShiftInit, Definition, init=False):
+    """A stretch of duty. An `end` with no time of day includes that whole day.
+
+    >>> dq.Shift("2026-03-02", "2026-03-08", "data-team", repeat="2w")
+    """
 
     start: WallTime = Field(kw_only=False, title="From", examples=["2026-03-02"])
     end: WallTime = Field(
@@ -109,8 +117,11 @@ class Shift(Definition):
         return (elapsed % parse_duration(self.repeat) if self.repeat else elapsed) < self.length
 
 
-class ShiftSchedule(Definition):
-    """Who is on duty when. Where shifts overlap the later in the list wins, so a swap is one more shift."""
+class ShiftSchedule(constructors.ShiftScheduleInit, Definition, init=False):
+    """Who is on duty when. Where shifts overlap the later in the list wins, so a swap is one more shift.
+
+    >>> dq.ShiftSchedule("on-call", [dq.Shift("2026-03-02", "2026-03-08", "data-team")])
+    """
 
     name: Name = Field(kw_only=False, title="Name", examples=["on-call"])
     shifts: tuple[Shift, ...] = Field((), kw_only=False, max_length=5_000, title="Shifts")

@@ -2,14 +2,17 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from dqkit.alerts.callbacks import register_callback
+from dqkit.alerts.callbacks import Callback, register_callback
 from dqkit.alerts.people import OWNER, Email, Name
 from dqkit.alerts.quiet import QuietHours
+from dqkit.core import constructors
+from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
 from dqkit.core.durations import Duration
 from dqkit.core.errors import DefinitionError, suggest_names
@@ -59,13 +62,23 @@ def _by_name(callback: Any) -> Any:
     return register_callback(callback) if callable(callback) else callback
 
 
-Recipients = Annotated[tuple[Name, ...], BeforeValidator(lambda to: (to,) if isinstance(to, str) else to)]
+Channel = Annotated[str, BeforeValidator(_channel), Takes(Literal[*CHANNELS, *_ALIASES])]
+Recipients = Annotated[
+    tuple[Name, ...],
+    BeforeValidator(lambda to: (to,) if isinstance(to, str) else to),
+    Takes(str | Iterable[str]),
+]
 
 
-class Subscription(Definition):
-    """Addresses and secrets are `${ENV}` references, read at the moment of sending."""
+class Subscription(constructors.SubscriptionInit, Definition, init=False):
+    """Who is told of problems, through which channel, and how often.
 
-    channel: Annotated[str, BeforeValidator(_channel)] = Field(kw_only=False, title="Channel")
+    Addresses and secrets are `${ENV}` references, read at the moment of sending.
+
+    >>> dq.Subscription("slack", url="${SLACK_URL}", quiet_hours="22:00-08:00")
+    """
+
+    channel: Channel = Field(kw_only=False, title="Channel")
     url: str | None = Field(
         None,
         max_length=500,
@@ -83,7 +96,9 @@ class Subscription(Definition):
         description="Contacts, addresses, owner, task_owner or shift:NAME.",
     )
     sender: Email | None = Field(None, title="From", examples=["dqkit@example.com"])
-    callback: Annotated[Name | None, BeforeValidator(_by_name)] = Field(None, title="Function")
+    callback: Annotated[Name | None, BeforeValidator(_by_name), Takes(Callback | str | None)] = Field(
+        None, title="Function"
+    )
     max_alerts: int = Field(3, ge=1, title="Maximum alerts", description="For each problem and period.")
     min_interval: Duration = Field("30m", title="Minimum interval", description="Between repeats.")
     quiet_hours: QuietHours | None = Field(None, title="Quiet hours", examples=["22:00-08:00"])

@@ -5,6 +5,7 @@ from typing import Literal, get_args
 from pydantic import Field
 
 from dqkit.checks.result import Result
+from dqkit.core import constructors
 from dqkit.core.definition import Definition
 
 Category = Literal[
@@ -13,8 +14,13 @@ Category = Literal[
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 
-class Policy(Definition):
-    """By default a strong rule in error blocks too: what could not be checked is not known to be good."""
+class Policy(constructors.PolicyInit, Definition, init=False):
+    """Which failures block, and which alert.
+
+    By default a strong rule in error blocks too: what could not be checked is not known to be good.
+
+    >>> dq.Policy(block_on=["strong:critical", "strong:warning"])
+    """
 
     block_on: tuple[Category, ...] = Field(("strong:critical", "strong:error"), title="Block on")
     alert_on: tuple[Category, ...] = Field(CATEGORIES, title="Alert on")

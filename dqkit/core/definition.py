@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from dqkit.core.arguments import parameter, spelled
 from dqkit.core.errors import DefinitionError, suggest_names
 
 if TYPE_CHECKING:
@@ -14,8 +16,15 @@ else:
     ModelMetaclass = type(BaseModel)
 
 
-class _AcceptsPositional(ModelMetaclass):
-    def __call__(cls: Any, *args: Any, **fields: Any) -> Any:
+class Code(str):
+    """Text that prints as itself, without quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class _Constructor(ModelMetaclass):
+    def _call(cls: Any, /, *args: Any, **fields: Any) -> Any:
         names = positional_fields(cls)
         if cls.variadic and args:
             args = args if len(args) == 1 and isinstance(args[0], Iterable) else (args,)
@@ -27,8 +36,25 @@ class _AcceptsPositional(ModelMetaclass):
             raise DefinitionError(f"{cls.call_name()} was given {twice[0]} twice.")
         return cls.from_data(dict(zip(names, args, strict=False)) | fields)
 
+    if not TYPE_CHECKING:  # Checkers would show this in place of each definition's own constructor.
+        __call__ = _call
 
-class Definition(BaseModel, metaclass=_AcceptsPositional):
+    @property
+    def __signature__(cls: Any) -> Signature:
+        return Signature(
+            [each.replace(annotation=Code(spelled(each.annotation))) for each in parameters(cls)]
+        )
+
+    @__signature__.setter
+    def __signature__(cls, pydantics: Any) -> None:
+        """pydantic's own has the types that fields keep, and takes none by position."""
+
+    def __dir__(cls) -> list[str]:
+        """`help` prints all of these, so they are only the methods that every definition offers users."""
+        return ["from_data", "replace", "to_data"]
+
+
+class Definition(BaseModel, metaclass=_Constructor):
     """A field declared with `Field(kw_only=False)` may be given by position.
 
     Validators raise ValueError with a sentence for the user; callers get a DefinitionError.
@@ -38,13 +64,24 @@ class Definition(BaseModel, metaclass=_AcceptsPositional):
 
     variadic: ClassVar[bool] = False
     """Whether the one positional field is a tuple that takes all positional arguments."""
+    derived: ClassVar[tuple[str, ...]] = ()
+    """Required fields that a call may leave out, since a validator can fill them in from the others."""
+
+    def __init_subclass__(cls, init: bool = True) -> None:
+        """`init` speaks to type checkers alone: see `constructors`."""
+        super().__init_subclass__()
 
     @classmethod
     def call_name(cls) -> str:
         return f"dq.{cls.__name__}"
 
     @classmethod
+    def field_order(cls) -> list[str]:
+        return list(dict.fromkeys([*positional_fields(cls), *cls.model_fields]))
+
+    @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> Self:
+        """The inverse of `to_data`."""
         try:
             return cls.model_validate(data)
         except ValidationError as error:
@@ -65,7 +102,7 @@ class Definition(BaseModel, metaclass=_AcceptsPositional):
         }
 
     def replace(self, **changes: Any) -> Self:
-        """A validated copy with some fields changed."""
+        """A validated copy with some of the constructor's arguments changed, by name."""
         return self.from_data(self.given() | changes)
 
     def short_form(self) -> Any:
@@ -90,6 +127,11 @@ class Definition(BaseModel, metaclass=_AcceptsPositional):
 @cache
 def positional_fields(cls: type[Definition]) -> tuple[str, ...]:
     return tuple(name for name, field in cls.model_fields.items() if field.kw_only is False)
+
+
+def parameters(cls: type[Definition]) -> list[Parameter]:
+    listed = [parameter(name, cls.model_fields[name], cls.variadic) for name in cls.field_order()]
+    return [each.replace(default=Code("...")) if each.name in cls.derived else each for each in listed]
 
 
 def to_python(value: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from dqkit.core.arguments import Takes
 from dqkit.core.errors import DefinitionError
 
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "min": 60, "m": 60, "s": 1}
@@ -47,5 +48,5 @@ def _as_text(value: Any) -> Any:
     return text
 
 
-Duration = Annotated[str, BeforeValidator(_as_text)]
+Duration = Annotated[str, BeforeValidator(_as_text), Takes(str | timedelta)]
 """A definition's field that keeps a length of time as it was written."""

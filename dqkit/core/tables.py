@@ -5,20 +5,29 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from dqkit.core.definition import Definition
+from dqkit.core import constructors
+from dqkit.core.arguments import Takes
+from dqkit.core.definition import Code, Definition
 from dqkit.core.durations import Duration
 from dqkit.core.errors import DefinitionError
 from dqkit.core.secrets import literal_secrets, mask_url
 
-PathText = Annotated[str, BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p)]
+PathText = Annotated[
+    str,
+    BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p),
+    Takes(str | os.PathLike[str]),
+]
 
 
 def _tab_as_typed(separator: Any) -> Any:
     return "\t" if separator in (r"\t", "tab") else separator
 
 
-class FileRef(Definition):
-    """A file, folder or glob, with the options that say how to read it."""
+class FileRef(constructors.FileRefInit, Definition, init=False):
+    """A file, folder or glob, with the options that say how to read it.
+
+    >>> dq.file("orders.csv", separator=";", decimal=",")
+    """
 
     path: PathText = Field(kw_only=False)
     format: Literal["parquet", "csv", "tsv", "json", "jsonl", "arrow", "xlsx"] | None = None
@@ -35,8 +44,11 @@ class FileRef(Definition):
         return "dq.file"
 
 
-class TableRef(Definition):
-    """A table, view or query behind a URL, a database file or a live connection."""
+class TableRef(constructors.TableRefInit, Definition, init=False):
+    """A table, view or query behind a URL, a database file or a live connection.
+
+    >>> dq.table("postgresql://dq:${SHOP_PASSWORD}@db/shop", "public.orders")
+    """
 
     connection: Any = Field(kw_only=False)
     name: str | None = Field(None, kw_only=False)
@@ -71,7 +83,7 @@ class TableRef(Definition):
         return super().to_data()
 
     def __repr__(self) -> str:
-        live = _Shown(f"<{type(self.connection).__name__}>")
+        live = Code(f"<{type(self.connection).__name__}>")
         shown = mask_url(self.connection) if isinstance(self.connection, str) else live
         return Definition.__repr__(self.model_copy(update={"connection": shown}))
 
@@ -104,11 +116,6 @@ class LiveTable(Definition):
     __str__ = __repr__
 
 
-class _Shown(str):
-    def __repr__(self) -> str:
-        return str(self)
-
-
 def _as_reference(table: Any) -> Any:
     match table:
         case str() | FileRef() | TableRef() | LiveTable():
@@ -124,7 +131,10 @@ def _as_reference(table: Any) -> Any:
     return LiveTable(data=table)
 
 
-Table = Annotated[str | FileRef | TableRef | LiveTable, BeforeValidator(_as_reference)]
+SavedTable = str | os.PathLike[str] | FileRef | TableRef
+Table = Annotated[
+    str | FileRef | TableRef | LiveTable, BeforeValidator(_as_reference), Takes(SavedTable | Any)
+]
 """A definition's field that points at a table. Text is a path, or a name beside the checked SQL table."""
 
 

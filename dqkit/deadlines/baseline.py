@@ -1,12 +1,14 @@
 """A baseline: the promise that some tasks, and so all their ancestors, finish by a time."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, time
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dqkit.alerts import Subscription
+from dqkit.core import constructors
+from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
 from dqkit.core.durations import Duration, parse_duration
 from dqkit.core.periods import Moment, ZoneName, machine_zone, period_of, zone
@@ -35,6 +37,9 @@ def _due(given: Any) -> str | dict[int, str]:
     return dict(sorted((int(hour), as_clock(clock)) for hour, clock in given.items()))
 
 
+Due = Annotated[str | dict[int, str], BeforeValidator(_due), Takes(str | time | dict[int, str])]
+
+
 def too_early(due: str, start: str) -> str:
     return (
         f"The deadline {due} is not after the cycle's start at {start}. "
@@ -42,18 +47,25 @@ def too_early(due: str, start: str) -> str:
     )
 
 
-class Baseline(Definition):
-    """`due` counts from the midnight that starts the cycle's day. An hourly baseline gives one per hour."""
+class Baseline(constructors.BaselineInit, Definition, init=False):
+    """A deadline by which some tasks, and so all their ancestors, must finish.
+
+    `due` counts from the midnight that starts the cycle's day. An hourly baseline gives one per hour.
+
+    >>> dq.Baseline("revenue", pipeline="nightly", tasks="load", due="06:00", margin="30m")
+    """
+
+    derived = ("tasks",)
 
     name: Name = Field(kw_only=False, title="Name")
     tasks: Names = Field(min_length=1, title="Tasks", description="Their ancestors are covered too.")
-    due: Annotated[str | dict[int, str], BeforeValidator(_due)] = Field(
+    due: Due = Field(
         title="Deadline",
         description="00:00 to 47:59. For every hour write :45, and for chosen hours 6=06:45, 12=12:45.",
         examples=["06:00"],
     )
     margin: Duration = Field("0s", title="Margin", description="The alert time is this long before.")
-    pipeline: Name | None = Field(None, title="Pipeline")
+    pipeline: Annotated[Name | None, Takes(str | Pipeline | None)] = Field(None, title="Pipeline")
     timezone: ZoneName | None = Field(None, title="Time zone")
     days: tuple[Weekday, ...] = Field(WEEKDAYS, min_length=1, title="Days")
     priority: Priority = Field(1, title="Priority", description="Higher runs first.")
@@ -63,7 +75,9 @@ class Baseline(Definition):
     subscriptions: tuple[Subscription, ...] = Field((), title="Baseline alerts")
     event_subscriptions: tuple[Subscription, ...] = Field((), title="Event alerts")
     events: Annotated[
-        tuple[EventKind, ...], BeforeValidator(lambda kinds: (kinds,) if isinstance(kinds, str) else kinds)
+        tuple[EventKind, ...],
+        BeforeValidator(lambda kinds: (kinds,) if isinstance(kinds, str) else kinds),
+        Takes(EventKind | Iterable[EventKind]),
     ] = Field(("error", "slow"), title="Events that alert")
     slow_after: Duration = Field("30m", title="Slow after", description="The least that a slow task has run.")
     slow_by: Duration = Field("15m", title="Slow by", description="How far it is beyond its usual time.")

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator
 
+from dqkit.core.arguments import Takes
 from dqkit.core.periods import instant, moment
 
 DAY_MINUTES = 24 * 60
@@ -47,4 +48,4 @@ def as_clock(value: Any) -> str:
     return clock_of(minutes_of(f"{value:%H:%M}" if isinstance(value, time) else value))
 
 
-Clock = Annotated[str, BeforeValidator(as_clock)]
+Clock = Annotated[str, BeforeValidator(as_clock), Takes(str | time)]

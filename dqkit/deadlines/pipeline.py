@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from dqkit.core import constructors
+from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
 from dqkit.core.durations import Duration, parse_duration
 from dqkit.core.errors import DefinitionError, suggest_names
@@ -27,13 +29,19 @@ def _names(given: Any) -> Any:
 
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=500)]
-Names = Annotated[tuple[Name, ...], BeforeValidator(_names)]
+Names = Annotated[
+    tuple[Name, ...], BeforeValidator(_names), Takes(str | Definition | Iterable[str | Definition])
+]
 
 
-class Task(Definition):
-    """`run` is called with no argument, or with the cycle if it needs one. Without it, a task only checks.
+class Task(constructors.TaskInit, Definition, init=False):
+    """One step of a pipeline.
+
+    `run` is called with no argument, or with the cycle if it needs one. Without it, a task only checks.
 
     Only the function's name is saved, and it is never imported: see `Pipeline.bind`.
+
+    >>> dq.Task("load", run=print, after="extract", monitors="orders", retries=2)
     """
 
     name: Name = Field(kw_only=False)
@@ -78,7 +86,12 @@ class _Function:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
 
-class Pipeline(Definition):
+class Pipeline(constructors.PipelineInit, Definition, init=False):
+    """A graph of tasks that runs once a day or once an hour.
+
+    >>> dq.Pipeline("nightly", [dq.Task("extract"), dq.Task("load", after="extract")], starts="01:00")
+    """
+
     name: Name = Field(kw_only=False)
     tasks: tuple[Task, ...] = Field(kw_only=False, min_length=1, max_length=MOST_TASKS)
     every: Annotated[Literal["1d", "1h"], BeforeValidator(parse_cycle)] = "1d"

@@ -1,6 +1,7 @@
 """A monitor: a table, the part of it to check in each period, and the rules to check it by."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache, cached_property
 from typing import Annotated, Any, Self
@@ -10,11 +11,13 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from dqkit.alerts import Subscription
 from dqkit.checks.policy import Policy
+from dqkit.core import constructors
+from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError
 from dqkit.core.partitions import depends_on_time, resolve
 from dqkit.core.periods import Every, ZoneName, zone
-from dqkit.core.tables import FileRef, LiveTable, Table, TableRef, table_name
+from dqkit.core.tables import FileRef, LiveTable, SavedTable, Table, TableRef, table_name
 from dqkit.expr.scopes import check_scope, is_whole_table
 from dqkit.monitors.places import Base, Name, dated_path, is_relative, refuse_secrets
 from dqkit.rules.base import AnyRule, Rule
@@ -36,13 +39,18 @@ def _several(given: Any) -> Any:
     return [given] if isinstance(given, Subscription | str) else given
 
 
-class Monitor(Definition):
-    """With no table, each run is handed its data. Saving fills in `timezone` and `base`."""
+class Monitor(constructors.MonitorInit, Definition, init=False):
+    """A table, the part of it to check in each period, and the rules. A workspace runs it and keeps history.
+
+    With no table, each run is handed its data. Saving fills in `timezone` and `base`.
+
+    >>> dq.Monitor("orders", table="lake/orders/", scope="ds=$[yyyymmdd-1]", rules=[r.unique("order_id")])
+    """
 
     name: Name = Field(kw_only=False, title="Name")
     description: str | None = Field(None, title="Description")
     source: str | None = Field(None, title="Source", description="One of the workspace's sources.")
-    table: Table | None = Field(
+    table: Annotated[Table | None, Takes(SavedTable | None)] = Field(
         None, title="Table", description="A table of the source, or a path.", examples=["lake/orders/"]
     )
     base: Base = None
@@ -52,7 +60,7 @@ class Monitor(Definition):
     every: Every = Field("1d", title="Cycle", description="History is kept by hour, day, week or month.")
     timezone: ZoneName | None = Field(None, title="Time zone", description="By default the machine's.")
     owner: str | None = Field(None, title="Owner")
-    after: Annotated[tuple[str, ...], BeforeValidator(_several)] = Field(
+    after: Annotated[tuple[str, ...], BeforeValidator(_several), Takes(str | Iterable[str])] = Field(
         (),
         title="Runs after",
         description="Tasks, each as pipeline/task. With none, it is run by hand or cron.",
@@ -60,8 +68,12 @@ class Monitor(Definition):
     enabled: bool = Field(True, title="Enabled", description="A disabled monitor's runs skip every rule.")
     retain_days: int = Field(15, ge=1, le=36_500, title="Days to keep problem rows")
     policy: Policy = Field(default_factory=Policy, title="Policy")
-    subscriptions: Annotated[tuple[Subscription, ...], BeforeValidator(_several)] = Field((), title="Alerts")
-    rules: Annotated[tuple[AnyRule, ...], BeforeValidator(_rules)] = Field((), title="Rules")
+    subscriptions: Annotated[
+        tuple[Subscription, ...], BeforeValidator(_several), Takes(Subscription | Iterable[Subscription])
+    ] = Field((), title="Alerts")
+    rules: Annotated[tuple[AnyRule, ...], BeforeValidator(_rules), Takes(Rule | Iterable[Rule])] = Field(
+        (), title="Rules"
+    )
 
     @field_validator("scope")
     @classmethod

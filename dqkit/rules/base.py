@@ -15,9 +15,9 @@ from dqkit.core.partitions import depends_on_time
 from dqkit.core.schema import ANY_TYPE, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.rules.casts import require_type
-from dqkit.rules.fields import ColumnName, ColumnNames, ConditionText
+from dqkit.rules.fields import ColumnName, ColumnNames, ConditionText, Expectation
 from dqkit.rules.plan import Context, Measurements, Plan
-from dqkit.thresholds import Fixed, Threshold, as_threshold
+from dqkit.thresholds import Fixed, Threshold
 
 Severity = Literal["strong", "weak"]
 Dimension = Literal["completeness", "uniqueness", "validity", "accuracy", "consistency", "timeliness"]
@@ -50,7 +50,7 @@ class Rule(Definition):
     scoped: ClassVar[bool] = True
     """Whether the scope changes what is measured."""
 
-    expect: Annotated[Threshold | None, PlainValidator(as_threshold)] = Field(
+    expect: Expectation = Field(
         None, title="Expect", description="The threshold. Without one, a row rule expects no violations."
     )
     severity: Severity = Field("strong", title="Severity", description="A strong rule blocks by default.")
@@ -72,6 +72,10 @@ class Rule(Definition):
     @classmethod
     def call_name(cls) -> str:
         return f"r.{cls.kind}"
+
+    @classmethod
+    def field_order(cls) -> list[str]:
+        return sorted(super().field_order(), key=Rule.model_fields.__contains__)
 
     def plan(self, table: Context) -> Plan | Measurements:
         """The measures to take in a shared scan or, for a kind that cannot share one, its measurements."""

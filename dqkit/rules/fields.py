@@ -9,11 +9,13 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
+from dqkit.core.arguments import Takes
 from dqkit.core.partitions import resolve
 from dqkit.core.tables import Table
 from dqkit.expr import conditions
 from dqkit.expr.constants import Written, read_number, read_time
 from dqkit.expr.regex import check_pattern
+from dqkit.thresholds import Threshold, as_threshold
 
 MOST_MEMBERS = 100_000
 ANY_TIME = datetime(2001, 2, 3, tzinfo=UTC)
@@ -99,10 +101,19 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 ColumnName = Annotated[str, Role.COLUMN]
-ColumnNames = Annotated[tuple[str, ...], BeforeValidator(_names), AfterValidator(_distinct), Role.COLUMNS]
+ColumnNames = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_names),
+    AfterValidator(_distinct),
+    Takes(str | Iterable[str]),
+    Role.COLUMNS,
+]
 ConditionText = Annotated[str, AfterValidator(_condition), Role.CONDITION]
 QueryText = Annotated[str, AfterValidator(_query), Role.QUERY]
 Pattern = Annotated[str, AfterValidator(check_pattern), Role.PATTERN]
-Bound = Annotated[Written | None, PlainValidator(_bound), Role.BOUND]
-Members = Annotated[tuple[Written | None, ...], PlainValidator(_members), Role.MEMBERS]
+Bound = Annotated[
+    Written | None, PlainValidator(_bound), Takes(float | Decimal | date | str | None), Role.BOUND
+]
+Members = Annotated[tuple[Written | None, ...], PlainValidator(_members), Takes(Iterable[Any]), Role.MEMBERS]
+Expectation = Annotated[Threshold | None, PlainValidator(as_threshold), Takes(str | Threshold | None)]
 OtherTable = Annotated[Table, Role.TABLE]

@@ -1,7 +1,7 @@
 """The earlier values that a value is compared with: '1d', '6h', 'previous', 'month_start', 'avg_7d'."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import MAX_PREC, Decimal, localcontext
@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
+from dqkit.core.arguments import Takes
 from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Number, exact, plural
@@ -119,4 +120,4 @@ def _as_names(given: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(parse_baseline(name).name for name in names))
 
 
-BaselineNames = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+BaselineNames = Annotated[tuple[str, ...], BeforeValidator(_as_names), Takes(str | Sequence[str])]

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from dqkit.core.arguments import Takes
 from dqkit.core.errors import DefinitionError
 
 _MOST = 20_000
@@ -51,4 +52,6 @@ def _as_date(day: Any) -> str:
         raise DefinitionError(f"{str(day)[:50]!r} is not a date. Write it like 2026-12-25.") from None
 
 
-Holidays = Annotated[str | tuple[str, ...] | None, BeforeValidator(_as_holidays)]
+Holidays = Annotated[
+    str | tuple[str, ...] | None, BeforeValidator(_as_holidays), Takes(str | Iterable[date | str] | None)
+]

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from dqkit.core import constructors
 from dqkit.core.numbers import Unit, format_value
 from dqkit.thresholds.baselines import Sample
 from dqkit.thresholds.comparing import Comparing, Outcome, as_float
@@ -13,8 +14,11 @@ from dqkit.thresholds.fixed import Fixed
 from dqkit.thresholds.limits import LimitText, parse_limit
 
 
-class Difference(Comparing):
-    """Judges value − baseline as `Fixed` judges a value."""
+class Difference(constructors.DifferenceInit, Comparing, init=False):
+    """Limits on the value minus an earlier one, written as for `Fixed`.
+
+    >>> r.row_count(expect=dq.Difference("previous", ">= 0"))
+    """
 
     kind: ClassVar[str] = "difference"
 

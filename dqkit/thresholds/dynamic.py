@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
+from dqkit.core import constructors
 from dqkit.core.numbers import Number, Unit, exact, format_value, plural
 from dqkit.core.periods import Cycle, Moment, shift
 from dqkit.core.status import Status
@@ -21,8 +22,13 @@ _WIDTHS = {"low": 1.5, "medium": 1.0, "high": 0.7}
 _DEPTHS: dict[Cycle, int] = {"1h": 1_680, "1d": 400, "1w": 160, "1mo": 60}
 
 
-class Dynamic(Threshold):
-    """A warning outside the band that history predicts, and critical outside a wider one."""
+class Dynamic(constructors.DynamicInit, Threshold, init=False):
+    """A threshold that learns from the metric's own history.
+
+    A warning outside the band that history predicts, and critical outside a wider one.
+
+    >>> r.row_count(expect=dq.Dynamic("high", direction="drop"))
+    """
 
     kind: ClassVar[str] = "dynamic"
 

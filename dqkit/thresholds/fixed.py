@@ -6,14 +6,20 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from dqkit.core import constructors
 from dqkit.core.numbers import Number, Unit
 from dqkit.core.status import Status
 from dqkit.thresholds.base import Past, Threshold, Verdict
 from dqkit.thresholds.limits import LimitText, parse_limit
 
 
-class Fixed(Threshold):
-    """Passes within `normal`. Outside it is critical, or a warning until `critical` holds."""
+class Fixed(constructors.FixedInit, Threshold, init=False):
+    """Limits on the value itself.
+
+    Passes within `normal`. Outside it is critical, or a warning until `critical` holds.
+
+    >>> r.not_null("email", expect=dq.Fixed("< 1%", critical="> 5%"))
+    """
 
     kind: ClassVar[str] = "fixed"
     needs_history: ClassVar[bool] = False

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from dqkit.core import constructors
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Unit, format_share
 from dqkit.core.status import Status
@@ -42,8 +43,13 @@ def _as_tolerance(given: Any) -> str:
 ToleranceText = Annotated[str, BeforeValidator(_as_tolerance)]
 
 
-class Fluctuation(Comparing):
-    """A warning past `warn` and critical past `critical`. With neither given, they are 10% and 50%."""
+class Fluctuation(constructors.FluctuationInit, Comparing, init=False):
+    """Limits on the change from earlier values, in percent or in standard deviations.
+
+    A warning past `warn` and critical past `critical`. With neither given, they are 10% and 50%.
+
+    >>> r.sum("amount", expect=dq.Fluctuation(["1d", "7d"], warn="20%", critical="50%"))
+    """
 
     kind: ClassVar[str] = "fluctuation"
 

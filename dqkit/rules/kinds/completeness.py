@@ -10,7 +10,10 @@ _BLANK = r"[\t-\r \x{85}\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}]*"
 
 
 class RowCount(Rule):
-    """The number of rows."""
+    """The number of rows.
+
+    >>> r.row_count(expect="> 0")
+    """
 
     kind = "row_count"
     phrase = "row count"
@@ -24,7 +27,10 @@ class RowCount(Rule):
 
 
 class TableSize(Rule):
-    """The bytes that the table, or the scope's partition of it, takes up."""
+    """The bytes that the table, or the scope's partition of it, takes up.
+
+    >>> r.table_size(expect=dq.Fluctuation("1d"))
+    """
 
     kind = "table_size"
     phrase = "table size"
@@ -38,7 +44,10 @@ class TableSize(Rule):
 
 
 class NotNull(OnColumn, RowRule):
-    """No value is missing."""
+    """No value is missing.
+
+    >>> r.not_null("customer_id", expect="< 1%")
+    """
 
     kind = "not_null"
     phrase = "{col} is not null"
@@ -49,7 +58,10 @@ class NotNull(OnColumn, RowRule):
 
 
 class NotBlank(OnColumn, RowRule):
-    """No value is missing, empty or only white space."""
+    """No value is missing, empty or only white space.
+
+    >>> r.not_blank("email")
+    """
 
     kind = "not_blank"
     phrase = "{col} is not blank"
@@ -63,7 +75,10 @@ class NotBlank(OnColumn, RowRule):
 
 
 class NullRate(OnColumn):
-    """The share of rows in which the value is missing."""
+    """The share of rows in which the value is missing.
+
+    >>> r.null_rate("email", expect="< 5%")
+    """
 
     kind = "null_rate"
     phrase = "null rate of {col}"

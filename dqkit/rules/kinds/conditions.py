@@ -21,7 +21,10 @@ class OnCondition(Rule):
 
 
 class Satisfies(OnCondition, RowRule):
-    """A SQL condition holds on each row. A row on which it is NULL is skipped."""
+    """A SQL condition holds on each row. A row on which it is NULL is skipped.
+
+    >>> r.satisfies("shipped_at >= ordered_at")
+    """
 
     kind = "satisfies"
     phrase = "{condition}"
@@ -34,7 +37,10 @@ class Satisfies(OnCondition, RowRule):
 
 
 class MatchRate(OnCondition):
-    """The share of rows on which a SQL condition holds."""
+    """The share of rows on which a SQL condition holds.
+
+    >>> r.match_rate("status = 'paid'", expect="> 80%")
+    """
 
     kind = "match_rate"
     phrase = "share of rows with {condition}"

@@ -29,7 +29,10 @@ class OnQuery(Rule):
 
 
 class Sql(OnQuery):
-    """The one number that a query returns."""
+    """The one number that a query returns.
+
+    >>> r.sql("select max(amount) - min(amount) from ${tableName}", expect="< 5000")
+    """
 
     kind = "sql"
     phrase = "{query}"
@@ -53,7 +56,10 @@ class Sql(OnQuery):
 
 
 class SqlRows(OnQuery, RowRule):
-    """A query returns no rows. Those that it does return are the bad rows."""
+    """A query returns no rows. Those that it does return are the bad rows.
+
+    >>> r.sql_rows("select * from ${tableName} where amount < 0")
+    """
 
     kind = "sql_rows"
     phrase = "{query}"

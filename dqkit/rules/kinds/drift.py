@@ -27,6 +27,8 @@ class Drift(OnColumn):
     """The population stability index against a reference table: under 0.1 is steady, over 0.25 has moved.
 
     Numbers are binned at the reference's quantiles, and text by its commonest values.
+
+    >>> r.drift("amount", "last_month.parquet", expect="< 0.25")
     """
 
     kind = "drift"

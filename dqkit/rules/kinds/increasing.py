@@ -12,7 +12,10 @@ from dqkit.rules.plan import Context
 
 
 class Increasing(ValueRule):
-    """No value is below the one before it, within each `by` group. Tied rows may come in any order."""
+    """No value is below the one before it, within each `by` group. Tied rows may come in any order.
+
+    >>> r.increasing("odometer", order_by="read_at", by="car_id")
+    """
 
     kind = "increasing"
     phrase = "{col} increases with {order_by}"

@@ -15,7 +15,10 @@ from dqkit.rules.plan import Context
 
 
 class Matches(ValueRule):
-    """Each whole value matches a regular expression, in RE2's syntax."""
+    """Each whole value matches a regular expression, in RE2's syntax.
+
+    >>> r.matches("sku", "[A-Z]{2}-[0-9]+")
+    """
 
     kind = "matches"
     phrase = "{col} matches {regex}"
@@ -29,7 +32,10 @@ class Matches(ValueRule):
 
 
 class HasFormat(ValueRule):
-    """Each value has a named format, such as email, uuid or date."""
+    """Each value has a named format, such as email, uuid or date.
+
+    >>> r.has_format("email", "email")
+    """
 
     kind = "has_format"
     phrase = "{col} has the format {format}"

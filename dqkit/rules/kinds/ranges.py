@@ -47,7 +47,10 @@ class Bounded(ValueRule):
 
 
 class Between(Bounded):
-    """Each number or date is within inclusive bounds. Text that is neither breaks the rule."""
+    """Each number or date is within inclusive bounds. Text that is neither breaks the rule.
+
+    >>> r.between("amount", 0, 5000)
+    """
 
     kind = "between"
     phrase = "{col} is"
@@ -63,7 +66,10 @@ class Between(Bounded):
 
 
 class Length(Bounded):
-    """Each value's number of characters is within inclusive bounds."""
+    """Each value's number of characters is within inclusive bounds.
+
+    >>> r.length("country", 2, 2)
+    """
 
     kind = "length"
     phrase = "length of {col} is"

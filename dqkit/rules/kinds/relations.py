@@ -23,7 +23,10 @@ Groups = dict[GroupKey, tuple[GroupKey, Number | DqError]]
 
 
 class References(ValueRule):
-    """Each value is found in a column of another table."""
+    """Each value is found in a column of another table.
+
+    >>> r.references("customer_id", "customers.parquet", "id")
+    """
 
     kind = "references"
     phrase = "{col} is found in {other_table}"
@@ -77,7 +80,10 @@ def _plain_metric(metric: Rule) -> Rule:
 
 
 class Reconcile(Rule):
-    """How far a metric is from the same metric on another table. It expects no difference."""
+    """How far a metric is from the same metric on another table. It expects no difference.
+
+    >>> r.reconcile(r.sum("amount"), "ledger.parquet", expect="< 0.1%")
+    """
 
     kind = "reconcile"
     phrase = "gap in {metric} to {other_table}"

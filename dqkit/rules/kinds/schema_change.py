@@ -30,7 +30,10 @@ class Snapshot(Measurements):
 
 
 class SchemaChange(OnSchema):
-    """The number of columns added, removed or of another type since the last run. It expects none."""
+    """The number of columns added, removed or of another type since the last run. It expects none.
+
+    >>> r.schema_change(severity="weak")
+    """
 
     kind = "schema_change"
     phrase = "columns changed since the last run"

@@ -32,7 +32,10 @@ class OnSet(OnColumn):
 
 
 class InSet(OnSet, ValueRule):
-    """Each value is one of a list."""
+    """Each value is one of a list.
+
+    >>> r.in_set("status", ["open", "paid", "refunded"])
+    """
 
     kind = "in_set"
     phrase = "{col} is one of {values}"
@@ -42,7 +45,10 @@ class InSet(OnSet, ValueRule):
 
 
 class NotInSet(OnSet, ValueRule):
-    """No value is one of a list."""
+    """No value is one of a list.
+
+    >>> r.not_in_set("country", ["", "N/A"])
+    """
 
     kind = "not_in_set"
     phrase = "{col} is none of {values}"
@@ -52,7 +58,10 @@ class NotInSet(OnSet, ValueRule):
 
 
 class UnexpectedValues(OnSet):
-    """The number of different values that are not in a list."""
+    """The number of different values that are not in a list.
+
+    >>> r.unexpected_values("status", ["open", "paid"], expect="<= 1")
+    """
 
     kind = "unexpected_values"
     phrase = "values of {col} other than {values}"

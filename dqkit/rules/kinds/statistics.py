@@ -38,7 +38,10 @@ class Statistic(OnColumn):
 
 
 class Sum(Statistic):
-    """The exact total, which is 0 for no values."""
+    """The exact total, which is 0 for no values.
+
+    >>> r.sum("amount", expect=dq.Dynamic())
+    """
 
     kind = "sum"
     phrase = "sum of {col}"
@@ -50,7 +53,10 @@ class Sum(Statistic):
 
 
 class Mean(Statistic):
-    """The average."""
+    """The average.
+
+    >>> r.mean("amount", by="country", expect="between 20 and 200")
+    """
 
     kind = "mean"
     phrase = "mean of {col}"
@@ -65,7 +71,10 @@ class Mean(Statistic):
 
 
 class Min(Statistic):
-    """The smallest value."""
+    """The smallest value.
+
+    >>> r.min("amount", expect=">= 0")
+    """
 
     kind = "min"
     phrase = "min of {col}"
@@ -73,7 +82,10 @@ class Min(Statistic):
 
 
 class Max(Statistic):
-    """The largest value."""
+    """The largest value.
+
+    >>> r.max("amount", expect="< 5000")
+    """
 
     kind = "max"
     phrase = "max of {col}"
@@ -81,7 +93,10 @@ class Max(Statistic):
 
 
 class Stddev(Statistic):
-    """The sample standard deviation."""
+    """The sample standard deviation.
+
+    >>> r.stddev("amount", expect="> 0")
+    """
 
     kind = "stddev"
     phrase = "standard deviation of {col}"
@@ -89,7 +104,10 @@ class Stddev(Statistic):
 
 
 class Median(Statistic):
-    """The middle value."""
+    """The middle value.
+
+    >>> r.median("amount", expect="between 20 and 80")
+    """
 
     kind = "median"
     phrase = "median of {col}"
@@ -99,7 +117,10 @@ class Median(Statistic):
 
 
 class Quantile(Statistic):
-    """The value that a share of the others is below, interpolated linearly."""
+    """The value that a share of the others is below, interpolated linearly.
+
+    >>> r.quantile("amount", 0.95, expect="< 400")
+    """
 
     kind = "quantile"
     phrase = "quantile {q} of {col}"

@@ -1,11 +1,12 @@
 """The columns that a table has."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from dqkit.core.arguments import Takes
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Unit
 from dqkit.core.schema import ANY_TYPE, NUMERIC, Schema, Type
@@ -34,8 +35,12 @@ def _type_word(written: Any) -> str:
 
 
 def _columns(columns: Any) -> Any:
-    named = dict.fromkeys(columns) if isinstance(columns, list | tuple) else columns
+    is_list = isinstance(columns, Iterable) and not isinstance(columns, str | Mapping)
+    named = dict.fromkeys(columns) if is_list else columns
     return {name: _type_word(kind) for name, kind in named.items()} if isinstance(named, Mapping) else named
+
+
+_Columns = Annotated[dict[str, str], BeforeValidator(_columns), Takes(Mapping[str, Any] | Iterable[str])]
 
 
 class OnSchema(Rule):
@@ -51,12 +56,15 @@ class OnSchema(Rule):
 
 
 class HasSchema(OnSchema):
-    """The number of columns that are absent or of another type. It expects none."""
+    """The number of columns that are absent or of another type. It expects none.
+
+    >>> r.schema({"order_id": "integer", "amount": "number", "email": "text"})
+    """
 
     kind = "schema"
     phrase = "columns that differ from the schema"
 
-    columns: Annotated[dict[str, str], BeforeValidator(_columns)] = Field(
+    columns: _Columns = Field(
         kw_only=False, min_length=1, title="Columns", description=f"Each name's type: {', '.join(_FITTING)}."
     )
     exact: bool = Field(False, title="No other columns", description="Count other columns as differences.")

@@ -20,7 +20,10 @@ class OnTime(OnColumn):
 
 
 class Freshness(OnTime):
-    """The time from the newest value to the run, in seconds. A date counts from its midnight."""
+    """The time from the newest value to the run, in seconds. A date counts from its midnight.
+
+    >>> r.freshness("ordered_at", expect="< 6h")
+    """
 
     kind = "freshness"
     phrase = "age of the newest {col}"
@@ -44,7 +47,10 @@ class Freshness(OnTime):
 
 
 class DateGaps(OnTime):
-    """The number of days between the first and the last that have no row."""
+    """The number of days between the first and the last that have no row.
+
+    >>> r.date_gaps("ordered_at", expect="= 0")
+    """
 
     kind = "date_gaps"
     phrase = "days missing from {col}"

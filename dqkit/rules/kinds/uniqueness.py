@@ -31,7 +31,10 @@ class OnKey(Rule):
 
 
 class Unique(OnKey, RowRule):
-    """No two rows have the same key. The value counts the surplus rows."""
+    """No two rows have the same key. The value counts the surplus rows.
+
+    >>> r.unique("order_id", "line")
+    """
 
     kind = "unique"
     phrase = "{cols} is unique"
@@ -43,7 +46,10 @@ class Unique(OnKey, RowRule):
 
 
 class DuplicateRate(OnKey):
-    """The share of rows that are surplus copies of a key."""
+    """The share of rows that are surplus copies of a key.
+
+    >>> r.duplicate_rate("email", expect="< 2%")
+    """
 
     kind = "duplicate_rate"
     phrase = "duplicate rate of {cols}"
@@ -54,7 +60,10 @@ class DuplicateRate(OnKey):
 
 
 class DistinctCount(OnColumn):
-    """The number of different values."""
+    """The number of different values.
+
+    >>> r.distinct_count("country", expect=">= 5")
+    """
 
     kind = "distinct_count"
     phrase = "distinct values of {col}"
@@ -74,7 +83,10 @@ class DistinctCount(OnColumn):
 
 
 class DistinctRate(DistinctCount):
-    """Different values divided by rows."""
+    """Different values divided by rows.
+
+    >>> r.distinct_rate("email", expect="> 90%")
+    """
 
     kind = "distinct_rate"
     phrase = "distinct rate of {col}"
@@ -86,7 +98,10 @@ class DistinctRate(DistinctCount):
 
 
 class GroupCount(OnColumn):
-    """The number of groups that the column makes, the missing values being one."""
+    """The number of groups that the column makes, the missing values being one.
+
+    >>> r.group_count("channel", expect="= 3")
+    """
 
     kind = "group_count"
     phrase = "groups of {col}"

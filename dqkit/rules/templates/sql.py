@@ -3,17 +3,17 @@
 import re
 from collections.abc import Mapping
 from math import isfinite
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import Field, model_validator
 
+from dqkit.core import constructors
 from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError
 from dqkit.core.partitions import depends_on_time
 from dqkit.core.schema import ANY_TYPE, Type
 from dqkit.rules.base import Dimension, Rule
-from dqkit.rules.fields import QueryText
-from dqkit.thresholds import Threshold, as_threshold
+from dqkit.rules.fields import Expectation, QueryText
 
 COLUMN = "column"
 _PLACEHOLDER = re.compile(r"\$\{(?!tableName\})([^\W\d]\w*)\}")
@@ -22,8 +22,13 @@ _PIECES = re.compile(r"""(--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|`[^`]*`)""", re.DOT
 Value = bool | int | float | str
 
 
-class SqlTemplate(Definition):
-    """`${tableName}` is the table, `${column}` the chosen field, and any other `${name}` a parameter."""
+class SqlTemplate(constructors.SqlTemplateInit, Definition, init=False):
+    """A template of your own: a named query that makes rules.
+
+    `${tableName}` is the table, `${column}` the chosen field, and any other `${name}` a parameter.
+
+    >>> dq.SqlTemplate("negatives", "select count(*) from ${tableName} where ${column} < 0", expect="= 0")
+    """
 
     category: ClassVar[str] = "Custom templates"
     kind: ClassVar[str] = "sql"
@@ -39,7 +44,7 @@ class SqlTemplate(Definition):
     flags: QueryText | None = Field(None, title="Flags", description="SET statements for this query alone.")
     rows: QueryText | None = Field(None, title="Problem rows", description="A query for the rows to keep.")
     dimension: Dimension = Field("accuracy", title="Dimension")
-    expect: Annotated[Threshold | None, PlainValidator(as_threshold)] = Field(None, title="Default threshold")
+    expect: Expectation = Field(None, title="Default threshold")
     description: str | None = Field(None, title="Description")
 
     @model_validator(mode="after")

@@ -1,14 +1,10 @@
-"""Writes docs/rules.md from the rule kinds' own fields: python -m tests.reference"""
-
-import inspect
-from pathlib import Path
+"""The rule reference."""
 
 from dqkit.core.definition import positional_fields
 from dqkit.core.schema import ANY_TYPE, Type
 from dqkit.rules.base import RowRule, Rule
 from dqkit.rules.formats import FORMATS
-
-PAGE = Path(__file__).parent.parent / "docs" / "rules.md"
+from tests.generate.definitions import examples, purpose, rule_kinds
 
 
 def table(header, rows):
@@ -27,13 +23,13 @@ def call(kind):
 
 
 def kinds(row_rules):
-    chosen = [kind for _, kind in sorted(Rule.kinds.items()) if issubclass(kind, RowRule) == row_rules]
+    chosen = [kind for kind in rule_kinds() if issubclass(kind, RowRule) == row_rules]
     return table(
-        ["Rule", "Meaning", "Column types", "Keeps rows"],
+        ["Rule", "Meaning and example", "Column types", "Keeps rows"],
         [
             [
                 call(kind),
-                " ".join(inspect.getdoc(kind).split()),
+                purpose(kind) + "".join(f"<br>`{each}`" for each in examples(kind)),
                 "" if kind.accepts == ANY_TYPE else ", ".join(each for each in Type if each in kind.accepts),
                 "yes" if kind.problems is not Rule.problems else "",
             ]
@@ -49,7 +45,7 @@ def page():
     formats = [[f"`{name}`", f"`{each.example}`"] for name, each in FORMATS.items()]
     return f"""# Rule reference
 
-<!-- Made by `python -m tests.reference`. -->
+<!-- Made by `python -m tests.generate`. -->
 
 Rules come from `from dqkit import rules as r`. In YAML, `kind` is the rule's name and the other keys are its
 parameters. A rule with no column types listed takes any.
@@ -78,7 +74,3 @@ formats are mainland China's; an ID card's check digit is not verified.
 
 {table(["Format", "Example"], formats)}
 """
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page())

@@ -1,0 +1,19 @@
+"""Shows editors and type checkers the constructor of a definition.
+
+Declare it as `class Monitor(constructors.MonitorInit, Definition, init=False)`. The first base exists only in
+constructors.pyi, which is generated from the fields. `init=False` stops checkers from making up another.
+"""
+
+
+class _NoBase:
+    def __mro_entries__(self, bases: tuple[object, ...]) -> tuple[type, ...]:
+        return ()
+
+
+NO_BASE = _NoBase()
+
+
+def __getattr__(name: str) -> _NoBase:
+    if name.startswith("_"):
+        raise AttributeError(name)
+    return NO_BASE

@@ -1,0 +1,452 @@
+# Made by `python -m tests.generate`.
+from collections.abc import Iterable, Mapping
+from datetime import date
+from decimal import Decimal
+from dqkit.core.tables import FileRef, TableRef
+from dqkit.rules.base import Rule
+from dqkit.thresholds.base import Threshold
+from os import PathLike
+from typing import Any, Literal
+
+def between(
+    col: str, low: float | Decimal | date | str | None = None,
+    high: float | Decimal | date | str | None = None, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """Each number or date is within inclusive bounds. Text that is neither breaks the rule.
+
+    >>> r.between("amount", 0, 5000)
+    """
+
+def date_gaps(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of days between the first and the last that have no row.
+
+    >>> r.date_gaps("ordered_at", expect="= 0")
+    """
+
+def distinct_count(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of different values.
+
+    >>> r.distinct_count("country", expect=">= 5")
+    """
+
+def distinct_rate(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """Different values divided by rows.
+
+    >>> r.distinct_rate("email", expect="> 90%")
+    """
+
+def drift(
+    col: str, reference: str | PathLike[str] | FileRef | TableRef | Any, *, bins: int = 10,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The population stability index against a reference table: under 0.1 is steady, over 0.25 has moved.
+
+    Numbers are binned at the reference's quantiles, and text by its commonest values.
+
+    >>> r.drift("amount", "last_month.parquet", expect="< 0.25")
+    """
+
+def duplicate_rate(
+    *cols: str | Iterable[str], expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The share of rows that are surplus copies of a key.
+
+    >>> r.duplicate_rate("email", expect="< 2%")
+    """
+
+def freshness(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The time from the newest value to the run, in seconds. A date counts from its midnight.
+
+    >>> r.freshness("ordered_at", expect="< 6h")
+    """
+
+def group_count(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of groups that the column makes, the missing values being one.
+
+    >>> r.group_count("channel", expect="= 3")
+    """
+
+def has_format(
+    col: str,
+    format: Literal['email', 'url', 'uuid', 'ipv4', 'ipv6', 'phone', 'cn_id_card', 'cn_mobile', 'cn_landline', 'decimal', 'date', 'yyyymmdd', 'mm/dd/yy', 'cn_date', 'iso8601', 'datetime', 'datetime_ms', 'time', 'money', 'money_cny', 'money_usd', 'money_gbp', 'money_eur', 'money_jpy'],
+    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """Each value has a named format, such as email, uuid or date.
+
+    >>> r.has_format("email", "email")
+    """
+
+def in_set(
+    col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """Each value is one of a list.
+
+    >>> r.in_set("status", ["open", "paid", "refunded"])
+    """
+
+def increasing(
+    col: str, *, order_by: str | Iterable[str], strictly: bool = False,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """No value is below the one before it, within each `by` group. Tied rows may come in any order.
+
+    >>> r.increasing("odometer", order_by="read_at", by="car_id")
+    """
+
+def length(
+    col: str, low: int | None = None, high: int | None = None, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """Each value's number of characters is within inclusive bounds.
+
+    >>> r.length("country", 2, 2)
+    """
+
+def match_rate(
+    condition: str, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The share of rows on which a SQL condition holds.
+
+    >>> r.match_rate("status = 'paid'", expect="> 80%")
+    """
+
+def matches(
+    col: str, regex: str, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """Each whole value matches a regular expression, in RE2's syntax.
+
+    >>> r.matches("sku", "[A-Z]{2}-[0-9]+")
+    """
+
+def max(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The largest value.
+
+    >>> r.max("amount", expect="< 5000")
+    """
+
+def mean(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The average.
+
+    >>> r.mean("amount", by="country", expect="between 20 and 200")
+    """
+
+def median(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The middle value.
+
+    >>> r.median("amount", expect="between 20 and 80")
+    """
+
+def min(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The smallest value.
+
+    >>> r.min("amount", expect=">= 0")
+    """
+
+def not_blank(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """No value is missing, empty or only white space.
+
+    >>> r.not_blank("email")
+    """
+
+def not_in_set(
+    col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """No value is one of a list.
+
+    >>> r.not_in_set("country", ["", "N/A"])
+    """
+
+def not_null(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """No value is missing.
+
+    >>> r.not_null("customer_id", expect="< 1%")
+    """
+
+def null_rate(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The share of rows in which the value is missing.
+
+    >>> r.null_rate("email", expect="< 5%")
+    """
+
+def quantile(
+    col: str, q: float, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The value that a share of the others is below, interpolated linearly.
+
+    >>> r.quantile("amount", 0.95, expect="< 400")
+    """
+
+def reconcile(
+    metric: Rule, other_table: str | PathLike[str] | FileRef | TableRef | Any, *,
+    other_scope: str | None = None, relative: bool = False, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """How far a metric is from the same metric on another table. It expects no difference.
+
+    >>> r.reconcile(r.sum("amount"), "ledger.parquet", expect="< 0.1%")
+    """
+
+def references(
+    col: str, other_table: str | PathLike[str] | FileRef | TableRef | Any, other_col: str | None = None,
+    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """Each value is found in a column of another table.
+
+    >>> r.references("customer_id", "customers.parquet", "id")
+    """
+
+def row_count(
+    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of rows.
+
+    >>> r.row_count(expect="> 0")
+    """
+
+def satisfies(
+    condition: str, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """A SQL condition holds on each row. A row on which it is NULL is skipped.
+
+    >>> r.satisfies("shipped_at >= ordered_at")
+    """
+
+def schema(
+    columns: Mapping[str, Any] | Iterable[str], *, exact: bool = False,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of columns that are absent or of another type. It expects none.
+
+    >>> r.schema({"order_id": "integer", "amount": "number", "email": "text"})
+    """
+
+def schema_change(
+    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of columns added, removed or of another type since the last run. It expects none.
+
+    >>> r.schema_change(severity="weak")
+    """
+
+def sql(
+    query: str, *, flags: str | None = None, rows: str | None = None,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The one number that a query returns.
+
+    >>> r.sql("select max(amount) - min(amount) from ${tableName}", expect="< 5000")
+    """
+
+def sql_rows(
+    query: str, *, flags: str | None = None, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """A query returns no rows. Those that it does return are the bad rows.
+
+    >>> r.sql_rows("select * from ${tableName} where amount < 0")
+    """
+
+def stddev(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The sample standard deviation.
+
+    >>> r.stddev("amount", expect="> 0")
+    """
+
+def sum(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The exact total, which is 0 for no values.
+
+    >>> r.sum("amount", expect=dq.Dynamic())
+    """
+
+def table_size(
+    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The bytes that the table, or the scope's partition of it, takes up.
+
+    >>> r.table_size(expect=dq.Fluctuation("1d"))
+    """
+
+def unexpected_values(
+    col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of different values that are not in a list.
+
+    >>> r.unexpected_values("status", ["open", "paid"], expect="<= 1")
+    """
+
+def unique(
+    *cols: str | Iterable[str], expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """No two rows have the same key. The value counts the surplus rows.
+
+    >>> r.unique("order_id", "line")
+    """

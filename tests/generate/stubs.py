@@ -1,0 +1,71 @@
+"""The constructors as editors and type checkers read them."""
+
+import inspect
+import textwrap
+from collections import defaultdict
+
+from dqkit.core.arguments import spelled
+from dqkit.core.definition import Code, parameters
+from dqkit.rules.base import Rule
+from tests.generate.definitions import exported, has_constructor, rule_kinds
+
+
+class Stub:
+    """Gathers the imports that its signatures need."""
+
+    def __init__(self):
+        self.imports = defaultdict(set)
+
+    def name_of(self, named):
+        module = "typing" if named.__name__ == "Literal" else named.__module__
+        if module != "builtins":
+            self.imports[module].add(named.__name__)
+        return named.__name__
+
+    def function(self, name, listed, returns, doc):
+        def written(each):
+            plain = each.default is each.empty or isinstance(each.default, str | int | float | tuple | None)
+            hint = (
+                each.annotation if each.annotation is each.empty else spelled(each.annotation, self.name_of)
+            )
+            annotation = hint if hint is each.empty else Code(hint)
+            return each.replace(annotation=annotation, default=each.default if plain else Code("..."))
+
+        # Lines break between parameters only.
+        signature = inspect.Signature(list(map(written, listed)))
+        text = str(signature)[1:-1]
+        for each in signature.parameters.values():
+            text = text.replace(str(each), str(each).replace(" ", "\0"))
+        lines = textwrap.wrap(text, 100, break_long_words=False, break_on_hyphens=False)
+        doc = '"""' + doc.replace("\\", "\\\\") + '\n"""'
+        body = "\n".join(lines).replace("\0", " ")
+        return f"def {name}(\n{indented(body)}\n) -> {returns}:\n{indented(doc)}\n"
+
+    def text(self, parts):
+        imports = [
+            f"from {module} import {', '.join(sorted(names))}"
+            for module, names in sorted(self.imports.items())
+        ]
+        return "\n".join(["# Made by `python -m tests.generate`.", *imports, "", *parts])
+
+
+def indented(text):
+    return textwrap.indent(text, "    ")
+
+
+def rules():
+    stub = Stub()
+    returns = stub.name_of(Rule)
+    return stub.text(
+        [stub.function(kind.kind, parameters(kind), returns, inspect.getdoc(kind)) for kind in rule_kinds()]
+    )
+
+
+def constructors():
+    stub, self = Stub(), inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    classes = [
+        f"class {each.__name__}Init:\n"
+        + indented(stub.function("__init__", [self, *parameters(each)], "None", inspect.getdoc(each)))
+        for each in filter(has_constructor, exported())
+    ]
+    return stub.text(classes)
