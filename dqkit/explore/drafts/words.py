@@ -91,8 +91,8 @@ def _formatted(name: str, real: Tally) -> Draft | None:
         else:
             most = "The values" if left == total else "Most values"
             return Draft(
-                r.has_format(name, format_name),
-                f"{most} looked like {FORMATS[format_name].example}.",  # type: ignore[arg-type]
+                r.has_format(name, format_name),  # type: ignore[arg-type]
+                f"{most} looked like {FORMATS[format_name].example}.",
             )
     return None
 
