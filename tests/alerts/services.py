@@ -36,7 +36,7 @@ class Service:
         self.kind, self.port = kind, free_port()
         self.url = f"http://127.0.0.1:{self.port}/hook/{TOKEN}?access_token={TOKEN}"
         self.accepted, self.texts, self.requests = [], [], 0
-        self.secret = self.failing = self.server = None
+        self.secret = self.failing = self.reply = self.server = None
         self.throttled = False
         self.asked, self.answering = threading.Event(), threading.Event()
         self.answering.set()
@@ -72,6 +72,8 @@ class Service:
         failing = self.failing
         self.asked.set()
         self.answering.wait(30)
+        if self.reply:
+            return 200, self.reply
         if failing:
             return failing, {"message": f"cannot POST {request.path}"}
         if self.kind == "twilio":

@@ -72,6 +72,37 @@ def test_throttling_is_a_failure_that_says_how_long_to_wait(serve, channel, paus
     assert refusal.value.pause == pause
 
 
+CONNECTOR = "Webhook message delivery failed with error: Microsoft Teams endpoint returned HTTP error"
+
+
+@pytest.mark.parametrize(
+    ("channel", "reply", "pause"),
+    [
+        ("dingtalk", {"errcode": 660026, "errmsg": "sending too many messages per minute"}, 600),
+        ("teams", f"{CONNECTOR} 429 with ContextId 7", 60),
+        ("teams", f"{CONNECTOR} 413 with ContextId 429", None),
+    ],
+)
+def test_a_refusal_inside_an_http_200_is_a_failure(serve, channel, reply, pause):
+    serve(channel).reply = reply
+    with pytest.raises(DeliveryError, match="refused the message") as refusal:
+        deliver(channel)
+    assert refusal.value.pause == pause
+
+
+def test_the_link_on_a_teams_card_can_be_clicked(serve):
+    service = serve("teams")
+    deliver("teams", notice(link="https://example.com/7"))
+    (link,) = service.accepted[0]["attachments"][0]["content"]["body"][-1]["inlines"]
+    assert link["selectAction"] == {"type": "Action.OpenUrl", "url": "https://example.com/7"}
+
+
+def test_a_receiver_that_is_down_is_named_in_plain_words(serve):
+    serve("slack").stop()
+    with pytest.raises(DeliveryError, match=r"^The receiver refused the connection\. Check"):
+        deliver("slack")
+
+
 @pytest.mark.parametrize("channel", ROBOTS)
 def test_an_http_200_without_the_success_code_is_no_success(serve, channel):
     serve(channel).failing = 200

@@ -3,6 +3,8 @@
 import logging
 import os
 import re
+import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -24,6 +26,29 @@ class DeliveryError(DqError):
     def __init__(self, message: str, *, pause: float | None = None) -> None:
         super().__init__(message)
         self.pause = pause
+
+
+def why_unreachable(error: BaseException) -> str:
+    """The rest of a sentence that starts with the server. Libraries wrap the error that tells."""
+    while not isinstance(error, ssl.SSLError) and (cause := error.__cause__ or error.__context__):
+        error = cause
+    match error:
+        case ssl.SSLCertVerificationError():
+            return (
+                f"has a certificate that is not trusted ({error.verify_message.rstrip('.')}). "
+                "Check the host's name, or name a private authority in SSL_CERT_FILE."
+            )
+        case ssl.SSLError():
+            return "could not start an encrypted connection. Check that the scheme fits the port."
+        case socket.gaierror():
+            return "was not found. Check the host's name."
+        case ConnectionRefusedError():
+            return "refused the connection. Check the host and port, and that it is running."
+        case TimeoutError():
+            return f"did not answer within {TIMEOUT:g} s. Check the host and port."
+        case OSError(strerror=str(reason)):
+            return f"could not be reached: {reason}."
+    return "closed the connection without an answer."
 
 
 def without_secrets(message: str, subscription: Subscription) -> str:

@@ -2,14 +2,16 @@
 
 import base64
 import hmac
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import httpx
 
-from dqkit.alerts.channels.errors import TIMEOUT, DeliveryError, library_logs_withheld
+from dqkit.alerts.channels.errors import TIMEOUT, DeliveryError, library_logs_withheld, why_unreachable
 from dqkit.alerts.notice import Notice
 from dqkit.alerts.subscription import Subscription
 from dqkit.alerts.wording import webhook_message, wording
@@ -19,7 +21,7 @@ Json = dict[str, Any]
 
 # These services refuse inside an HTTP 200: the code's field, and the seconds to wait by throttling code.
 _REFUSALS: dict[str, tuple[str, dict[int, float]]] = {
-    "dingtalk": ("errcode", {130101: 600, 410100: 600}),
+    "dingtalk": ("errcode", {130101: 600, 410100: 600, 660026: 600}),
     "lark": ("code", {11232: 60}),
     "wecom": ("errcode", {45009: 60}),
 }
@@ -35,15 +37,15 @@ def post_to_hook(subscription: Subscription, notice: Notice) -> None:
         url = url.copy_merge_params({"timestamp": stamp, "sign": _sign(secret, f"{stamp}\n{secret}")})
     if subscription.channel == "webhook":
         body = webhook_message(notice)
+    elif subscription.channel == "teams":
+        body = _teams(notice)
     else:
         body = _BODIES[subscription.channel](subscription, wording(subscription.channel, notice))
     try:
         with library_logs_withheld():
             response = httpx.post(url, json=body, timeout=TIMEOUT)
-    except httpx.TimeoutException:
-        raise DeliveryError(f"The receiver did not answer within {TIMEOUT:g} s.", pause=0) from None
     except httpx.TransportError as error:
-        raise DeliveryError(f"The receiver could not be reached: {error}", pause=0) from None
+        raise DeliveryError(f"The receiver {why_unreachable(error)}", pause=0) from None
     _check(subscription, response)
 
 
@@ -72,11 +74,15 @@ def _slack(_: Subscription, text: str) -> Json:
     return {"text": text, "mrkdwn": False}
 
 
-def _teams(_: Subscription, text: str) -> Json:
+def _teams(notice: Notice) -> Json:
     # A TextRun, unlike the TextBlock that apprise sends, is not read as Markdown.
-    title, _break, rest = text.partition("\n")
-    runs = [{"type": "TextRun", "text": title, "weight": "Bolder"}, {"type": "TextRun", "text": rest}]
-    blocks = [{"type": "RichTextBlock", "inlines": [run]} for run in runs if run["text"]]
+    title, _break, rest = wording("teams", replace(notice, link=None)).partition("\n")
+    runs: list[Json] = [{"text": title, "weight": "Bolder"}, {"text": rest}]
+    if link := notice.link:
+        runs.append({"text": link, "selectAction": {"type": "Action.OpenUrl", "url": link}})
+    blocks = [
+        {"type": "RichTextBlock", "inlines": [{"type": "TextRun", **run}]} for run in runs if run["text"]
+    ]
     card = {"type": "AdaptiveCard", "version": "1.4", "body": blocks, "msteams": {"width": "Full"}}
     attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
     return {"type": "message", "attachments": [attachment]}
@@ -87,7 +93,6 @@ _BODIES: dict[str, Callable[[Subscription, str], Json]] = {
     "lark": _lark,
     "wecom": _wecom,
     "slack": _slack,
-    "teams": _teams,
 }
 
 
@@ -97,6 +102,9 @@ def _check(subscription: Subscription, response: httpx.Response) -> None:
         asked = response.headers.get("Retry-After", "")
         pause = min(int(asked), 3_600) if asked.isdecimal() else 60 if response.status_code == 429 else None
         raise DeliveryError(f"{label} answered HTTP {response.status_code}. {said}".strip(), pause=pause)
+    if subscription.channel == "teams" and re.search("delivery failed|returned HTTP error", said):
+        # A connector, unlike a workflow, answers HTTP 200 whatever became of the message.
+        raise DeliveryError(f"Teams refused the message: {said}", pause=60 if "error 429" in said else None)
     if subscription.channel in _REFUSALS:
         field, pauses = _REFUSALS[subscription.channel]
         code: Any = None
