@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -82,9 +83,18 @@ def write_atomically(path: PathLike, text: str) -> None:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        _replace(draft, target)
     except OSError as error:
         raise DefinitionError(f"{path} cannot be written: {error.strerror}. It is unchanged.") from error
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses for as long as a reader or a virus scanner holds the target."""
+    for pause in (0.01, 0.05, 0.2, 0.75):
+        with suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(pause)
+    return os.replace(draft, target)

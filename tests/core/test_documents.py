@@ -197,3 +197,16 @@ def test_only_definition_errors_escape(text):
     with suppress(DefinitionError):
         data = parse_document(text)
         assert parse_document(dump_document([data])) == [data]
+
+
+def test_a_save_waits_out_a_reader_that_holds_the_file_as_on_windows(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(13, "Access is denied")] * 2, os.replace
+
+    def held(draft, target):
+        if refusals:
+            raise refusals.pop()
+        replace(draft, target)
+
+    monkeypatch.setattr(os, "replace", held)
+    write_document(tmp_path / "a.yaml", {"a": 1})
+    assert read_document(tmp_path / "a.yaml") == {"a": 1}
