@@ -2,24 +2,28 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseOperator
-from airflow.sdk.exceptions import AirflowFailException
 
 from dqkit.core.documents import PathLike
 from dqkit.core.errors import Blocked
 from dqkit.deadlines import Pipeline, Task
 from dqkit.deadlines.runs import State
 
+try:
+    from airflow.sdk.exceptions import AirflowFailException
+except ImportError:  # Airflow 3.1 has it elsewhere.
+    from airflow.exceptions import AirflowFailException
+
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
 
-Context = Mapping[str, Any]
+Context = MutableMapping[str, Any]
 _CALLBACKS = {
     "on_execute_callback": State.RUNNING,
     "on_success_callback": State.SUCCEEDED,
@@ -43,7 +47,7 @@ class QualityGate(BaseOperator):  # type: ignore[misc]
         at = self.at or _cycle(context)
         report = _open(self.workspace).run(self.monitor, at=at, task=self.task_id, task_owner=_owner(self))
         self.log.info("%s", report)
-        with _failing_for_good():
+        with _failing_for_good(context):
             report.raise_if_blocked()
         return {"run_id": report.run_id, "ok": report.ok}
 
@@ -79,10 +83,11 @@ def pipeline_of(dag: Any) -> Pipeline:
 
 
 @contextmanager
-def _failing_for_good() -> Iterator[None]:
+def _failing_for_good(context: Context) -> Iterator[None]:
     try:
         yield
     except Blocked as blocked:
+        context["dqkit_blocked"] = True  # Airflow 3.1 does not hand callbacks the exception.
         raise AirflowFailException(str(blocked)) from blocked
 
 
@@ -90,7 +95,7 @@ def _check(folder: str, post_execute: Callable[..., object], context: Context, r
     """Runs the monitors that the workspace ties to this task."""
     post_execute(context["task"], context, result)
     workspace = _open(folder)
-    with _failing_for_good():
+    with _failing_for_good(context):
         pipeline = workspace.update_graph(pipeline_of(context["dag"]))
         workspace.check_task(pipeline.name, context["ti"].task_id, _cycle(context))
 
@@ -101,7 +106,7 @@ def _report(folder: str, state: State, context: Context) -> None:
     task, error = dag.get_task(instance.task_id), context.get("exception")
     attempt = f"{instance.run_id}#{instance.try_number}"
     message = type(error).__name__ if isinstance(error, Exception) else None
-    if isinstance(getattr(error, "__cause__", None), Blocked):
+    if context.get("dqkit_blocked"):
         state, message = State.BLOCKED, "A monitor blocked it."
     if instance.map_index is not None and instance.map_index >= 0:
         state, attempt = _of_all_copies(instance, state), instance.run_id

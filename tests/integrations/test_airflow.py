@@ -21,7 +21,8 @@ def test_a_real_dag_run_is_gated_and_recorded(tmp_path):
     dags = shutil.copy(Path(__file__).with_name("airflow_dags.py"), tmp_path / "dags")
     settings = {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW__CORE__LOAD_EXAMPLES": "false"}
     environment = os.environ | NO_TELEMETRY | settings | {"DQKIT_WORKSPACE": str(ws.folder)}
-    for command in ([program("airflow"), "db", "migrate"], [program("python"), dags]):
+    airflow = program("airflow")
+    for command in ([airflow, "db", "migrate"], [airflow, "dags", "reserialize"], [program("python"), dags]):
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0, done.stdout + done.stderr
     assert "Failed to run task callback" not in done.stdout + done.stderr, done.stdout + done.stderr
