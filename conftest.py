@@ -1,6 +1,11 @@
+import signal
+
 import pytest
 
 pytest_plugins = ["pytester", "tests.servers"]
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests of interrupts would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _SLOW_TO_START = {"spark", "lab"}
 
