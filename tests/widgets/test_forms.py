@@ -1,5 +1,6 @@
 from typing import ClassVar
 
+import ipywidgets as w
 import polars as pl
 import pytest
 from hypothesis import given
@@ -13,6 +14,7 @@ from dqkit.rules.base import Rule, ValueRule
 from dqkit.rules.fields import Role
 from dqkit.sources.open import open_source
 from dqkit.thresholds import Threshold
+from dqkit.widgets.forms import Form
 from dqkit.widgets.forms.controls import as_literal, spell
 from dqkit.widgets.parts import discard
 from dqkit.widgets.rules.form import RuleForm
@@ -222,3 +224,91 @@ def test_a_dropdown_shows_its_option_for_none():
     dimension = RuleForm(r.not_null("a", dimension="accuracy")).form.controls["dimension"]
     dimension.widget.index = 0
     assert (dimension.widget.label, dimension.read()) == ("Default", None)
+
+
+def threshold_form(rule, kind):
+    form = RuleForm(rule)
+    form.form.controls["expect"].widget.choose(kind)
+    return form
+
+
+@pytest.mark.parametrize(
+    ("label", "typed", "limits"),
+    [("Warn past", "20%", ("20%", "50%")), ("Critical past", "60%", ("10%", "60%"))],
+)
+def test_the_limit_that_was_not_touched_stays_as_it_is_shown(label, typed, limits):
+    form = threshold_form(r.sum("a"), "fluctuation")
+    fill(form, label, typed)
+    assert (form.rules[0].expect.warn, form.rules[0].expect.critical) == limits
+
+
+def test_a_warning_beyond_the_critical_limit_on_show_is_refused():
+    form = threshold_form(r.sum("a"), "fluctuation")
+    fill(form, "Warn past", "80%")
+    assert form.submit() == [] and "must not be larger than critical (50%)" in shown(form)
+
+
+def test_limits_that_come_back_when_both_are_emptied_are_said():
+    form = threshold_form(r.sum("a"), "fluctuation")
+    fill(form, "Warn past", ""), fill(form, "Critical past", "")
+    assert "Left empty, it is 10%." in shown(form) and "Left empty, it is 50%." in shown(form)
+
+
+def test_a_custom_templates_defaults_can_be_taken_away():
+    form = RuleForm(dq.SqlTemplate("all", "select 1", expect="= 0", description="Why"))
+    form.form.controls["expect"].widget.choose("")
+    form.form.controls["description"].widget.value = ""
+    assert form.rules == [r.sql("select 1", name="all")]
+
+
+def test_an_emptied_list_stays_empty():
+    form = Form(dq.Baseline, dq.Baseline("b", tasks=["t"], due="06:00"), fields=["events"])
+    fill(form, "Events that alert", [])
+    assert form.value.events == ()
+
+
+@pytest.mark.parametrize(
+    ("typed", "held"), [("US", "US"), ("2026-12-24, 2026-12-25", ("2026-12-24", "2026-12-25"))]
+)
+def test_holidays_are_a_country_or_dates(typed, held):
+    form = threshold_form(r.sum("a"), "dynamic")
+    fill(form, "Holidays", typed)
+    assert form.rules[0].expect.holidays == held
+
+
+@pytest.mark.parametrize(
+    ("typed", "sql"),
+    [
+        ("2.40", "2.40"),
+        ("-3", "(-3)"),
+        ("007", "'007'"),
+        ('"2.40"', "'2.40'"),
+        ("paid, or not", "'paid, or not'"),
+        ('[paid, 2.50, "a, b"]', "'paid', 2.50, 'a, b'"),
+    ],
+)
+def test_a_parameter_is_a_number_text_or_a_list(typed, sql):
+    form = RuleForm(dq.SqlTemplate("t", "select 1 where a in (${v})"))
+    fill(form, "v", typed)
+    assert form.rules[0].query == f"select 1 where a in ({sql})"
+
+
+def test_a_parameter_in_quotes_keeps_its_digits():
+    form = RuleForm(dq.SqlTemplate("t", "select 1 where a = '${v}'"))
+    fill(form, "v", "2.40")
+    assert form.rules[0].query == "select 1 where a = '2.40'"
+
+
+@pytest.mark.parametrize(
+    ("typed", "bound"), [("10.50", 10.5), ("1e3", 1000.0), ("+7", 7), ("0.12345678901234567891",) * 2]
+)
+def test_a_bound_is_a_number_unless_that_would_round_it(typed, bound):
+    form = RuleForm(r.between("a", 0))
+    fill(form, "At most", typed)
+    assert repr(form.rules[0].high) == repr(bound)
+
+
+def test_a_pattern_takes_no_line_break():
+    form = RuleForm(r.matches("a", "x"))
+    fill(form, "Pattern", "[a-z]+\n")
+    assert form.rules == [r.matches("a", "[a-z]+")] and isinstance(labelled(form, "Pattern"), w.Text)

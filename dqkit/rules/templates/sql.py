@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from math import isfinite
 from typing import Any, ClassVar, Literal, Self
 
@@ -146,7 +147,7 @@ def _spelled(name: str, value: Any, quote: str) -> str:
                 f"The column {text!r} needs quotes. In the template, put the source's around ${{column}}.",
             )
         return text
-    if isinstance(value, int) or (isinstance(value, float) and isfinite(value)):
+    if isinstance(value, int) or (isinstance(value, float | Decimal) and isfinite(value)):
         # After a minus sign, a second one would start a comment.
         return f"({text})" if value < 0 else text
     return "'" + text.replace("'", "''") + "'"

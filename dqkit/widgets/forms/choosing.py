@@ -1,6 +1,7 @@
 """Which input a field gets, from its type and its `Role`. No kind of rule is named here."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Annotated, Any, Literal, cast, get_args, get_origin
 
 from pydantic.fields import FieldInfo
@@ -59,8 +60,10 @@ def control_for(
             title, options or (), many=True, placeholder=adding, parse=c.as_literal, unparse=c.spell
         )
     if role is Role.BOUND:
-        return c.typed(title, "No limit", parse=lambda text: c.as_literal(text.strip()), unparse=c.spell)
-    if role in (Role.QUERY, Role.CONDITION, Role.PATTERN):
+        return c.typed(title, "No limit", parse=c.as_bound, unparse=lambda bound: c.spell(bound, c.as_bound))
+    if role is Role.PATTERN:
+        return _pattern(title, hint)
+    if role in (Role.QUERY, Role.CONDITION):
         return c.typed(title, hint, lines=4 if role is Role.QUERY and field.is_required() else 1)
     if role is Role.TABLE:
         return _table(title)
@@ -69,11 +72,16 @@ def control_for(
     if Literal in shapes:
         blank = [("Default", None)] if type(None) in parts else []
         return c.choice(title, [*blank, *((str(each), each) for each in get_args(shapes[Literal]))])
+    if tuple in shapes and str in parts:
+        return c.typed(title, hint, unparse=as_words)
     if tuple in shapes:
         item = get_args(shapes[tuple])[0]
         item = get_args(item)[0] if get_origin(item) is Annotated else item
         known = get_args(item) if get_origin(item) is Literal else examples
-        return c.picked(title, options or known, many=True, placeholder=hint)
+        listed = c.picked(title, options or known, many=True, placeholder=hint)
+        # Where the default is not empty, an emptied list must not bring it back.
+        filled = not field.is_required() and field.get_default(call_default_factory=True)
+        return replace(listed, read=lambda: listed.read() or ()) if filled else listed
     if dict in shapes:
         return c.typed(
             title, hint or "name: value", parse=_mapping, unparse=_as_yaml, lines=1 if str in parts else 3
@@ -81,6 +89,19 @@ def control_for(
     if options is not None or len(examples) > 2:
         return c.picked(title, examples if options is None else options, placeholder=hint)
     return c.typed(title, hint)
+
+
+def as_words(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _pattern(title: str, hint: str) -> c.Control:
+    """On one line, where a line break that nobody can see would match nothing."""
+    line = c.typed(
+        title, hint, parse=lambda text: text.strip("\r\n"), unparse=lambda text: text.replace("\n", r"\n")
+    )
+    line.widget.add_class("dq-mono")
+    return replace(line, wide=True)
 
 
 def _mapping(text: str) -> Any:

@@ -1,8 +1,10 @@
 """The inputs of a form, each of which reads and writes one field's value."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import ipywidgets as w
@@ -11,6 +13,8 @@ from dqkit.widgets.parts import Picker, make
 from dqkit.widgets.parts.base import Widget
 
 Options = Iterable[str] | Mapping[str, str]
+_NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,40})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
+_LISTED = re.compile(r'"(?:[^"\\]|\\.)*"|[^,\s][^,]*')
 _NONE = object()
 """Stands for None among a dropdown's values, to which None means that nothing is chosen."""
 
@@ -34,9 +38,28 @@ def as_literal(text: str) -> Any:
     return value if json.dumps(value, ensure_ascii=False) == text and text[0] not in "[{NI" else text
 
 
-def spell(value: Any) -> str:
+def as_bound(text: str) -> Any:
+    """A number however it is spelled, unless a float would round it."""
+    if not _NUMBER.fullmatch(text := text.strip()):
+        return as_literal(text)
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    return float(text) if Decimal(repr(float(text))) == Decimal(text) else text
+
+
+def as_parameter(text: str) -> Any:
+    """A value for SQL, or [several, of, them]. A number keeps its digits, since it may stand in quotes."""
+    if (text := text.strip()).startswith("[") and text.endswith("]"):
+        return [as_parameter(each) for each in _LISTED.findall(text[1:-1])] or text
+    if _NUMBER.fullmatch(text):
+        return int(text) if text.lstrip("-").isdigit() else Decimal(text)
+    return as_literal(text)
+
+
+def spell(value: Any, read: Callable[[str], Any] = as_literal) -> str:
+    """The text that `read` makes this value of."""
     plain = isinstance(value, str) and value == value.strip() != "" and value.isprintable()
-    return value if plain and as_literal(value) == value else json.dumps(value, ensure_ascii=False)
+    return value if plain and read(value) == value else json.dumps(value, ensure_ascii=False)
 
 
 def typed(

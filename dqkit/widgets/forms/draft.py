@@ -20,6 +20,9 @@ class FormDraft(Generic[D]):
         self.value: D | None = None
         self.problems: dict[str, str] = {}
         self.update()
+        # What the definition filled in by itself is on show, so it must outlast an edit to another field.
+        if self.value is not None:
+            self.fields = self.value.given()
 
     def get(self, name: str) -> Any:
         if self.value is not None:

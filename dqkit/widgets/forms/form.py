@@ -9,7 +9,7 @@ import ipywidgets as w
 
 from dqkit.core.definition import positional_fields
 from dqkit.core.schema import ANY_TYPE, Schema
-from dqkit.widgets.forms.choosing import control_for
+from dqkit.widgets.forms.choosing import as_words, control_for
 from dqkit.widgets.forms.controls import Choice, Control, Options
 from dqkit.widgets.forms.draft import D, FormDraft
 from dqkit.widgets.parts import Fold, Slot, Text, make, reveal, stack
@@ -62,6 +62,12 @@ class Form(Slot, Generic[D]):
         return self.draft.value
 
     @property
+    def edited(self) -> bool:
+        """Whether it holds something else than was loaded."""
+        fields, value = self._loaded
+        return self.value != value if self.value and value else self.draft.fields != fields
+
+    @property
     def messages(self) -> dict[str, str]:
         """The problems on show. A field that is still empty is not scolded before `submit`."""
         due = self._touched | self.draft.fields.keys()
@@ -72,6 +78,7 @@ class Form(Slot, Generic[D]):
         self.draft = start if isinstance(start, FormDraft) else FormDraft(self.kind, start)
         self._submitted = False
         self._touched: set[str] = set()
+        self._loaded = dict(self.draft.fields), self.value
         self._write(self.controls)
 
     def update(self, **changes: Any) -> None:
@@ -137,10 +144,16 @@ class Form(Slot, Generic[D]):
         if self._on_change:
             self._on_change()
 
+    def _implied(self, name: str) -> str:
+        """What the definition put in the place of an empty input, if that is not the field's default."""
+        if self.value is None or name in self.draft.fields or name not in (given := self.value.given()):
+            return ""
+        return f"Left empty, it is {as_words(given[name])}."
+
     def _explain(self) -> None:
         messages = self.messages
         for name, hint in self._hints.items():
-            hint.show(messages.get(name) or self._usual_hints[name])
+            hint.show(messages.get(name) or self._implied(name) or self._usual_hints[name])
             mark(self._boxes[name], "dq-invalid", messages.get(name))
         self._general.show(" ".join(text for name, text in messages.items() if name not in self._hints))
         if self._fold and messages.keys() & self._more:

@@ -13,7 +13,7 @@ from dqkit.rules.fields import ColumnName, Role
 from dqkit.rules.templates import SqlTemplate, Template
 from dqkit.rules.templates.sql import COLUMN
 from dqkit.widgets.forms import Form
-from dqkit.widgets.forms.controls import as_literal, spell
+from dqkit.widgets.forms.controls import as_parameter, spell
 from dqkit.widgets.parts import Slot, Text
 from dqkit.widgets.rules.nested import metric_control, metric_fields, own_fields, threshold_control
 
@@ -21,6 +21,8 @@ Start = Rule | Template | SqlTemplate
 _SLICING = ("where", "by")
 _LABELS = ("name", "dimension", "description", "enabled", "retain")
 _WIDE = ("col", "severity", "description")
+_OF_A_CUSTOM_TEMPLATE = ("query", "rows", "expect", "description")
+_PARAMETER = 'A number, text or [a, list]. Digits in "quotes" are text.'
 _ANY_COLUMN = "any_column"
 
 
@@ -46,11 +48,10 @@ class RuleForm(Slot):
             values = {**start.defaults, **({self._column_field: column} if self._column_field else {})}
             shown += ["by"] * (self._column_field == "by")
         elif isinstance(start, SqlTemplate):
-            values, shown = (
-                {name: getattr(start, name) for name in ("query", "rows", "expect", "description")},
-                [],
-            )
+            values, shown = {name: getattr(start, name) for name in _OF_A_CUSTOM_TEMPLATE}, []
+            values |= start.model_dump(include={"dimension"}, exclude_defaults=True)
             self.parameters = _parameters_form(start, schema, column, for_many, self._changed)
+        self._preset = set() if isinstance(start, Rule) else {n for n in values if values[n] is not None}
         left_out = {self._column_field, "name"} if for_many else set()
         left_out |= set() if kind.problems is not Rule.problems else {"retain"}
         more = [name for name in (*_SLICING * kind.sliceable, *_LABELS) if name not in {*shown, *left_out}]
@@ -81,12 +82,15 @@ class RuleForm(Slot):
         """What to give the template beside its columns, or None while the form has a mistake."""
         if self.form.value is None or (self.parameters and self.parameters.value is None):
             return None
-        given = self.form.value.given()
+        # A field that was emptied is named too, or the template would fill it in again.
+        named_fields = {*self.form.value.given(), *self._preset} - {self._column_field}
         options = {
-            name: given[name] for name in self.form.controls if name in given and name != self._column_field
+            name: getattr(self.form.value, name) for name in self.form.controls if name in named_fields
         }
         named = self.parameters.value.to_data() if self.parameters and self.parameters.value else {}
-        return options | {name: as_literal(text) for name, text in _by_title(self.parameters, named).items()}
+        return options | {
+            name: as_parameter(text) for name, text in _by_title(self.parameters, named).items()
+        }
 
     @property
     def rules(self) -> list[Rule]:
@@ -107,6 +111,10 @@ class RuleForm(Slot):
                 *start.also.rules(getattr(rule, self._column_field or ""), **options | {"name": None}),
             ]
         return [rule]
+
+    @property
+    def edited(self) -> bool:
+        return self.form.edited or bool(self.parameters and self.parameters.edited)
 
     @property
     def column(self) -> str | None:
@@ -140,9 +148,11 @@ def _parameters_form(
 ) -> Form[Any]:
     """Fields are numbered, since a parameter may have a name that pydantic keeps for itself."""
     names = [name for name in template.placeholders if name != COLUMN]
-    fields: dict[str, Any] = {f"p{at}": (str, Field(title=name)) for at, name in enumerate(names)}
+    fields: dict[str, Any] = {
+        f"p{at}": (str, Field(title=name, description=_PARAMETER)) for at, name in enumerate(names)
+    }
     start: dict[str, Any] = {
-        f"p{at}": spell(value)
+        f"p{at}": spell(value, as_parameter)
         for at, name in enumerate(names)
         if (value := template.parameters.get(name)) is not None
     }
