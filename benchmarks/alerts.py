@@ -12,6 +12,7 @@ import polars as pl
 
 import dqkit as dq
 from dqkit import rules as r
+from dqkit.alerting.outbox import notify
 from dqkit.alerts import Notice
 
 HOOK = dq.Subscription("webhook", url="${BENCHMARK_HOOK}")
@@ -40,7 +41,7 @@ def backlog_seconds(folder, count):
     ws, subscription = dq.Workspace(folder), dq.Subscription("callback", callback=id)
     began = time.perf_counter()
     for number in range(count):
-        ws.notify(Notice(title="Blocked", topic=str(number), period=datetime.now(UTC)), [subscription])
+        notify(ws, Notice(title="Blocked", topic=str(number), period=datetime.now(UTC)), [subscription])
     assert ws.send_alerts() == count
     return time.perf_counter() - began
 

@@ -17,7 +17,8 @@ import dqkit as dq
 from benchmarks import datasets
 from benchmarks.timing import best_time, format_seconds, markdown_table, peak_memory
 from dqkit import rules as r
-from dqkit.workspace import records as stored
+from dqkit.monitoring.problem_rows import problem_row_counts
+from dqkit.store import tables as stored
 
 ROWS = 10_000_000
 _FILLED = 500
@@ -85,7 +86,7 @@ def records() -> Iterator[Line]:
 
 def _repeat_backwards(ws: dq.Workspace, times: int) -> None:
     """Copy the recorded hours to earlier ones, which is quicker than running them all."""
-    with ws.transaction() as connection:
+    with ws.database.transaction() as connection:
         for table in (stored.results, stored.points, stored.logs, stored.runs):
             connection.exec_driver_sql(f"create temporary table seed as select * from {table.name}")
             for turn in range(1, times):
@@ -104,7 +105,7 @@ def retention() -> Iterator[Line]:
             _RETAIN.format(folder=folder, table=str(datasets.parquet("orders", ROWS)))
         )
         ws = dq.Workspace(folder)
-        rows = ws.problem_row_counts(ws.runs()["run_id"][0])[0]
+        rows = problem_row_counts(ws, ws.runs()["run_id"][0])[0]
     yield (
         f"Retaining {rows:,} bad rows from Parquet",
         f"{peak / 1e6:,.0f} MB, in {format_seconds(seconds)}",

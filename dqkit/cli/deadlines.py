@@ -10,7 +10,7 @@ from dqkit.cli.common import AsJson, WorkspaceFolder, open_workspace
 from dqkit.core.errors import DqError
 
 if TYPE_CHECKING:
-    from dqkit.workspace.watch import Watch
+    from dqkit.watching.watcher import Watch
 
 commands = typer.Typer()
 

@@ -26,9 +26,9 @@ def process_mark(pid: int) -> str:
 
 
 def is_dead(mark: str, heartbeat: datetime) -> bool:
-    machine, pid, began = mark.rsplit(" ", 2)
-    if machine != _machine():
+    if not mark.startswith(f"{_machine()} "):
         return datetime.now(UTC) - heartbeat > _LONGEST_SILENCE
+    _, pid, began = mark.rsplit(" ", 2)
     found = process_mark(int(pid)).rsplit(" ", 1)[1]
     return "gone" in (found, began) or abs(int(found) - int(began)) > 2
 

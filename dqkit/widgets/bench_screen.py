@@ -56,7 +56,7 @@ class BenchScreen(Screen):
         super().close()
 
     def save(self, overwrite: bool = False) -> None:
-        from dqkit.workspace.definitions import ChangedOnDisk
+        from dqkit.workspace import ChangedOnDisk
 
         try:
             stored = self.session.save(overwrite=overwrite)

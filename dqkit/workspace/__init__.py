@@ -1,7 +1,7 @@
-"""A folder of definitions with their history. Each use of it is a mixin in a module of its own."""
+"""The class that users hold, and the table of the kinds of definition that it keeps."""
 
-from dqkit.workspace.database import StorageError
-from dqkit.workspace.definitions import ChangedOnDisk
+from dqkit.definitions.files import ChangedOnDisk
+from dqkit.store import StorageError
 from dqkit.workspace.workspace import Workspace
 
 __all__ = ["ChangedOnDisk", "StorageError", "Workspace"]

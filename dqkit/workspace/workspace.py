@@ -1,13 +1,214 @@
-"""The mixins, put together."""
+"""The workspace: its folder, settings, history and clock, and the index of all that can be done with them."""
 
-from dqkit.workspace.backfill import Backfilling
-from dqkit.workspace.library import Library
-from dqkit.workspace.site import Site
-from dqkit.workspace.watch import Watching
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from types import EllipsisType
+from typing import Any
+
+import dqkit.alerting.outbox
+import dqkit.alerting.overdue
+import dqkit.alerting.runs
+import dqkit.alerting.sender
+import dqkit.definitions.files
+import dqkit.monitoring.backfill
+import dqkit.monitoring.browsing
+import dqkit.monitoring.marks
+import dqkit.monitoring.problem_rows
+import dqkit.monitoring.running
+import dqkit.monitoring.site
+import dqkit.monitoring.sources
+import dqkit.monitoring.templates
+import dqkit.monitoring.trends
+import dqkit.pipelines.dbt
+import dqkit.pipelines.graphs
+import dqkit.pipelines.records
+import dqkit.pipelines.running
+import dqkit.watching.events
+import dqkit.watching.forecasts
+import dqkit.watching.watcher
+from dqkit.alerts import Contact, ShiftSchedule
+from dqkit.core.documents import check_version, read_document, write_atomically, write_document
+from dqkit.core.errors import DefinitionError
+from dqkit.core.periods import Moment, moment, zone
+from dqkit.deadlines import Baseline, Pipeline
+from dqkit.definitions import FORMAT_VERSION
+from dqkit.monitors import DataSource, Monitor
+from dqkit.monitors.places import refuse_secrets
+from dqkit.store import Database
+from dqkit.workspace.kinds import KINDS
+
+SETTINGS = "workspace.yaml"
+_NOT_FOR_GIT = "history.sqlite*\nproblem_rows/\n.*.tmp\n"
 
 
-class Workspace(Watching, Backfilling, Library, Site):
-    """Monitors, pipelines and their history, kept in a folder."""
+class Workspace:
+    """A folder of monitors, pipelines and baselines, with their history.
+
+    >>> ws = dq.Workspace("quality")
+    >>> ws.save(dq.Monitor("orders", table="orders.parquet", rules=[r.not_null("id")]))
+    >>> ws.run("orders")
+
+    `history` is a PostgreSQL URL, which the folder remembers. `clock` stands in for the real time.
+    """
+
+    _kinds = KINDS
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        history: str | None = None,
+        *,
+        create: bool = True,
+        clock: Callable[[], Moment] | None = None,
+    ) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.clock = clock
+        is_new = not (self.folder / SETTINGS).exists()
+        if is_new and not create:
+            raise DefinitionError(
+                f"There is no workspace in {self.folder}. Check the path, or make one with dq.Workspace."
+            )
+        if self.folder.is_file():
+            raise DefinitionError(f"{self.folder} is a file, and a workspace is a folder. Give a folder.")
+        self.settings = self._read_settings()
+        refuse_secrets(history)
+        # A server is tried first, so that a wrong URL leaves no folder behind.
+        shared = (url := history or self.settings.get("history")) and Database(url, self.folder)
+        if is_new and not (self.folder / ".gitignore").exists():
+            write_atomically(self.folder / ".gitignore", _NOT_FOR_GIT)
+        self.database: Database = shared or Database(self.folder / "history.sqlite", self.folder)
+        if is_new or (history and history != self.settings.get("history")):
+            self.configure(history=history)
+
+    def configure(
+        self, *, history: str | EllipsisType | None = ..., report_url: str | EllipsisType | None = ...
+    ) -> None:
+        """Write settings to workspace.yaml. None removes one."""
+        given = {"history": history, "report_url": report_url}
+        for value in given.values():
+            refuse_secrets(value)
+        with self.database.transaction():
+            merged = self._read_settings() | {
+                name: value for name, value in given.items() if value is not ...
+            }
+            self.settings = {name: value for name, value in merged.items() if value is not None}
+            write_document(self.folder / SETTINGS, {"version": FORMAT_VERSION} | self.settings)
+
+    def now(self, now: Moment | None = None) -> datetime:
+        """The clock's time, or else `now`, in UTC. A naive one is read in the machine's zone."""
+        given = self.clock() if now is None and self.clock else now
+        return datetime.now(UTC) if given is None else moment(given, zone()).astimezone(UTC)
+
+    # Each method below is a function whose first parameter is the workspace.
+
+    # Definitions
+    save = dqkit.definitions.files.save
+    load = dqkit.definitions.files.load
+    load_all = dqkit.definitions.files.load_all
+    names = dqkit.definitions.files.names_of
+    delete = dqkit.definitions.files.delete
+    revision = dqkit.definitions.files.revision_of
+    changes = dqkit.definitions.files.changes
+    path_of = dqkit.definitions.files.path_of
+    monitor = dqkit.definitions.files.load_monitor
+    pipeline = dqkit.definitions.files.load_pipeline
+    add_source = dqkit.monitoring.sources.add_source
+    tables = dqkit.monitoring.sources.list_tables
+
+    # Running monitors
+    run = dqkit.monitoring.running.run_monitor
+    test_run = dqkit.monitoring.running.test_run
+    backfill = dqkit.monitoring.backfill.backfill
+    mark_incident = dqkit.monitoring.marks.mark_incident
+    unmark_incident = dqkit.monitoring.marks.unmark_incident
+    accept_level = dqkit.monitoring.marks.accept_level
+    unaccept_level = dqkit.monitoring.marks.unaccept_level
+    marks = dqkit.monitoring.marks.list_marks
+
+    # Their record
+    runs = dqkit.monitoring.browsing.list_runs
+    count_runs = dqkit.monitoring.browsing.count_runs
+    overview = dqkit.monitoring.browsing.overview
+    report = dqkit.monitoring.browsing.stored_report
+    history = dqkit.monitoring.trends.history
+    to_html = dqkit.monitoring.site.to_html
+    problem_rows = dqkit.monitoring.problem_rows.problem_rows
+    scan_problem_rows = dqkit.monitoring.problem_rows.scan_problem_rows
+    export_problem_rows = dqkit.monitoring.problem_rows.export_problem_rows
+
+    # Rules in batches
+    templates = dqkit.monitoring.templates.list_templates
+    plan_template = dqkit.monitoring.templates.plan_template
+    apply_template = dqkit.monitoring.templates.apply_template
+    find_rules = dqkit.monitoring.templates.find_rules
+    clone_rules = dqkit.monitoring.templates.clone_rules
+
+    # Alerts
+    test_alert = dqkit.alerting.runs.test_alert
+    preview_alert = dqkit.alerting.runs.preview_alert
+    send_alerts = dqkit.alerting.sender.send_alerts
+    retry_alerts = dqkit.alerting.sender.retry_alerts
+    outbox = dqkit.alerting.outbox.list_alerts
+    overdue = dqkit.alerting.overdue.list_overdue
+
+    # Pipelines
+    run_pipeline = dqkit.pipelines.running.run_pipeline
+    track = dqkit.pipelines.running.track
+    record_runs = dqkit.pipelines.records.record_runs
+    task_runs = dqkit.pipelines.records.list_task_runs
+    update_graph = dqkit.pipelines.graphs.update_graph
+    record_task = dqkit.pipelines.records.record_task
+    check_task = dqkit.pipelines.running.check_task
+    record_dbt = dqkit.pipelines.dbt.record_dbt
+    track_dbt = dqkit.pipelines.dbt.track_dbt
+    baselines = dqkit.pipelines.graphs.list_baselines
+    priorities = dqkit.pipelines.graphs.task_priorities
+    recommend_trigger = dqkit.pipelines.graphs.recommend_trigger
+
+    # Deadlines
+    watch = dqkit.watching.watcher.watch
+    forecast = dqkit.watching.forecasts.forecast_of
+    suggest_deadline = dqkit.watching.forecasts.suggest_deadline
+    instances = dqkit.watching.forecasts.instances
+    plot_instances = dqkit.watching.forecasts.plot_instances
+    plot_replay = dqkit.watching.forecasts.plot_replay
+    events = dqkit.watching.events.list_events
+    handle_event = dqkit.watching.events.handle_event
+    ignore_event = dqkit.watching.events.ignore_event
+    reopen_event = dqkit.watching.events.reopen_event
+
+    def monitors(self) -> list[Monitor]:
+        """The saved monitors."""
+        return self.load_all(Monitor)
+
+    def sources(self) -> list[DataSource]:
+        """The saved sources."""
+        return self.load_all(DataSource)
+
+    def contacts(self) -> list[Contact]:
+        """The saved contacts."""
+        return self.load_all(Contact)
+
+    def shift_schedules(self) -> list[ShiftSchedule]:
+        """The saved shift schedules."""
+        return self.load_all(ShiftSchedule)
+
+    def pipelines(self) -> list[Pipeline]:
+        """The saved pipelines."""
+        return self.load_all(Pipeline)
+
+    def baseline(self, name: str) -> Baseline:
+        """The saved baseline of that name."""
+        return self.load(Baseline, name)
 
     def __repr__(self) -> str:
         return f"dq.Workspace({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str:
+        return dqkit.monitoring.site.summary_html(self, self.names(Monitor))
+
+    def _read_settings(self) -> dict[str, Any]:
+        path = self.folder / SETTINGS
+        return check_version(read_document(path), str(path), FORMAT_VERSION) if path.exists() else {}

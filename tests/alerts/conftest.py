@@ -10,7 +10,8 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
 import dqkit as dq
-from dqkit.workspace.alerting import mixin
+from dqkit.alerting import runs
+from dqkit.alerting.outbox import notify
 from tests.alerts.services import NOON, SECRET, SID, TOKEN, Service, notice
 from tests.servers import free_port
 
@@ -97,7 +98,7 @@ class Desk:
         return self
 
     def tell(self, **fields):
-        self.ws.notify(notice(**fields), [self.subscription])
+        notify(self.ws, notice(**fields), [self.subscription])
         return self.ws.send_alerts()
 
     def monitor(self, *rules, **options):
@@ -110,5 +111,5 @@ class Desk:
 
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
-    monkeypatch.setattr(mixin, "RUN_WAITS_SECONDS", 60)  # So that a busy machine changes no outcome.
+    monkeypatch.setattr(runs, "RUN_WAITS_SECONDS", 60)  # So that a busy machine changes no outcome.
     return Desk(tmp_path / "quality")

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 import dqkit as dq
+from dqkit.alerting.outbox import notify, withdraw_alerts
 from tests.alerts.services import NOON, notice
 
 HOOK = dq.Subscription("webhook", url="${HOOK_URL}")
@@ -173,7 +174,7 @@ def test_a_missing_variable_costs_no_attempt(desk, serve, monkeypatch, caplog):
 
 def burst(desk, channel, count):
     for number in range(count):
-        desk.ws.notify(notice(topic=str(number)), [dq.Subscription(channel, url="${HOOK_URL}")])
+        notify(desk.ws, notice(topic=str(number)), [dq.Subscription(channel, url="${HOOK_URL}")])
     return desk.ws.send_alerts()
 
 
@@ -199,8 +200,8 @@ def test_throttling_pauses_all_that_waits_for_the_address(desk, serve):
 
 
 def test_a_withdrawn_alert_is_not_sent(desk):
-    desk.ws.notify(notice(), [desk.subscription])
-    assert (desk.ws.withdraw_alerts("monitor:orders"), desk.ws.send_alerts()) == (1, 0)
+    notify(desk.ws, notice(), [desk.subscription])
+    assert (withdraw_alerts(desk.ws, "monitor:orders"), desk.ws.send_alerts()) == (1, 0)
 
 
 def test_a_test_message_reports_who_was_reached_and_who_was_not(desk, mail):

@@ -7,7 +7,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.workspace.alerting.overdue import missed_run
+from dqkit.alerting.overdue import alert_overdue, missed_run
 from tests.alerts.services import NOON
 
 DAY = 24 * 60
@@ -81,7 +81,7 @@ def test_a_weekday_monitor_is_overdue_on_monday(desk):
     desk.monitor(r.not_null("a"))
     for day in WEEKDAYS:
         desk.at(day * DAY).run(a=[1])
-    assert [desk.at(day * DAY).ws.alert_overdue() for day in (13, 14.2, 14.3)] == [[], [], ["orders"]]
+    assert [alert_overdue(desk.at(day * DAY).ws) for day in (13, 14.2, 14.3)] == [[], [], ["orders"]]
 
 
 def test_a_monitor_whose_file_breaks_is_overdue_for_those_who_subscribed(desk):

@@ -14,8 +14,10 @@ import sqlalchemy as sa
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.workspace.alerting import claims, mixin
-from dqkit.workspace.alerting.outbox import alerts
+from dqkit.alerting import claims, outbox, runs
+from dqkit.alerting.outbox import notify
+from dqkit.alerting.overdue import alert_overdue
+from dqkit.store.tables import alerts
 from tests.alerts.services import SECRET, TOKEN, notice
 from tests.servers import PASSWORD, wait_until
 
@@ -75,7 +77,7 @@ def test_disabling_a_monitor_is_no_recovery(desk):
 def test_a_monitor_that_misses_its_run_is_overdue_until_it_runs(desk):
     desk.monitor(r.not_null("a"))
     desk.at(60).run(a=[1])
-    assert [desk.at(hours * 60).ws.alert_overdue() for hours in (31, 31.1, 31.2)] == [
+    assert [alert_overdue(desk.at(hours * 60).ws) for hours in (31, 31.1, 31.2)] == [
         [],
         ["orders"],
         ["orders"],
@@ -116,7 +118,7 @@ def test_a_troubled_receiver_leaves_the_verdict_and_gets_the_alert_later(desk, s
     if trouble == "down":
         service.stop()
     if trouble == "slow":
-        monkeypatch.setattr(mixin, "RUN_WAITS_SECONDS", 0.2)
+        monkeypatch.setattr(runs, "RUN_WAITS_SECONDS", 0.2)
         service.answering.clear()
     run = desk.run(a=[1, None])
     assert (run.status, run.blocked) == ("critical", False)
@@ -133,14 +135,14 @@ def test_a_troubled_receiver_leaves_the_verdict_and_gets_the_alert_later(desk, s
 
 def test_a_run_and_its_alerts_are_stored_together_or_not_at_all(desk, monkeypatch):
     desk.monitor(r.not_null("a"))
-    queue = mixin.outbox.queue
+    queue = outbox._queue
 
     def interrupted(*arguments):
         if queue(*arguments):
             raise KeyboardInterrupt
         return False
 
-    monkeypatch.setattr(mixin.outbox, "queue", interrupted)
+    monkeypatch.setattr(outbox, "_queue", interrupted)
     with pytest.raises(KeyboardInterrupt):
         desk.run(a=[1, None])
     assert desk.ws.outbox().is_empty() and desk.ws.runs().is_empty()
@@ -161,10 +163,10 @@ def test_an_alert_survives_a_process_killed_while_sending_it(desk, serve):
 
 
 def test_another_machines_claim_holds_until_its_lease_ends(desk):
-    desk.ws.notify(notice(), [desk.subscription])
+    notify(desk.ws, notice(), [desk.subscription])
     delivered = []
     for age in (0, claims.LEASE_SECONDS + 1):
-        with desk.ws.transaction() as connection:
+        with desk.ws.database.transaction() as connection:
             connection.execute(alerts.update(), {"claimant": "1@elsewhere", "touched": time.time() - age})
         delivered.append(desk.ws.send_alerts())
     assert delivered == [0, 1]
@@ -172,8 +174,8 @@ def test_another_machines_claim_holds_until_its_lease_ends(desk):
 
 def test_an_alert_that_outlasts_its_senders_starves_no_other_and_is_given_up(desk):
     for topic in ("ancient", "abandoned"):
-        desk.at(5_000 * (topic != "ancient")).ws.notify(notice(topic=topic), [desk.subscription])
-    with desk.ws.transaction() as connection:
+        notify(desk.at(5_000 * (topic != "ancient")).ws, notice(topic=topic), [desk.subscription])
+    with desk.ws.database.transaction() as connection:
         connection.execute(alerts.update(), {"claimant": "1@elsewhere", "touched": 0})
     desk.tell(topic="new")
     assert [each.topic for each in desk.heard] == ["new", "abandoned"]
@@ -184,12 +186,13 @@ def test_two_watchers_raise_and_send_each_alert_once(desk, serve):
     service = serve("webhook")
     code = """if True:
         import sys, dqkit as dq
+        from dqkit.alerting.outbox import notify
         from tests.alerts.services import notice
         ws, hook = dq.Workspace(sys.argv[1]), dq.Subscription("webhook", url="${HOOK_URL}")
         print(flush=True)
         sys.stdin.readline()
         for number in range(12):
-            ws.notify(notice(topic=str(number)), [hook])
+            notify(ws, notice(topic=str(number)), [hook])
         ws.watch(once=True)
     """
     options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": Path(__file__).parents[2]}
@@ -218,7 +221,7 @@ def test_watchers_that_share_postgresql_send_each_alert_once(tmp_path, postgres_
     def watch(ws):
         together.wait(30)
         for number in range(5):
-            ws.notify(notice(topic=str(number), title="a\0b"), [subscription])
+            notify(ws, notice(topic=str(number), title="a\0b"), [subscription])
         return ws.send_alerts()
 
     with ThreadPoolExecutor() as pool:

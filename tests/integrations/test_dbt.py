@@ -60,7 +60,7 @@ def test_real_builds_are_recorded_followed_and_forecast(tmp_path):
     ws.save(dq.Baseline("reports", tasks=pipeline, due="47:00"))
     table = dq.table(tmp_path / "shop.duckdb", "main.revenue")
     ws.save(dq.Monitor("revenue", table=table, rules=[r.row_count(expect="> 2")]))
-    ws.attach_to_task("revenue", "shop", ws.recommend_trigger("revenue")[0].task)
+    ws.save(ws.monitor("revenue").replace(after=f"shop/{ws.recommend_trigger('revenue')[0].task}"))
     (tmp_path / "hold").touch()
     track = [program("dqkit"), "track-dbt", "shop", "-w", ws.folder, "--at", now.isoformat(), "--", *build]
     with subprocess.Popen(track, **options) as tracked:

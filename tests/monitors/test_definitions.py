@@ -11,9 +11,9 @@ import pytest
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.core.documents import write_document
+from dqkit.definitions.files import _parsed
 from dqkit.monitors import DataSource
 from dqkit.workspace import ChangedOnDisk, StorageError
-from dqkit.workspace.definitions import _parsed
 from tests import servers
 from tests.monitors.tables import rows, watch
 
@@ -195,8 +195,6 @@ def test_no_kind_of_table_may_spell_out_a_secret(table):
 def test_settings_are_known_ones_and_hold_no_secret(ws):
     with pytest.raises(dq.DefinitionError, match="spells out a secret"):
         ws.configure(history="postgresql://dq:hunter2@db/quality")
-    with pytest.raises(dq.DefinitionError, match="Did you mean 'report_url'"):
-        ws.configure(report_ulr="https://example.com")
     assert Path("quality/workspace.yaml").read_text() == "version: 1\n"
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
+from dqkit.monitoring.problem_rows import expire_problem_rows
 from tests.monitors.tables import baselines, rows, watch
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="The workers fork.")
@@ -70,7 +71,7 @@ def test_a_process_killed_at_any_step_loses_no_finished_run(ws):
     steps = int(assert_whole(finished).monitor("m").description.split()[-1])
     assert steps > 12 and len(finished) > 1
     later = dq.Workspace("quality", clock=lambda: "2999-01-01")
-    later.expire_problem_rows()
+    expire_problem_rows(later)
     assert list(Path("quality/problem_rows").iterdir()) == []
 
 

@@ -9,6 +9,7 @@ import pytest
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.engine.scoped_table import ScopedTable
+from dqkit.monitoring.problem_rows import expire_problem_rows, problem_row_counts
 from tests.monitors.tables import watch
 
 TABLE = pl.DataFrame({"row": range(5), "id": [1, 1, 2, None, None], "x": [5, -1, -2, 5, 5]})
@@ -56,7 +57,7 @@ def test_rows_lie_in_dataworks_layout_for_their_owner_alone(either_ws):
     assert kept_files() == [Path(f"quality/problem_rows/{folder}/rule-{n}.parquet") for n in (1, 2)]
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (kept_files()[0], *kept_files()[0].parents[:4])]
     assert modes == [0o600, *[0o700] * 4]
-    assert either_ws.problem_row_counts(run) == {1: 2, 2: 2}
+    assert problem_row_counts(either_ws, run) == {1: 2, 2: 2}
     assert either_ws.problem_rows(run, offset=1, limit=2)["row"].to_list() == [2, 3]
     assert either_ws.problem_rows(run, "id is not null")["row"].to_list() == [3, 4]
     assert "Collecting the problem rows of x is at least 0:\n" in run.log
@@ -71,9 +72,9 @@ def test_expiry_deletes_only_what_dqkit_wrote():
     first, second = ws.run("m", data=TABLE), ws.run("m", "2026-02-01", data=TABLE)
     (notes := kept_files()[0].with_name("mine.parquet")).write_text("mine")
     now += timedelta(days=15, seconds=-1)
-    assert (ws.expire_problem_rows(), ws.problem_rows(second).height) == (0, 2)
+    assert (expire_problem_rows(ws), ws.problem_rows(second).height) == (0, 2)
     now += timedelta(seconds=1)
-    assert ws.problem_row_counts(first) == {}
+    assert problem_row_counts(ws, first) == {}
     ws.run("m", data=TABLE.head(1))
     assert kept_files() == [notes]
     assert not Path("quality/problem_rows/m_dirtydata_dw_system_dqc/dqc_task_run_dt=20260301").exists()
@@ -82,7 +83,7 @@ def test_expiry_deletes_only_what_dqkit_wrote():
 def test_a_teammates_run_leaves_the_expiry_to_the_folder_that_has_the_rows(history_url):
     watch(dq.Workspace("quality", history_url, clock=lambda: "2026-03-01"), NEGATIVE)(1, TABLE)
     for folder, expired in {"teammate": 0, "quality": 1}.items():
-        assert dq.Workspace(folder, history_url, clock=lambda: "2026-04-01").expire_problem_rows() == expired
+        assert expire_problem_rows(dq.Workspace(folder, history_url, clock=lambda: "2026-04-01")) == expired
     assert kept_files() == []
 
 

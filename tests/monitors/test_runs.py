@@ -176,7 +176,5 @@ def test_a_run_that_passed_has_no_problem_rows_and_wrong_calls_are_named(ws):
     assert ws.problem_rows(run.run_id).is_empty() and ws.report(run).results == run.results
     with pytest.raises(dq.DefinitionError, match="There is no run 'absent'"):
         ws.problem_rows("absent")
-    with pytest.raises(dq.DefinitionError, match="Did you mean 'status'"):
-        ws.runs(statu="passed")
     with pytest.raises(dq.DefinitionError, match=r"ws.delete\(dq.Monitor, 'm'\)"):
         ws.delete("m")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import dqkit as dq
-from dqkit.workspace.database import metadata
+from dqkit.store.tables import metadata
 from tests.monitors.tables import baselines
 
 
@@ -24,7 +24,7 @@ def test_every_definition_and_table_reads(stored):
     kinds = [dq.Monitor, dq.SqlTemplate, dq.Pipeline, dq.Baseline, dq.Contact, dq.ShiftSchedule]
     assert [len(stored.load_all(kind)) for kind in kinds] == [1] * 6
     assert [change.action for change in stored.changes(dq.Monitor, "orders")] == ["created"]
-    with stored.reading() as connection:
+    with stored.database.reading() as connection:
         rows = {
             name: len(connection.execute(table.select()).all()) for name, table in metadata.tables.items()
         }

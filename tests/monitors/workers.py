@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 import dqkit as dq
 import dqkit.engine.frames
-import dqkit.workspace.exporting
+import dqkit.monitoring.exporting
 from dqkit.workspace import StorageError, Workspace
 
 RUNS_EACH = 5
@@ -44,7 +44,7 @@ def together(folder):
         ws = Workspace(folder, create=False)
         for turn in range(RUNS_EACH):
             finish(ws, turn * 8 + worker)
-            with ws.transaction():
+            with ws.database.transaction():
                 notes = ws.monitor("notes")
                 ws.save(notes.replace(description=notes.description + "+"))
 

@@ -9,7 +9,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.workspace.pipelines.records import task_runs
+from dqkit.store.tables import task_runs
 from tests.deadlines.made_up import EXAMPLE, TODAY, at, history, run
 
 EXAMPLE = EXAMPLE.replace(timezone="UTC")
@@ -180,7 +180,7 @@ def test_a_task_whose_process_died_has_failed_and_its_child_waited_for_that(ws):
 def test_a_task_on_another_machine_lives_by_its_heartbeat(ws, silence, status):
     with ws.track(EXAMPLE, "A"):
         beat = datetime.now(UTC) - timedelta(minutes=silence)
-        with ws.transaction() as connection:
+        with ws.database.transaction() as connection:
             connection.execute(task_runs.update().values(process="elsewhere 7 1", heartbeat=beat))
         assert ws.task_runs("nightly")["status"][0] == status
     assert ws.task_runs("nightly")["status"][0] == "succeeded"

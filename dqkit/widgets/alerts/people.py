@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from dqkit.alerting.sender import directory_of
 from dqkit.alerts import Contact, Shift, ShiftSchedule
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import zone
@@ -54,8 +55,8 @@ class ContactsEditor(ListEditor[Contact]):
             raise DefinitionError(
                 "There is a contact of that name already. Choose another, or edit that one."
             )
-        with self._ws.transaction():
-            on_disk = self._ws.directory().contacts
+        with self._ws.database.transaction():
+            on_disk = directory_of(self._ws).contacts
             if any(on_disk.get(each.name) != before.get(each.name) for each in changed):
                 raise DefinitionError(
                     "That contact has changed elsewhere. Cancel, and open this screen again."

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
+from dqkit.alerting.sender import directory_of
 from dqkit.alerts import Subscription
 from dqkit.alerts.callbacks import CALLBACKS
 from dqkit.alerts.people import OWNER, SHIFT, TASK_OWNER
@@ -67,7 +68,7 @@ class SubscriptionsEditor(ListEditor[Subscription]):
             self._on_change()
 
     def make_form(self, start: Subscription | None) -> Form[Subscription]:
-        self._people = self._ws.directory() if self._ws else Directory()
+        self._people = directory_of(self._ws) if self._ws else Directory()
         recipients = {
             OWNER: "of the monitor or baseline",
             TASK_OWNER: "of the task",

@@ -6,6 +6,7 @@ from dqkit.checks.result import Result
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.deadlines import Pipeline
+from dqkit.monitoring.batch import Batch, Placement, check_of
 from dqkit.monitors import Monitor, Run
 from dqkit.widgets import cells
 from dqkit.widgets.as_of import AsOf
@@ -27,7 +28,6 @@ from dqkit.widgets.parts import (
 )
 from dqkit.widgets.state.code import monitors_code
 from dqkit.widgets.state.session import Session
-from dqkit.workspace.batch import Batch, Placement, check_of
 
 
 class BatchResults(Slot):

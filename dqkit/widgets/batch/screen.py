@@ -5,6 +5,7 @@ from markupsafe import Markup
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
+from dqkit.monitoring.batch import Batch, Placement
 from dqkit.monitors import Monitor
 from dqkit.rules.templates import SqlTemplate
 from dqkit.widgets import cells
@@ -30,7 +31,6 @@ from dqkit.widgets.parts import (
 )
 from dqkit.widgets.rules.form import RuleForm
 from dqkit.widgets.rules.gallery import AnyTemplate, Gallery, all_templates
-from dqkit.workspace.batch import Batch, Placement
 
 _STEPS = ("Template", "Properties", "Tables", "Monitors", "Test run")
 _TEMPLATE, _PROPERTIES, _TABLES, _MONITORS, _TEST = range(len(_STEPS))

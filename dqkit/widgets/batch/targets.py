@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.schema import Column
+from dqkit.monitoring.sources import schemas_of
 from dqkit.monitors import DataSource
 from dqkit.widgets import cells
 from dqkit.widgets.forms import choice
@@ -128,7 +129,7 @@ class Targets(Slot):
         unread = [name for name in tables if name not in self._fields] if self._by_field else []
 
         def read() -> dict[str, list[Field] | SourceError]:
-            schemas = self._ws.schemas(source, unread) if unread else {}
+            schemas = schemas_of(self._ws, source, unread) if unread else {}
             return {
                 name: schema
                 if isinstance(schema, SourceError)

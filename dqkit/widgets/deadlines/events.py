@@ -9,6 +9,7 @@ from markupsafe import Markup
 from dqkit.core.periods import zone
 from dqkit.core.status import Status
 from dqkit.deadlines import Baseline
+from dqkit.pipelines.graphs import pipeline_of
 from dqkit.widgets.parts import Col, Screen, Table, action, badge, empty, make, reveal, row, two_lines
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class EventList(Screen):
 
     def refresh(self) -> None:
         if self._baseline:
-            pipeline = self._ws.pipeline_of(self._baseline)
+            pipeline = pipeline_of(self._ws, self._baseline)
             covered = set(pipeline.upstream(self._baseline.tasks))
             events = [e for e in self._ws.events(pipeline=pipeline.name).to_dicts() if e["task"] in covered]
             self.table.set_rows(events)

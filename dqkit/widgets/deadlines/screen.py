@@ -12,6 +12,7 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import moment, zone
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.forecast import Forecast
+from dqkit.store.task_runs import last_start
 from dqkit.widgets.alerts import ShiftsEditor
 from dqkit.widgets.cells import short
 from dqkit.widgets.deadlines.cells import signed, status_badge
@@ -204,7 +205,7 @@ class DeadlinesScreen(Screen):
 
     def _offer_last_run(self, entries: list[Entry]) -> None:
         """Where nothing has run for days, as in the demo, today's timeline is empty."""
-        last = self._ws.last_task_start() if entries and not self._now and not self.notice.text else None
+        last = last_start(self._ws.database) if entries and not self._now and not self.notice.text else None
         if last and self._ws.now() - last > _STALE:
             timezone = zone(entries[0].baseline.timezone if entries[0].baseline else None)
             then = f"{last.astimezone(timezone):%Y-%m-%d %H:%M}"

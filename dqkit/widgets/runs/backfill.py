@@ -12,7 +12,7 @@ from dqkit.widgets.parts import Background, Screen, Slot, Text, reveal, row
 from dqkit.widgets.state.session import Session
 
 if TYPE_CHECKING:
-    from dqkit.workspace.backfill import Backfill
+    from dqkit.monitoring.backfill import Backfill
 
 _USUAL_SPAN = timedelta(days=60)
 

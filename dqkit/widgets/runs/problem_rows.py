@@ -7,6 +7,7 @@ import polars as pl
 
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
+from dqkit.monitoring.problem_rows import problem_row_counts
 from dqkit.monitors import Run
 from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.parts import Background, FrameTable, Screen, Slot, Text, card, reveal, row, two_lines
@@ -29,7 +30,7 @@ class ProblemRowsPanel(Slot):
 
     def load(self, run: Run, position: int) -> None:
         self._run, self._position = run, position
-        result, kept = run.results[position], self._ws.problem_row_counts(run).get(position)
+        result, kept = run.results[position], problem_row_counts(self._ws, run).get(position)
         self.work.forget()
         reveal(
             self,

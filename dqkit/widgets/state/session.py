@@ -12,6 +12,7 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.partitions import resolve
 from dqkit.core.periods import moment, zone
 from dqkit.core.tables import FileRef, TableRef, table_name
+from dqkit.monitoring.sources import opener_of, table_of
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import dated_path
 from dqkit.rules.base import Rule
@@ -129,9 +130,9 @@ class Session:
         def table() -> Any:
             if monitor.table is None and data is not None:
                 return data
-            return ws.table_of(monitor, at=at) if ws else monitor.table_at(at)
+            return table_of(ws, monitor, at=at) if ws else monitor.table_at(at)
 
-        return Subject(table, at, scope, ws.opener_of(monitor) if ws else open_source, self.home)
+        return Subject(table, at, scope, opener_of(ws, monitor) if ws else open_source, self.home)
 
     def subject_of_run(self, run: Run) -> Subject:
         """The partition that the run checked."""

@@ -1,0 +1,79 @@
+"""The alerts of a monitor's run: queued with its record, sent after it, and tried out beforehand."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from dqkit import store
+from dqkit.alerting import notices
+from dqkit.alerting.dataworks import run_message
+from dqkit.alerting.outbox import notify
+from dqkit.alerting.sender import directory_of, log, page_of, send_alerts
+from dqkit.alerts import Subscription
+from dqkit.alerts.trial import Trial, try_out
+from dqkit.alerts.wording import as_read
+from dqkit.core.documents import write_atomically
+from dqkit.core.errors import DqError
+from dqkit.core.status import Status
+from dqkit.definitions import Context, given_or_saved
+from dqkit.monitors import Monitor, Run
+from dqkit.monitors.run import blank_run
+from dqkit.rules.kinds.completeness import RowCount
+
+RUN_WAITS_SECONDS = 4.0
+
+
+def queue_run_alerts(ws: Context, monitor: Monitor, run: Run, task_owner: str | None) -> None:
+    """Call it in the transaction that stores the run, so that neither is ever there without the other."""
+    if not monitor.subscriptions or not monitor.enabled:
+        return
+    notify(ws, notices.running_again_notice(monitor, run), monitor.subscriptions)
+    if not notices.alerting_results(run) and (run.blocked or run.status is Status.SKIPPED):
+        return  # There is nothing to alert on, but nor is this a recovery.
+    base, payload = ws.settings.get("report_url"), {}
+    link = base and f"{str(base).rstrip('/')}/{run.run_id}.html"
+    if any(each.channel == "webhook" for each in monitor.subscriptions):
+        payload = run_message(monitor, run, notices.alerting_results(run) or run.results, ws.folder.name)
+        payload["detailUrl"] = link or page_of(ws, run.run_id).as_uri()
+    notice = notices.run_notice(monitor, run, task_owner=task_owner, link=link, payload=payload)
+    notify(ws, notice, monitor.subscriptions)
+
+
+def send_run_alerts(ws: Context, monitor: Monitor, run: Run) -> None:
+    try:
+        _write_linked_report(ws, monitor, run)
+    except (DqError, OSError) as error:
+        log.warning("The report that alerts link to could not be written. %s", error)
+    with suppress(DqError):  # The alerts are stored, and the verdict stands.
+        send_alerts(ws, wait=RUN_WAITS_SECONDS)
+
+
+def _write_linked_report(ws: Context, monitor: Monitor, run: Run) -> None:
+    if not any(each.channel == "webhook" or ws.settings.get("report_url") for each in monitor.subscriptions):
+        return
+    if store.alerts.any_for(ws.database, run.run_id):
+        page = page_of(ws, run.run_id)
+        write_atomically(page.with_name(".gitignore"), "*\n")
+        # The page reaches whom the alert does, so it too leaves out the values that errors quoted.
+        told = [replace(result, message=result.message_without_data) for result in run.results]
+        replace(run, results=told).to_html(page, peek=False)
+
+
+def test_alert(
+    ws: Context, subscription: Subscription, owner: str | None = None, *, send: bool = True
+) -> Trial:
+    """Send a test message now. With `send=False`, only check the recipients and variables."""
+    return try_out(subscription, directory_of(ws), owner, ws.now(), sending=send)
+
+
+def preview_alert(
+    ws: Context, monitor: str | Monitor, subscription: Subscription, run: Run | None = None
+) -> str:
+    """What the subscription would say of a run: by default, one in which the first rules failed."""
+    monitor = given_or_saved(ws, Monitor, monitor)
+    return as_read(subscription.channel, notices.run_notice(monitor, run or _example_run(ws, monitor)))
+
+
+def _example_run(ws: Context, monitor: Monitor) -> Run:
+    rules = monitor.rules or [RowCount.from_data({"expect": "> 0"})]
+    run = blank_run(monitor.replace(rules=rules), "test", ws.now())
+    return replace(run, results=notices.example_results(rules), run_id="(example)")

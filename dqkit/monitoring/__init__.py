@@ -1,0 +1,1 @@
+"""Monitors at work: running them, filling in their past, and looking through their record."""

@@ -1,0 +1,106 @@
+"""A workspace's sources, and opening the tables that its monitors name."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dqkit.core.errors import DefinitionError, SourceError
+from dqkit.core.periods import Moment, moment
+from dqkit.core.schema import Schema
+from dqkit.core.secrets import expand
+from dqkit.core.tables import FileRef, Table, TableRef
+from dqkit.definitions import Context, base_of, given_or_saved, load, save
+from dqkit.engine.scoped_table import Opener
+from dqkit.monitors import DataSource, Monitor
+from dqkit.monitors.places import anchored
+from dqkit.sources.base import Source
+from dqkit.sources.open import open_source
+
+
+def add_source(
+    ws: Context, name: str, connection: str | os.PathLike[str], description: str | None = None
+) -> None:
+    """Name a database's URL or file, or a folder of tables. Write a password as ${NAME}."""
+    save(ws, DataSource.from_data({"name": name, "connection": connection, "description": description}))
+
+
+def connection_of(ws: Context, source: str) -> str:
+    """What dq.table takes for a source, from any working directory. Secrets stay references."""
+    named = load(ws, DataSource, source)
+    return str(anchored(named.connection, base_of(ws, named)))
+
+
+def list_tables(ws: Context, source: str) -> dict[str, str | None]:
+    """The names of a source's tables, each with its description."""
+    from dqkit.sources.files import looks_like_file
+    from dqkit.sources.sql import catalogue
+
+    if folder := _folder_of(ws, source):
+        names = sorted(path.name for path in folder.glob("[!._]*"))
+        return {name: None for name in names if (folder / name).is_dir() or looks_like_file(name)}
+    return {table.name: table.comment for table in catalogue(connection_of(ws, source)).tables()}
+
+
+def schemas_of(ws: Context, source: str | None, tables: list[str]) -> dict[str, Schema | SourceError]:
+    """The columns of a source's tables or, with no source, of paths; or why each is unreadable."""
+    from dqkit.sources.sql import catalogue
+
+    if source and not _folder_of(ws, source):
+        return catalogue(connection_of(ws, source)).schemas(tables)
+    found: dict[str, Schema | SourceError] = {}
+    for table in tables:
+        try:
+            found[table] = open_source(_in_source(ws, source, table) if source else table).schema
+        except SourceError as error:
+            found[table] = error
+    return found
+
+
+def table_of(ws: Context, monitor: str | Monitor, source: str | None = None, at: Moment | None = None) -> Any:
+    """A monitor's table as dq.check takes it, or the table of that name in another `source`."""
+    monitor = given_or_saved(ws, Monitor, monitor)
+    if monitor.table is None:
+        raise DefinitionError(f"The monitor {monitor.name!r} has no table. Give it one, or pass data=.")
+    table = monitor.table_at(moment(ws.now() if at is None else at, monitor.zone))
+    if source := source or monitor.source:
+        return _in_source(ws, source, table)
+    return anchored(table, base_of(ws, monitor))
+
+
+def opener_of(ws: Context, monitor: Monitor) -> Opener:
+    """Opens the other tables that a monitor's rules point at."""
+
+    def opened(table: Table, beside: Source) -> Source:
+        from dqkit.sources.files import looks_like_file
+
+        located = anchored(table, base_of(ws, monitor))
+        if isinstance(table, str):
+            if monitor.source and (folder := _folder_of(ws, monitor.source)) and (folder / table).exists():
+                return open_source(folder / table)
+            # What happens to lie in the working directory does not make a table's name a path.
+            is_name = not os.path.exists(located) and (os.path.exists(table) or not looks_like_file(table))
+            if is_name and (sibling := beside.sibling(table)):
+                return sibling
+        return open_source(located)
+
+    return opened
+
+
+def _in_source(ws: Context, source: str, table: Table) -> Any:
+    if isinstance(table, TableRef):
+        return table.replace(connection=connection_of(ws, source))
+    if folder := _folder_of(ws, source):
+        return anchored(table, folder)
+    if isinstance(table, FileRef):
+        raise DefinitionError(f"The source {source!r} is not a folder, so it has no file {table.path}.")
+    return TableRef(connection=connection_of(ws, source), name=str(table))
+
+
+def _folder_of(ws: Context, source: str) -> Path | None:
+    try:
+        place = os.path.expanduser(expand(connection_of(ws, source)))
+    except DefinitionError:
+        # An unset variable is for the connection to report, as a verdict.
+        load(ws, DataSource, source)
+        return None
+    return Path(place) if os.path.isdir(place) else None

@@ -1,0 +1,229 @@
+"""Templates in a workspace: users' own, applying one to many tables, and cloning rules."""
+
+import glob
+import os
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from dqkit.core.errors import DefinitionError, DqError, suggest_names
+from dqkit.core.schema import Column, Schema
+from dqkit.definitions import Context, base_of, load_all, load_monitor, names_of, several
+from dqkit.monitoring.batch import Batch, Placement, check_of
+from dqkit.monitoring.sources import list_tables, schemas_of, table_of
+from dqkit.monitors import Monitor
+from dqkit.monitors.monitor import other_tables
+from dqkit.monitors.places import anchored
+from dqkit.rules.base import Rule
+from dqkit.rules.templates import Catalogue, SqlTemplate, templates
+from dqkit.rules.templates.template import AnyTemplate
+
+Patterns = str | Iterable[str]
+
+
+def list_templates(ws: Context) -> Catalogue:
+    """The built-in templates, then those saved here."""
+    return Catalogue([*templates.values(), *load_all(ws, SqlTemplate)])
+
+
+def apply_template(
+    ws: Context,
+    template: str | AnyTemplate,
+    *,
+    source: str | None = None,
+    tables: Patterns | dict[str, Patterns] = "*",
+    fields: Patterns = "*",
+    types: Patterns = "*",
+    described: str = "",
+    suffix: str = "",
+    scope: str | None = None,
+    every: str | None = None,
+    owner: str | None = None,
+    **options: Any,
+) -> Batch:
+    """`plan_template`, and then attach the rules. Doing it twice adds nothing twice."""
+    return plan_template(
+        ws, template, source=source, tables=tables, fields=fields, types=types, described=described,
+        suffix=suffix, scope=scope, every=every, owner=owner, **options,
+    ).attach()  # fmt: skip
+
+
+def plan_template(
+    ws: Context,
+    template: str | AnyTemplate,
+    *,
+    source: str | None = None,
+    tables: Patterns | dict[str, Patterns] = "*",
+    fields: Patterns = "*",
+    types: Patterns = "*",
+    described: str = "",
+    suffix: str = "",
+    scope: str | None = None,
+    every: str | None = None,
+    owner: str | None = None,
+    **options: Any,
+) -> Batch:
+    """A rule for each chosen table or field, and the monitor that it would go to. Nothing is saved.
+
+    Tables are a source's, or else paths; they, `fields` and `types` are names or patterns like "ods_*".
+    `described` is part of a description. A table's monitor with that scope is used, or else a new one.
+    `options` are those that this template's own `rule` takes, such as `severity` or a parameter of its SQL.
+    """
+    chosen = list_templates(ws)[template] if isinstance(template, str) else template
+    monitors, placements, skipped = load_all(ws, Monitor), list[Placement](), {}
+    found = _tables_matching(ws, source, tables, monitors)
+    if chosen.level == "table":
+        found = {name: about for name, about in found.items() if _mentions(about, described)}
+    schemas = {} if chosen.level == "table" else schemas_of(ws, source, list(found))
+    if readable := [schema for schema in schemas.values() if isinstance(schema, Schema)]:
+        _refuse_unknown("field", fields, {column.name for schema in readable for column in schema})
+    monitors.sort(key=lambda monitor: not monitor.enabled)
+    taken = {monitor.name.casefold() for monitor in monitors}
+    for table in found:
+        if isinstance(schema := schemas.get(table), DqError):
+            skipped[table] = str(schema)
+            continue
+        wanted = tables[table] if isinstance(tables, dict) and table in tables else fields
+        if schema and wanted is not fields:
+            _refuse_unknown(f"field of {table}", wanted, [column.name for column in schema])
+        targets = _targets(chosen, schema, wanted, types, described)
+        rules = [_named(r, suffix) for cols in targets for r in chosen.rules(*cols, **options)]
+        settings = {"source": source, "table": table, "scope": scope, "every": every or "1d"}
+        fresh = Monitor.from_data({"name": _unused(table, source, taken), "owner": owner} | settings)
+        monitor = next((each for each in monitors if _serves(ws, each, fresh, scope, every)), fresh)
+        taken.add(monitor.name.casefold())
+        placements += _placed(monitor, rules, monitor is fresh)
+    if not placements:
+        why = next(iter(skipped.values()), "Check source=, tables=, fields= and the columns' types.")
+        raise DefinitionError(f"The template {chosen.id} fits none of what was chosen. {why}")
+    return Batch(ws, placements, skipped)
+
+
+def find_rules(
+    ws: Context,
+    text: str = "",
+    *,
+    monitor: Patterns = "*",
+    template: str | AnyTemplate | None = None,
+    field: str | None = None,
+) -> Batch:
+    """The monitors' rules with this id or part of a name, of this template, and on this field."""
+    made_by = list_templates(ws)[template] if isinstance(template, str) else template
+    placements = [
+        Placement(each, rule)
+        for each in (load_monitor(ws, name) for name in _matching(names_of(ws, Monitor), monitor))
+        for rule in each.rules
+        if (made_by is None or made_by.made(rule)) and (field is None or _matching(_fields(rule), field))
+    ]
+    return Batch(ws, (p for p in placements if _mentions(p.rule.label, text) or p.id == text))
+
+
+def clone_rules(ws: Context, rules: str | Batch, to: str | Iterable[str]) -> Batch:
+    """Copy what `find_rules` found, or all of a monitor's rules, to the monitors that lack them."""
+    found = (
+        _placed(load_monitor(ws, rules), load_monitor(ws, rules).rules) if isinstance(rules, str) else rules
+    )
+    placements: list[Placement] = []
+    for target in map(partial(load_monitor, ws), several(to)):
+        placements += _placed(target, [_transplanted(ws, each, target) for each in found])
+    return Batch(ws, placements).attach()
+
+
+def _transplanted(ws: Context, placed: Placement, target: Monitor) -> Rule:
+    """The rule, with its relative paths still leading to the same files."""
+    base = base_of(ws, placed.monitor)
+    if base == base_of(ws, target):
+        return placed.rule
+    located = {field: anchored(table, base) for field, table in other_tables(placed.rule).items()}
+    paths = {field: at for field, at in located.items() if not isinstance(at, str) or os.path.exists(at)}
+    return placed.rule.replace(**paths)
+
+
+def _tables_matching(
+    ws: Context, source: str | None, tables: Patterns, monitors: list[Monitor]
+) -> dict[str, str | None]:
+    if source:
+        known = list_tables(ws, source)
+        _refuse_unknown("table", tables, known)
+        return {name: known[name] for name in _matching(known, tables)}
+    if tables != "*":
+        return dict.fromkeys(map(os.fspath, several(tables)))
+    on_paths = (each for each in monitors if isinstance(each.table, str) and not each.source)
+    return dict.fromkeys(map(partial(table_of, ws), on_paths))
+
+
+def _serves(ws: Context, monitor: Monitor, wanted: Monitor, scope: str | None, every: str | None) -> bool:
+    if monitor.source != wanted.source or monitor.table is None:
+        return False
+    mine, theirs = (table_of(ws, each) for each in (monitor, wanted))
+    same = mine == theirs or (
+        isinstance(mine, str) and isinstance(theirs, str) and Path(mine) == Path(theirs)
+    )
+    return (
+        same and (not scope or monitor.scope == wanted.scope) and (not every or monitor.every == wanted.every)
+    )
+
+
+def _placed(monitor: Monitor, rules: Iterable[Rule], creates_monitor: bool = False) -> list[Placement]:
+    """A check that the monitor already has is given as the rule that it has."""
+    held = {check_of(rule): rule for rule in monitor.rules}
+    checks = {check_of(rule): rule for rule in rules}
+    return [
+        Placement(monitor, held.get(c, rule), c not in held, creates_monitor) for c, rule in checks.items()
+    ]
+
+
+def _targets(
+    template: AnyTemplate, schema: Schema | None, fields: Patterns, types: Patterns, described: str
+) -> list[tuple[str, ...]]:
+    """The columns of each rule to make."""
+    if schema is None:
+        return [()]
+
+    def fits(column: Column) -> bool:
+        typed = column.type in template.accepts and _matching([column.type.value, column.native], types)
+        return bool(typed) and _mentions(column.comment, described)
+
+    names = _matching([column.name for column in schema if fits(column)], fields)
+    if template.level == "field":
+        return [(name,) for name in names]
+    # A key with a part left out would be another rule.
+    whole = all(_matching(names, part) for part in several(fields))
+    return [tuple(names)] if whole and names else []
+
+
+def _matching(names: Iterable[str], patterns: Patterns) -> list[str]:
+    """A pattern that is exactly one of the names means that name alone."""
+    known, given = list(names), set(several(patterns))
+    loose = [pattern.casefold() for pattern in given.difference(known)]
+    return [name for name in known if name in given or any(fnmatchcase(name.casefold(), p) for p in loose)]
+
+
+def _refuse_unknown(what: str, patterns: Patterns, known: Collection[str]) -> None:
+    """A pattern may match nothing, but a misspelt name must not go unchecked in silence."""
+    for name in several(patterns):
+        if not glob.has_magic(name) and not _matching(known, name):
+            raise DefinitionError(f"There is no {what} named {name!r}. {suggest_names(name, sorted(known))}")
+
+
+def _mentions(text: str | None, part: str) -> bool:
+    return part.casefold() in (text or "").casefold()
+
+
+def _fields(rule: Rule) -> list[str]:
+    return [*filter(None, [getattr(rule, "col", None)]), *getattr(rule, "cols", ()), *rule.by]
+
+
+def _named(rule: Rule, suffix: str) -> Rule:
+    return rule.replace(name=f"{rule.label} {suffix.strip()}") if suffix.strip() else rule
+
+
+def _unused(table: str, source: str | None, taken: set[str]) -> str:
+    from dqkit.sources.files import looks_like_file
+
+    path = next((each for each in (Path(table), *Path(table).parents) if "*" not in each.name), Path(table))
+    name = (path.stem if not source or looks_like_file(table) else table)[:60] or "table"
+    return next(each for n in count(1) if (each := f"{name}_{n}" if n > 1 else name).casefold() not in taken)

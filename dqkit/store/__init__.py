@@ -1,0 +1,20 @@
+"""The history database: every table, query and encoding. No other package writes SQL to it."""
+
+from dqkit.store import alerts, changes, encoding, events, points, problem_rows, runs, task_runs
+from dqkit.store.database import Database, Row, StorageError
+from dqkit.store.tables import TIME
+
+__all__ = [
+    "TIME",
+    "Database",
+    "Row",
+    "StorageError",
+    "alerts",
+    "changes",
+    "encoding",
+    "events",
+    "points",
+    "problem_rows",
+    "runs",
+    "task_runs",
+]

@@ -1,0 +1,111 @@
+"""The outbox. Writers take turns, so what is read in a transaction stays true."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+
+from dqkit.store.database import Database, Row
+from dqkit.store.tables import alerts, calls
+
+
+class State(StrEnum):
+    HELD = "held"
+    """Waiting for quiet hours to end. Newer news of the same data replaces it."""
+    PENDING = "pending"
+    SENT = "sent"
+    FAILED = "failed"
+    SUPPRESSED = "suppressed"
+    CANCELLED = "cancelled"
+
+
+_c = alerts.c
+_UNSENT = _c.state.in_([State.HELD, State.PENDING])
+
+
+def add(db: Database, alert: dict[str, Any]) -> None:
+    db.write(alerts.insert(), alert)
+
+
+def update(db: Database, rows: Sequence[Row], **values: Any) -> None:
+    if rows:
+        db.write(alerts.update().where(_c.id.in_([row.id for row in rows])), values)
+
+
+def listed(db: Database, among: dict[str, str], limit: int) -> Sequence[Row]:
+    return db.rows(alerts.select().filter_by(**among).order_by(_c.id.desc()).limit(limit))
+
+
+def thread(db: Database, topic: str, audience: str, period: datetime) -> Sequence[Row]:
+    """What this audience was told of the topic: of problems that have not ended, and of this period."""
+    columns = _c["id", "period", "problems", "open", "state", "due", "sent", "run_id"]
+    query = sa.select(*columns).filter_by(topic=topic, audience=audience)
+    return db.rows(query.where(_c.open | (_c.period == period)))
+
+
+def unclaimed(db: Database, topic: str) -> Sequence[Row]:
+    return db.rows(sa.select(_c.id).where(_c.topic == topic, _UNSENT, _c.claimant.is_(None)))
+
+
+def due_by_address(db: Database, now: datetime) -> dict[str, list[int]]:
+    """Oldest first. One that outlasted its last sender goes last, or short-lived runs would send only it."""
+    due = sa.select(_c.address, _c.id).where(_UNSENT, _c.due <= now)
+    queues: dict[str, list[int]] = {}
+    for row in db.rows(due.order_by(_c.claimant.is_not(None), _c.id)):
+        queues.setdefault(row.address, []).append(row.id)
+    return queues
+
+
+def if_due(db: Database, number: int, now: datetime) -> Row | None:
+    return db.first(alerts.select().where(_c.id == number, _UNSENT, _c.due <= now))
+
+
+def follows_unsent(db: Database, alert: Row) -> bool:
+    earlier = sa.select(_c.id).filter_by(topic=alert.topic, audience=alert.audience, sent=None)
+    return bool(db.first(earlier.where(_c.state == State.PENDING, _c.id < alert.id)))
+
+
+def last_touched(db: Database, address: str) -> float:
+    return db.scalar(sa.select(sa.func.max(_c.touched)).filter_by(address=address)) or 0
+
+
+def count_sent(db: Database, address: str, first: datetime, last: datetime) -> int:
+    """Those that are being sent count too."""
+    lately = _c.claimant.is_not(None) | _c.sent.between(first, last)
+    return int(db.scalar(sa.select(sa.func.count()).where(_c.address == address, lately)))
+
+
+def postpone(db: Database, address: str, until: datetime) -> None:
+    db.write(alerts.update().where(_c.address == address, _UNSENT, _c.due < until), {"due": until})
+
+
+def retry(db: Database, now: datetime) -> None:
+    failed = _c.state.in_([State.PENDING, State.FAILED])
+    db.write(alerts.update().where(failed), {"state": State.PENDING, "due": now})
+
+
+def any_for(db: Database, run_id: str) -> bool:
+    return bool(db.first(sa.select(_c.id).where(_c.run_id == run_id, _c.state != State.SUPPRESSED)))
+
+
+def forget_before(db: Database, cutoff: datetime) -> list[str]:
+    """Returns the runs that now have no alert. One whose problem has not ended still counts, and stays."""
+    done = _c.state.in_([State.SENT, State.FAILED, State.SUPPRESSED, State.CANCELLED])
+    old = done & (_c.due < cutoff) & ~_c.open
+    if run_ids := {row.run_id for row in db.rows(sa.select(_c.run_id).where(old))}:
+        db.write(alerts.delete().where(old))
+    return [each for each in run_ids if each and not db.first(sa.select(_c.id).filter_by(run_id=each))]
+
+
+def last_call(db: Database, phone: str) -> Any:
+    return db.scalar(sa.select(calls.c.at).filter_by(phone=phone))
+
+
+def note_call(db: Database, phone: str, at: datetime) -> None:
+    db.upsert(calls, [{"phone": phone, "at": at}])
+
+
+def forget_call(db: Database, phone: str) -> None:
+    db.write(calls.delete().filter_by(phone=phone))

@@ -1,0 +1,158 @@
+"""Results and history's points as text from which exactly the same values come back."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache, reduce
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from dqkit.checks.history.timeline import Groups, Point, stamp
+from dqkit.checks.result import ByGroup, Result
+from dqkit.core.errors import DefinitionError
+from dqkit.core.numbers import Number
+from dqkit.core.status import Status
+from dqkit.monitors.monitor import other_tables
+from dqkit.rules.base import Rule, as_rule
+from dqkit.thresholds import Comparison, Verdict
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "decimal": Decimal,
+    "datetime": datetime.fromisoformat,
+    "date": date.fromisoformat,
+    "time": time.fromisoformat,
+    "timedelta": lambda parts: timedelta(*parts),
+    "bytes": bytes.fromhex,
+}
+
+
+def _tagged(value: Any) -> Any:
+    match value:
+        case datetime():
+            return {"$datetime": value.isoformat()}
+        case date() | time() | Decimal():
+            return {f"${type(value).__name__.lower()}": str(value)}
+        case timedelta():
+            return {"$timedelta": [value.days, value.seconds, value.microseconds]}
+        case bytes():
+            return {"$bytes": value.hex()}
+    return str(value)
+
+
+def _untagged(found: dict[str, Any]) -> Any:
+    tag = next(iter(found), "")
+    return _READERS[tag[1:]](found[tag]) if tag[:1] == "$" else found
+
+
+dumps = json.JSONEncoder(separators=(",", ":"), default=_tagged).encode
+loads = json.JSONDecoder(object_hook=_untagged).decode
+
+
+def number_text(value: Number | None) -> str | None:
+    """An integer is digits alone, a decimal ends in d, and the rest are floats."""
+    if value is None:
+        return None
+    return f"{value}d" if isinstance(value, Decimal) else str(value)
+
+
+def read_number(text: str) -> Number:
+    if text.lstrip("-").isdigit():
+        return int(text)
+    return Decimal(text[:-1]) if text[-1] == "d" else float(text)
+
+
+def point_text(point: Point) -> str:
+    return dumps([[key, *held] for key, held in point.items()] if isinstance(point, dict) else point)
+
+
+def read_groups(listed: list[Any]) -> Groups:
+    return {tuple(key): (value, absent) for key, value, absent in listed}
+
+
+def rule_text(rule: Rule) -> str:
+    try:
+        return json.dumps(rule.to_data())
+    except DefinitionError:
+        # A test run's rule may point at a frame, which the record can only name.
+        named = {field: repr(table) for field, table in other_tables(rule).items()}
+        return json.dumps(rule.replace(**named).to_data())
+
+
+def detail_text(result: Result) -> str:
+    """All of a result that has no column of its own."""
+    detail: dict[str, Any] = {
+        "message": result.message,
+        "redacted": result.redacted,
+        "rows": result.rows,
+        "skipped": result.skipped,
+        "seconds": round(result.seconds, 6),
+        "baselines": _listed(result.comparisons),
+    }
+    if groups := result.by_group:
+        verdicts = [
+            [v.reason, v.low, v.expected, v.high, _listed(v.comparisons)] for v in groups.verdicts or ()
+        ]
+        detail["groups"] = [groups.keys, groups.values, groups.rows, groups.statuses, verdicts]
+    return dumps({name: value for name, value in detail.items() if value not in (None, [])})
+
+
+def read_result(rule: Rule, row: Any, zone: ZoneInfo, query: str = "") -> Result:
+    detail, by_group = loads(row.detail), None
+    if "groups" in detail:
+        keys, values, rows, spelled, listed = detail["groups"]
+        statuses = list(map(Status, spelled))
+        verdicts = [
+            Verdict(status, reason, low, expected, high, _comparisons(baselines, zone))
+            for status, (reason, low, expected, high, baselines) in zip(statuses, listed, strict=False)
+        ]
+        by_group = ByGroup(keys, values, rows, statuses, verdicts or None)
+    low, expected, high = (None if end is None else float(end) for end in (row.low, row.expected, row.high))
+    return Result(
+        rule,
+        Status(row.status),
+        detail["message"],
+        None if row.value is None else read_number(row.value),
+        detail.get("rows"),
+        detail["skipped"],
+        low,
+        expected,
+        high,
+        _comparisons(detail.get("baselines", ()), zone),
+        by_group,
+        detail.get("redacted"),
+        query,
+        detail["seconds"],
+    )
+
+
+def _listed(comparisons: Sequence[Comparison]) -> list[list[Any]]:
+    return [[c.baseline, c.status, c.value, c.change, c.period and stamp(c.period)] for c in comparisons]
+
+
+def _comparisons(listed: Sequence[list[Any]], zone: ZoneInfo) -> tuple[Comparison, ...]:
+    return tuple(
+        Comparison(
+            name, Status(status), value, change, None if at is None else datetime.fromtimestamp(at, zone)
+        )
+        for name, status, value, change, at in listed
+    )
+
+
+def rule_id(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def joined(columns: Iterable[sa.ColumnElement[Any]], between_rows: str) -> sa.ColumnElement[str]:
+    """All rows as one text, in any order, with commas between cells. That is the quickest to read."""
+    cells = [sa.func.coalesce(sa.cast(column, sa.Text), "") for column in columns]
+    row = reduce(lambda left, right: left.concat(",").concat(right), cells[1:], cells[0].concat(""))
+    return sa.func.aggregate_strings(row, between_rows)
+
+
+@lru_cache(maxsize=4096)
+def stored_rule(definition: str) -> Rule:
+    return as_rule(json.loads(definition))

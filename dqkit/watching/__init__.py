@@ -1,0 +1,1 @@
+"""Watching deadlines: forecasts, events, and the watcher that raises their alerts."""

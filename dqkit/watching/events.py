@@ -1,0 +1,110 @@
+"""Error and slow events: new, being handled, ignored, and at last recovered."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any, get_args
+
+import polars as pl
+
+from dqkit import store
+from dqkit.alerting.outbox import notify, withdraw_alerts
+from dqkit.core.durations import parse_duration
+from dqkit.core.errors import DefinitionError, suggest_names
+from dqkit.core.periods import Moment, instant
+from dqkit.deadlines import Baseline, Pipeline
+from dqkit.deadlines.events import EventState, findings, has_recovered, tightest
+from dqkit.deadlines.forecast import Forecast
+from dqkit.deadlines.notices import event_notice, event_topic
+from dqkit.definitions import Context, usable, user_name
+
+
+def list_events(
+    ws: Context,
+    baseline: str | None = None,
+    *,
+    pipeline: str | None = None,
+    state: EventState | None = None,
+    kind: str | None = None,
+) -> pl.DataFrame:
+    """What watching has found, newest first. `baseline` is the affected one with the least margin."""
+    for given, known in ((state, get_args(EventState)), (kind, ("error", "slow"))):
+        if given and given not in known:
+            raise DefinitionError(f"No event can be {given!r}. {suggest_names(given, known)}")
+    wanted = {"baseline": baseline, "pipeline": pipeline, "state": state, "kind": kind}
+    return store.events.listed(ws.database, {name: value for name, value in wanted.items() if value})
+
+
+def handle_event(
+    ws: Context,
+    event: int,
+    pause: str | timedelta = "1h",
+    note: str | None = None,
+    *,
+    now: Moment | None = None,
+) -> None:
+    """Somebody is on it: its alerts pause. If it has not recovered by then, it is new again."""
+    _set_state(ws, event, "handling", note, ws.now(now) + parse_duration(pause))
+
+
+def ignore_event(ws: Context, event: int, note: str | None = None) -> None:
+    """Send no more alerts about an event."""
+    _set_state(ws, event, "ignored", note)
+
+
+def reopen_event(ws: Context, event: int) -> None:
+    """Make an event that is being handled or ignored new again."""
+    _set_state(ws, event, "new", None)
+
+
+def _set_state(
+    ws: Context, event: int, state: EventState, note: str | None, until: datetime | None = None
+) -> None:
+    with ws.database.transaction():
+        if not (row := next(iter(store.events.still_open(ws.database, id=event)), None)):
+            raise DefinitionError(f"There is no open event {event!r}. ws.events() lists them.")
+        change = {"state": state, "paused_until": until, "handler": user_name(), "note": note or row.note}
+        store.events.update(ws.database, event, change)
+        for owner in {each.owner for each in usable(ws, Baseline)} if state != "new" else ():
+            withdraw_alerts(ws, event_topic(event, owner))
+
+
+def update_events(ws: Context, pipeline: Pipeline, forecasts: Sequence[Forecast]) -> list[str]:
+    """Raise, recover and alert, from all the forecasts of one cycle. Returns a line for each new one."""
+    cycle, now = instant(forecasts[0].cycle), forecasts[0].now
+    found = {(each.kind, each.task): each.message for forecast in forecasts for each in findings(forecast)}
+    states = [dict(forecast.tasks["task", "state"].rows()) for forecast in forecasts]
+    of_cycle = {"pipeline": pipeline.name, "cycle": cycle}
+    still_open = partial(store.events.still_open, ws.database, **of_cycle)
+
+    def affected(task: str) -> list[Forecast]:
+        return [forecast for forecast, covered in zip(forecasts, states, strict=True) if task in covered]
+
+    with ws.database.transaction():
+        known = {(row.kind, row.task) for row in still_open()}
+        for kind, task in sorted(found.keys() - known):
+            event = {"kind": kind, "task": task, "state": "new", "message": found[kind, task], "raised": now}
+            store.events.add(ws.database, of_cycle | event | {"baseline": ""})
+        for row in still_open():
+            if not (concerned := affected(row.task)):
+                continue
+            change: dict[str, Any] = {"state": row.state}
+            if has_recovered(row.kind, next(each[row.task] for each in states if row.task in each)):
+                change = {"state": "recovered", "recovered": now}
+            elif row.state == "handling" and row.paused_until <= instant(now):
+                change = {"state": "new", "paused_until": None}
+            change["message"] = found.get((row.kind, row.task), row.message)
+            if change["state"] != "recovered" or not row.baseline:
+                change["baseline"] = tightest(concerned).baseline.name
+            store.events.update(ws.database, row.id, change)
+            if change["state"] == "new" or (change["state"] == "recovered" and row.state != "ignored"):
+                _alert_event(ws, row._asdict() | change, pipeline, concerned)
+        return [f"Event {row.id}: {row.message}." for row in still_open(state="new")]
+
+
+def _alert_event(ws: Context, event: dict[str, Any], pipeline: Pipeline, affected: list[Forecast]) -> None:
+    task_owner = pipeline.task(event["task"]).owner or pipeline.owner
+    for baseline in (each.baseline for each in affected):
+        if baseline.alerting and event["kind"] in baseline.events:
+            notice = event_notice(event, tightest(affected), baseline.owner, task_owner)
+            notify(ws, notice, baseline.event_subscriptions, now=affected[0].now)

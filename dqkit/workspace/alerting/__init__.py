@@ -1,5 +1,0 @@
-"""The alerts that a workspace owes: raising them, keeping them in the outbox, and sending them."""
-
-from dqkit.workspace.alerting.mixin import Alerting
-
-__all__ = ["Alerting"]
