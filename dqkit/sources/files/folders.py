@@ -6,9 +6,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from dqkit.core.errors import SourceError
-from dqkit.sources.files.inference import choose_readings
+from dqkit.sources.files.inference import choose_parsers
 from dqkit.sources.files.listing import Listing
-from dqkit.sources.files.readings import Style
+from dqkit.sources.files.parsers import Style
 
 _MISSING = "__HIVE_DEFAULT_PARTITION__"
 
@@ -33,9 +33,9 @@ def folder_keys(listing: Listing) -> pl.DataFrame:
 
 def _typed(key: pl.Series) -> pl.Series:
     cells = key.to_frame("key")
-    reading = choose_readings(cells.lazy(), Style(".", missing=()))["key"].reading
-    if reading and reading.dtype in (pl.Int64, pl.Date, pl.Boolean):
-        typed = cells.select(reading.convert(pl.col("key"))).to_series()
+    parser = choose_parsers(cells.lazy(), Style(".", missing=()))["key"].parser
+    if parser and parser.dtype in (pl.Int64, pl.Date, pl.Boolean):
+        typed = cells.select(parser.convert(pl.col("key"))).to_series()
         if typed.cast(pl.String).equals(key):
             return typed.alias(key.name)
     return key

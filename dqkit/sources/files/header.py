@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from dqkit.core.errors import SourceError
-from dqkit.sources.files.readings import MISSING
+from dqkit.sources.files.parsers import MISSING
 
 Row = Sequence[str]
 HEAD_ROWS = 100

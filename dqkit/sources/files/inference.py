@@ -1,4 +1,4 @@
-"""Choosing each column's type: the first rows rule readings out, and the whole file confirms the rest."""
+"""Choosing each column's type: the first rows rule parsers out, and the whole file confirms the rest."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from dqkit.sources.files.readings import (
+from dqkit.sources.files.parsers import (
     DAY_FIRST,
     MISSING,
     MONTH_FIRST,
     PADDING,
     WITH_DECIMAL_COMMA,
-    Reading,
+    Parser,
     Style,
     candidates,
     matches_all,
@@ -28,13 +28,13 @@ _IP_ADDRESS = r"[12]?[0-9]{1,2}(?:\.[12][0-9]{2}){3}"
 
 @dataclass(frozen=True)
 class Choice:
-    """A column with no reading is text. `doubt` says why one that is probably not text was left so.
+    """A column with no parser is text. `doubt` says why one that is probably not text was left so.
 
     With `strays`, values that do not fit keep the column text, and the others are spelled the plain way,
     so that rules find the strays alone, as they would in a file that had the plain spelling.
     """
 
-    reading: Reading | None = None
+    parser: Parser | None = None
     doubt: str | None = None
     example: str | None = None
     empty: bool = False
@@ -47,12 +47,12 @@ class Choice:
             return pl.when(text.is_null()).then(None)
         if self.empty:
             return pl.when(~text.str.strip_chars(PADDING).is_in(MISSING)).then(text)
-        if self.reading is None:
+        if self.parser is None:
             return text
         bare = text.str.strip_chars(PADDING)
-        value = self.reading.convert(bare)
+        value = self.parser.convert(bare)
         if self.strays:
-            return pl.when(self.reading.fits(bare)).then(value.cast(pl.String)).otherwise(text)
+            return pl.when(self.parser.fits(bare)).then(value.cast(pl.String)).otherwise(text)
         return value
 
 
@@ -62,12 +62,12 @@ class _Search:
     def __init__(self, name: str, sample: list[str], style: Style) -> None:
         self.text, self.style = pl.col(name).str.strip_chars(PADDING), style
         self.seen, self.void = sample, False
-        self.fitting: list[Reading] = []
-        self._candidates: Iterator[Reading] = candidates(sample, style)
+        self.fitting: list[Parser] = []
+        self._candidates: Iterator[Parser] = candidates(sample, style)
         self._advance()
 
     def _advance(self) -> None:
-        """Once a reading fits, only one with the opposite habit is still of interest."""
+        """Once a parser fits, only one with the opposite habit is still of interest."""
         rival = _RIVALS.get(self.fitting[0].habit or "") if self.fitting else None
         finished = bool(self.fitting) and (rival is None or len(self.fitting) > 1)
         wanted = (each for each in self._candidates if rival in (None, each.habit))
@@ -75,35 +75,35 @@ class _Search:
             None if finished else next((r for r in wanted if matches_all(r.pattern, self.seen)), None)
         )
 
-    def question(self, reading: Reading) -> pl.Expr:
+    def question(self, parser: Parser) -> pl.Expr:
         """A value that does not fit, if there is one. With no value seen so far, any value."""
         text, missing = self.text, ["", *self.style.missing]
         if not self.seen:
             return pl.when(~text.is_in(self.style.missing)).then(text).max()
-        if reading.holds is None:
-            fits = text.str.contains(f"^(?:{reading.pattern}|{'|'.join(missing)})$")
+        if parser.holds is None:
+            fits = text.str.contains(f"^(?:{parser.pattern}|{'|'.join(missing)})$")
         else:
-            fits = reading.fits(text) | text.is_in(missing)
+            fits = parser.fits(text) | text.is_in(missing)
         return pl.when(~fits).then(text).max()
 
-    def answer(self, reading: Reading, misfit: str | None) -> None:
+    def answer(self, parser: Parser, misfit: str | None) -> None:
         if not self.seen and not misfit:
             self.trying, self.void = None, misfit is None
             return
         if not self.seen:
             self._candidates = candidates([misfit or ""], self.style)
         if misfit is None:
-            self.fitting.append(reading)
+            self.fitting.append(parser)
         else:
             self.seen = [misfit, *self.seen]
         self._advance()
 
 
-def choose_readings(cells: pl.LazyFrame, style: Style) -> dict[str, Choice]:
+def choose_parsers(cells: pl.LazyFrame, style: Style) -> dict[str, Choice]:
     head = cells.head(_SAMPLE_ROWS).collect()
     searches = {column.name: _Search(column.name, _values(column, style), style) for column in head}
     while trying := {name: search.trying for name, search in searches.items() if search.trying}:
-        questions = [searches[name].question(reading).alias(name) for name, reading in trying.items()]
+        questions = [searches[name].question(parser).alias(name) for name, parser in trying.items()]
         for name, misfit in cells.select(questions).collect(engine="streaming").row(0, named=True).items():
             searches[name].answer(trying[name], misfit)
     habits = {search.fitting[0].habit for search in searches.values() if _shows_habit(search)}
@@ -133,8 +133,8 @@ def _choose(search: _Search, habits: set[str | None], cells: pl.LazyFrame) -> Ch
     return replace(_settle(mostly, search, habits, cells), strays=True) if mostly else Choice()
 
 
-def _mostly_fitting(search: _Search, habits: set[str | None]) -> list[Reading]:
-    """The reading, and any rival, that half of a text column has, if it is a local spelling."""
+def _mostly_fitting(search: _Search, habits: set[str | None]) -> list[Parser]:
+    """The parser, and any rival, that half of a text column has, if it is a local spelling."""
     style, seen = search.style, list(dict.fromkeys(search.seen))
     by_comma = style.decimal == "," or (style.decimal is None and (style.continental or "," in habits))
     marked = "-?[0-9.]+[.,][0-9]+" if style.decimal else "-?[0-9.]+,[0-9]+"
@@ -151,12 +151,12 @@ def _mostly_fitting(search: _Search, habits: set[str | None]) -> list[Reading]:
     return [best[0], *rivals[:1]] if 2 * max(counts) >= len(seen) else []
 
 
-def _settle(fitting: list[Reading], search: _Search, habits: set[str | None], cells: pl.LazyFrame) -> Choice:
+def _settle(fitting: list[Parser], search: _Search, habits: set[str | None], cells: pl.LazyFrame) -> Choice:
     if len(fitting) == 1:
         return Choice(fitting[0])
     first, second = fitting
     # The file's other columns may show which habit its writer has.
-    shown = [reading for reading in fitting if reading.habit in habits]
+    shown = [parser for parser in fitting if parser.habit in habits]
     # Outside files with semicolons, 1.234 is never taken for a thousand unasked.
     if first.habit == "." and not search.style.continental:
         shown = [first] if shown != [second] else []

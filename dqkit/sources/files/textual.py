@@ -8,10 +8,10 @@ import polars as pl
 from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.tables import FileRef
 from dqkit.sources.files.delimited import read_delimited
-from dqkit.sources.files.inference import Choice, choose_readings
+from dqkit.sources.files.inference import Choice, choose_parsers
 from dqkit.sources.files.listing import Listing
+from dqkit.sources.files.parsers import MISSING, Style
 from dqkit.sources.files.parts import Part, Spool, Table, line_up
-from dqkit.sources.files.readings import MISSING, Style
 from dqkit.sources.files.records import read_records
 
 _TOTAL = r"(?i)^\s*(?:(?:grand )?totals?|totale|totaal|sum|summe|gesamt|合计|总计|合計|итого)\s*:?\s*$"
@@ -39,7 +39,7 @@ def read_textual(listing: Listing, keys: pl.DataFrame, ref: FileRef, spool: Spoo
         missing=MISSING if ref.null_values is None else (),
         continental=any(part.continental for part in parts),
     )
-    choices = choose_readings(cells.select(texts), style)
+    choices = choose_parsers(cells.select(texts), style)
     found = [
         (name or f"column_{position + 1}", choice, choice.convert(pl.col(key)))
         for position, (name, (key, choice)) in enumerate(zip(names, choices.items(), strict=True))

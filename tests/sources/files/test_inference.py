@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dqkit.sources.files.inference import choose_readings
-from dqkit.sources.files.readings import MISSING, Style
+from dqkit.sources.files.inference import choose_parsers
+from dqkit.sources.files.parsers import MISSING, Style
 
 D = Decimal
 DAY = date(2026, 3, 25)
@@ -16,7 +16,7 @@ DAY = date(2026, 3, 25)
 
 def typed(values, beside=None, **style):
     cells = pl.DataFrame({"a": values, "b": beside or values}, {"a": pl.String, "b": pl.String})
-    choice = choose_readings(cells.lazy(), Style(**style))["a"]
+    choice = choose_parsers(cells.lazy(), Style(**style))["a"]
     return choice.doubt or cells.select(choice.convert(pl.col("a"))).to_series().to_list()
 
 
@@ -77,7 +77,7 @@ def test_values_after_a_long_run_of_missing_ones():
 
 def test_nanoseconds_are_kept():
     cells = pl.LazyFrame({"a": ["1970-01-01 00:00:00.000000007"]})
-    choice = choose_readings(cells, Style())["a"]
+    choice = choose_parsers(cells, Style())["a"]
     assert cells.select(choice.convert(pl.col("a")).cast(pl.Int64)).collect().item() == 7
 
 

@@ -23,10 +23,10 @@ class Style:
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Parser:
     """A value fits if it matches `pattern`, in the syntax that Python and polars share, and `holds` of it.
 
-    `convert` gives null for what it cannot read. Two readings of one column that differ in `habit`, the
+    `convert` gives null for what it cannot read. Two parsers of one column that differ in `habit`, the
     decimal mark or the order of day and month, may disagree.
     """
 
@@ -41,25 +41,25 @@ class Reading:
         return matches & self.holds(text, self.convert(text)).fill_null(False) if self.holds else matches
 
 
-def candidates(sample: Sequence[str], style: Style) -> Iterator[Reading]:
-    """The readings whose pattern matches all of `sample`, the plainest first."""
+def candidates(sample: Sequence[str], style: Style) -> Iterator[Parser]:
+    """The parsers whose pattern matches all of `sample`, the plainest first."""
     families = [*_given_dates(style.date_format), *_numbers(style.decimal), _BOOLEANS, *_DATES]
-    for gate, readings in families:
+    for gate, parsers in families:
         if matches_all(gate, sample):
-            yield from (each for each in readings() if matches_all(each.pattern, sample))
+            yield from (each for each in parsers() if matches_all(each.pattern, sample))
 
 
 def matches_all(pattern: str, values: Sequence[str]) -> bool:
     return all(map(re.compile(pattern).fullmatch, values))
 
 
-Family = tuple[str, Callable[[], Sequence[Reading]]]
-"""A loose pattern, and the readings that are worth building only if a column matches it."""
+Family = tuple[str, Callable[[], Sequence[Parser]]]
+"""A loose pattern, and the parsers that are worth building only if a column matches it."""
 
 _BOOLEANS: Family = (
     "(?i:true|false)",
     lambda: [
-        Reading(
+        Parser(
             pl.Boolean(),
             "(?i:true|false)",
             lambda text: text.str.to_lowercase().replace_strict({"true": True, "false": False}, default=None),
@@ -88,18 +88,18 @@ def _is_read(text: pl.Expr, value: pl.Expr) -> pl.Expr:
 
 def _number(
     dtype: pl.DataType, pattern: str, mark: str | None = None, grouping: str = "", holds: bool = False
-) -> Reading:
+) -> Parser:
     def convert(text: pl.Expr) -> pl.Expr:
         text = text.str.replace_all(f"[{grouping}]", "") if grouping else text
         value = (text.str.replace(",", ".", literal=True) if mark == "," else text).cast(dtype, strict=False)
         return value.fill_nan(None) if dtype.is_float() else value
 
     check = _survives_as_float if dtype.is_float() else _is_read
-    return Reading(dtype, pattern, convert, check if holds else None, mark)
+    return Parser(dtype, pattern, convert, check if holds else None, mark)
 
 
 @cache
-def _integers() -> list[Reading]:
+def _integers() -> list[Parser]:
     return [
         _number(pl.Int64(), "-?(?:0|[1-9][0-9]{0,17})"),
         _number(pl.Int64(), "-?(?:0|[1-9][0-9]{0,18})", holds=True),
@@ -108,7 +108,7 @@ def _integers() -> list[Reading]:
 
 
 @cache
-def _fractions(mark: str, grouped: bool) -> list[Reading]:
+def _fractions(mark: str, grouped: bool) -> list[Parser]:
     grouping = ("," if mark == "." else ".") + _GAPS if grouped else ""
     whole = "(?:0|[1-9][0-9]*" + (f"|[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+)" if grouped else ")")
 
@@ -151,7 +151,7 @@ def _pattern_of(layout: str) -> str:
     return pattern.replace("{1,2}", "{2}") if re.search("%m%d|%d%m", layout) else pattern
 
 
-def _moments(layouts: Sequence[str], habit: str | None, nanoseconds: bool = False) -> Reading:
+def _moments(layouts: Sequence[str], habit: str | None, nanoseconds: bool = False) -> Parser:
     zoned = "z" in layouts[0]
     has_clock = any(re.search("%[HITRs]", layout) for layout in layouts)
     timestamp = pl.Datetime("ns" if nanoseconds else "us", "UTC" if zoned else None)
@@ -167,12 +167,12 @@ def _moments(layouts: Sequence[str], habit: str | None, nanoseconds: bool = Fals
 
     pattern = "|".join(map(_pattern_of, layouts))
     if nanoseconds:
-        return Reading(dtype, pattern.replace("{1,6}0{0,3}", "{1,9}"), convert, in_range, habit)
-    return Reading(dtype, pattern, convert, _is_read, habit)
+        return Parser(dtype, pattern.replace("{1,6}0{0,3}", "{1,9}"), convert, in_range, habit)
+    return Parser(dtype, pattern, convert, _is_read, habit)
 
 
 @cache
-def _with_clocks(day: str, habit: str | None) -> list[Reading]:
+def _with_clocks(day: str, habit: str | None) -> list[Parser]:
     if re.search("%[HITRs]", day):
         return [_moments([day], habit)]
     naive = [day + clock for clock in _CLOCKS]
