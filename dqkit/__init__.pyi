@@ -1,63 +1,56 @@
-from . import demo, rules, widgets
-from .alerts import Contact, Shift, ShiftSchedule, Subscription
-from .checks.backtest import backtest
-from .checks.check import check
-from .checks.policy import Policy
-from .checks.report import Report
-from .checks.result import Result
-from .core.errors import Blocked, DefinitionError, DqError, SourceError
-from .core.partitions import resolve
-from .core.status import Status
-from .core.tables import file, table
-from .deadlines import Baseline, Pipeline, Task
-from .explore.profile import profile
-from .explore.suggest import suggest
-from .monitors import Monitor
-from .rules.base import Rule
-from .rules.files import load_rules, save_rules
-from .rules.templates import SqlTemplate, templates
-from .thresholds import Difference, Dynamic, Fixed, Fluctuation
-from .widgets import workbench
-from .workspace import Workspace
+# Each is written `X as X`, without which Jedi does not see it.
+from . import demo as demo
+from . import rules as rules
+from . import widgets as widgets
+from .alerts import Contact as Contact
+from .alerts import Shift as Shift
+from .alerts import ShiftSchedule as ShiftSchedule
+from .alerts import Subscription as Subscription
+from .alerts.notice import Notice as Notice
+from .checks.backtest import Backtest as Backtest
+from .checks.backtest import backtest as backtest
+from .checks.check import check as check
+from .checks.explain import Explanation as Explanation
+from .checks.history import History as History
+from .checks.policy import Policy as Policy
+from .checks.report import Report as Report
+from .checks.result import Result as Result
+from .core.errors import Blocked as Blocked
+from .core.errors import DefinitionError as DefinitionError
+from .core.errors import DqError as DqError
+from .core.errors import MeasureError as MeasureError
+from .core.errors import SourceError as SourceError
+from .core.partitions import resolve as resolve
+from .core.status import Status as Status
+from .core.tables import FileRef as FileRef
+from .core.tables import TableRef as TableRef
+from .core.tables import file as file
+from .core.tables import table as table
+from .deadlines import Baseline as Baseline
+from .deadlines import Pipeline as Pipeline
+from .deadlines import Task as Task
+from .explore.profile import Profile as Profile
+from .explore.profile import profile as profile
+from .explore.suggest import Suggestions as Suggestions
+from .explore.suggest import suggest as suggest
+from .monitors import DataSource as DataSource
+from .monitors import Monitor as Monitor
+from .monitors import Run as Run
+from .rules.base import Rule as Rule
+from .rules.files import load_rules as load_rules
+from .rules.files import save_rules as save_rules
+from .rules.templates import Catalogue as Catalogue
+from .rules.templates import SqlTemplate as SqlTemplate
+from .rules.templates import Template as Template
+from .rules.templates import templates as templates
+from .thresholds import Band as Band
+from .thresholds import Difference as Difference
+from .thresholds import Dynamic as Dynamic
+from .thresholds import Fixed as Fixed
+from .thresholds import Fluctuation as Fluctuation
+from .thresholds import Threshold as Threshold
+from .widgets import workbench as workbench
+from .widgets.bench import Workbench as Workbench
+from .workspace import Workspace as Workspace
 
 __version__: str
-
-__all__ = [
-    "Baseline",
-    "Blocked",
-    "Contact",
-    "DefinitionError",
-    "Difference",
-    "DqError",
-    "Dynamic",
-    "Fixed",
-    "Fluctuation",
-    "Monitor",
-    "Pipeline",
-    "Policy",
-    "Report",
-    "Result",
-    "Rule",
-    "Shift",
-    "ShiftSchedule",
-    "SourceError",
-    "SqlTemplate",
-    "Status",
-    "Subscription",
-    "Task",
-    "Workspace",
-    "backtest",
-    "check",
-    "demo",
-    "file",
-    "load_rules",
-    "profile",
-    "resolve",
-    "rules",
-    "save_rules",
-    "suggest",
-    "table",
-    "templates",
-    "widgets",
-    "workbench",
-]

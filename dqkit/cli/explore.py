@@ -1,5 +1,7 @@
-"""`dqkit profile` and `dqkit suggest`."""
+"""`dqkit profile`, `dqkit suggest` and `dqkit schema`: the help in writing rules."""
 
+from enum import StrEnum
+from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,3 +60,14 @@ def suggest(
     else:
         typer.echo(dump_document(rules_document(rules)), nl=False)
         typer.echo(repr(rules), err=True)
+
+
+class Document(StrEnum):
+    RULES = "rules"
+    MONITOR = "monitor"
+
+
+@commands.command()
+def schema(of: Annotated[Document, typer.Argument(help="The sort of YAML file.")] = Document.RULES) -> None:
+    """Print the JSON Schema by which editors complete and check a rules file or a monitor."""
+    typer.echo((files("dqkit") / "schemas" / f"{of}.schema.json").read_text(encoding="utf-8"), nl=False)

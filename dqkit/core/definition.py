@@ -2,18 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
-from inspect import Parameter, Signature
+from inspect import Parameter, Signature, isfunction
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from dqkit.core.arguments import parameter, spelled
 from dqkit.core.errors import DefinitionError, suggest_names
-
-if TYPE_CHECKING:
-    from pydantic._internal._model_construction import ModelMetaclass
-else:
-    ModelMetaclass = type(BaseModel)
+from dqkit.core.model import Model, ModelMetaclass
 
 
 class Code(str):
@@ -50,11 +46,14 @@ class _Constructor(ModelMetaclass):
         """pydantic's own has the types that fields keep, and takes none by position."""
 
     def __dir__(cls) -> list[str]:
-        """`help` prints all of these, so they are only the methods that every definition offers users."""
-        return ["from_data", "replace", "to_data"]
+        """`help` prints all of these, so they leave out pydantic's methods and the inherited plumbing."""
+        own = [
+            name for name, each in vars(cls).items() if name[0] != "_" and isfunction(each) and each.__doc__
+        ]
+        return sorted({"from_data", "replace", "to_data", *own})
 
 
-class Definition(BaseModel, metaclass=_Constructor):
+class Definition(Model, metaclass=_Constructor):
     """A field declared with `Field(kw_only=False)` may be given by position.
 
     Validators raise ValueError with a sentence for the user; callers get a DefinitionError.

@@ -15,8 +15,10 @@ def rule_kinds():
 def exported():
     """The other definitions, by class name, less those that are only there to be named as a type."""
     classes = {each for name in dq.__all__ if inspect.isclass(each := getattr(dq, name))}
-    callable_ = (each for each in classes if issubclass(each, Definition) and not each.__subclasses__())
-    return sorted(callable_, key=lambda each: each.__name__)
+    called = (each for each in classes if issubclass(each, Definition) and not each.__subclasses__())
+    return sorted(
+        (each for each in called if each.call_name().startswith("dq.")), key=lambda each: each.__name__
+    )
 
 
 def has_constructor(definition):

@@ -41,7 +41,9 @@ class Schema:
             return {}
         plain = [TYPES[each] for each in alternatives(hint) if each in TYPES]
         choices = [{"type": plain[0] if len(plain) == 1 else plain}] if plain else []
-        choices += filter(None, map(self.of_compound, alternatives(hint)))
+        # A file holds a list of rules, even of one, and with one choice a validator can say what is wrong.
+        spellable = [each for each in alternatives(hint) if Iterable[each] not in alternatives(hint)]
+        choices += filter(None, map(self.of_compound, spellable))
         return choices[0] if len(choices) == 1 else {"anyOf": choices}
 
     def of_compound(self, hint):

@@ -1,0 +1,9 @@
+from .alerts import AlertsScreen as AlertsScreen
+from .batch.screen import BatchScreen as BatchScreen
+from .bench import Workbench as Workbench
+from .bench import workbench as workbench
+from .deadlines import DeadlinesScreen as DeadlinesScreen
+from .explore import ExploreScreen as ExploreScreen
+from .monitor.screen import MonitorScreen as MonitorScreen
+from .rules.screen import RulesScreen as RulesScreen
+from .runs.screen import RunsScreen as RunsScreen
