@@ -1,23 +1,22 @@
 """A report as people read it: HTML in a notebook or a file, and text in a terminal."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from dqkit.checks.findings import Findings
 from dqkit.checks.judging import name_group
+from dqkit.checks.peeking import Peek
+from dqkit.checks.peeking import peeks as peeks
 from dqkit.checks.result import Result
-from dqkit.core.errors import DqError
 from dqkit.core.numbers import Unit, format_beside, format_share, format_value, plural
 from dqkit.core.status import Status
-from dqkit.expr import nodes as n
-from dqkit.expr.build import columns_in
 from dqkit.render.look import SYMBOLS
 
-if TYPE_CHECKING:
-    from dqkit.checks.report import Report
-
-_PEEK_RULES, _PEEK_ROWS, _PEEK_COLUMNS = 12, 5, 10
+_PEEK_RULES, _GROUPS_SHOWN = 12, 5
 
 
-def headline(report: "Report") -> str:
+def headline(report: Findings) -> str:
+    if report.unjudged:
+        return "Nothing was judged"
     if report.blocked:
         return "Blocked"
     if report.status.failed:
@@ -25,36 +24,35 @@ def headline(report: "Report") -> str:
     return "Passed" if Status.PASSED in report.counts else report.status.capitalize()
 
 
-def as_text(report: "Report") -> str:
+def as_text(report: Findings) -> str:
     tally = ", ".join(f"{count:,} {status}" for status, count in report.counts.items())
     lines = [f"{headline(report)}: {' · '.join(_about(report))} · {tally}"]
     for result in report.ranked():
         lines.append(_line(result) if result.status.failed else _short_line(result))
-    return "\n".join(lines)
+    return "\n".join([*lines, _why_unjudged(report)] if report.unjudged else lines)
 
 
-def why_blocked(report: "Report") -> str:
+def why_blocked(report: Findings) -> str:
     blocking = [result for result in report.ranked() if report.policy.blocks(result)]
     subject = " ".join(filter(None, [report.monitor or report.table, report.partition]))
+    if report.unjudged:
+        return f"{subject} is blocked, as nothing was judged. {_why_unjudged(report)}"
     lead = f"{subject} is blocked by {len(blocking):,} of {plural(len(report.results), 'rule')}:"
     return "\n".join([lead, *map(_line, blocking)])
 
 
-def as_html(report: "Report", peek: bool, most_passing: int | None = None) -> str:
+def as_html(report: Findings, peek: Peek, most_passing: int | None = None) -> str:
     from dqkit.render.html import fragment
 
     failures = report.failures
     others = [result for result in report.ranked() if not result.status.failed]
     shown = [*failures, *others[:most_passing]]
-    peeked = peeks(report, failures[:_PEEK_RULES]) if peek else {}
+    peeked = peeks(report, failures[:_PEEK_RULES], peek) if peek else {}
     return fragment(
         "report.html",
         headline=headline(report),
-        status=Status.CRITICAL
-        if report.blocked
-        else report.status
-        if report.status.failed
-        else Status.PASSED,
+        status=_seal(report),
+        unjudged=report.unjudged and _why_unjudged(report),
         about=_about(report),
         counts=report.counts,
         lines=[_html_line(report, result) | {"peek": peeked.get(id(result))} for result in shown],
@@ -62,7 +60,19 @@ def as_html(report: "Report", peek: bool, most_passing: int | None = None) -> st
     )
 
 
-def _about(report: "Report") -> list[str]:
+def _seal(report: Findings) -> Status:
+    if report.unjudged:
+        return report.status
+    return Status.CRITICAL if report.blocked else report.status if report.status.failed else Status.PASSED
+
+
+def _why_unjudged(report: Findings) -> str:
+    if report.status is Status.SKIPPED:
+        return report.results[0].message if report.monitor else "Every rule is disabled."
+    return "No enabled rule has a threshold. Give one expect=."
+
+
+def _about(report: Findings) -> list[str]:
     rows = max((result.rows or 0 for result in report.results if result.rule.scoped), default=0)
     run = f"run of {report.at:%Y-%m-%d %H:%M}" if report.monitor else None
     return list(
@@ -100,7 +110,7 @@ def _value(result: Result) -> str:
     return format_beside(result.value, result.rule.unit, (result.low, result.high))
 
 
-def _html_line(report: "Report", result: Result) -> dict[str, Any]:
+def _html_line(report: Findings, result: Result) -> dict[str, Any]:
     rule, threshold = result.rule, result.rule.threshold
     told_by_cells = not (result.by_group or result.value is None or (threshold and threshold.needs_history))
     plain = told_by_cells and rule.splittable
@@ -126,34 +136,6 @@ def _failing_groups(result: Result) -> list[tuple[str, str, str]]:
     width = len(result.rule.by)
     return [
         (row[width + 2], name_group(result.rule.by, row[:width]), format_value(row[width], result.rule.unit))
-        for row in result.groups.head(_PEEK_ROWS).iter_rows()
+        for row in result.groups.head(_GROUPS_SHOWN).iter_rows()
         if Status(row[width + 2]).failed
     ]
-
-
-def peeks(report: "Report", failures: list[Result]) -> dict[int, dict[str, Any]]:
-    if report.scoped is None:
-        return {}
-    found = {}
-    with report.scoped as scoped:
-        for result in failures:
-            if result.rule.unit is not Unit.VIOLATIONS or not result.value:
-                continue
-            try:
-                picked = scoped.problems(result.rule)
-                rows = scoped.some_problem_rows(result.rule, _PEEK_ROWS)
-                rows.rows()
-            except (DqError, ValueError, OverflowError):
-                # The verdict stands even if the source has gone away, or has a year that Python has not.
-                continue
-            checked = (
-                [] if isinstance(picked, n.Query) else [column.position for column in columns_in(picked)]
-            )
-            kept = list(dict.fromkeys([0, *checked, *range(rows.width)]))[:_PEEK_COLUMNS]
-            marked = [rows.columns[i] for i in checked if len(checked) < rows.width]
-            found[id(result)] = {
-                "frame": rows[:, kept],
-                "marked": marked,
-                "more_columns": rows.width - len(kept),
-            }
-    return found

@@ -3,98 +3,34 @@
 import json
 import math
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from dqkit.checks import rows as row_finder
-from dqkit.checks.policy import DEFAULT_POLICY, Policy
+from dqkit.checks.findings import Findings
+from dqkit.checks.findings import RuleRef as RuleRef
+from dqkit.checks.peeking import Peek
+from dqkit.checks.presenting import as_html, as_text, why_blocked
 from dqkit.checks.result import Result, numbers
-from dqkit.core.errors import Blocked, DefinitionError, DqError, suggest_names
+from dqkit.core.errors import Blocked, DefinitionError, DqError
 from dqkit.core.numbers import Unit, exact
-from dqkit.core.status import Status, worst
-from dqkit.engine.scoped_table import ScopedTable
-from dqkit.rules.base import Rule
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
-RuleRef = Rule | Result | str | int
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
-    """`partition` is the resolved scope. `scoped` is the live source, which a stored report lacks."""
-
-    results: Sequence[Result]
-    table: str
-    at: datetime
-    partition: str | None = None
-    policy: Policy = DEFAULT_POLICY
-    seconds: float = 0.0
-    scoped: ScopedTable | None = field(default=None, kw_only=True)
-    monitor: str | None = field(default=None, kw_only=True)
-    run_id: str | None = field(default=None, kw_only=True)
-    period: datetime | None = field(default=None, kw_only=True)
-
-    @property
-    def ok(self) -> bool:
-        """No rule is critical or in error."""
-        return not any(result.status in (Status.CRITICAL, Status.ERROR) for result in self.results)
-
-    @property
-    def blocked(self) -> bool:
-        return any(map(self.policy.blocks, self.results))
-
-    @property
-    def status(self) -> Status:
-        return worst(result.status for result in self.results)
-
-    @property
-    def failures(self) -> list[Result]:
-        """The warnings, errors and critical results, the worst first."""
-        return [result for result in self.ranked() if result.status.failed]
-
-    @property
-    def counts(self) -> dict[Status, int]:
-        return dict(Counter(result.status for result in sorted(self.results, key=lambda r: -r.status.rank)))
-
-    def ranked(self) -> list[Result]:
-        """The results with what blocks first, then by status, then in the rules' order."""
-        return sorted(self.results, key=lambda result: (not self.policy.blocks(result), -result.status.rank))
-
-    def result(self, rule: RuleRef) -> Result:
-        """By rule, name, label or position."""
-        if isinstance(rule, Result):
-            return rule
-        if isinstance(rule, int):
-            return self.results[rule]
-        for result in self.results:
-            if rule == (result.rule.label if isinstance(rule, str) else result.rule):
-                return result
-        wanted, labels = getattr(rule, "label", str(rule)), [each.rule.label for each in self.results]
-        raise DefinitionError(f"The report has no rule {rule!r}. {suggest_names(wanted, labels)}")
-
-    __getitem__ = result
-
-    def __iter__(self) -> Iterator[Result]:
-        return iter(self.results)
-
-    def __bool__(self) -> bool:
-        """So that `assert report` cannot pass on bad data."""
-        return not self.blocked
+class Report(Findings):
+    """The results of one check or run, and the rows behind them."""
 
     def raise_if_blocked(self) -> "Report":
         __tracebackhide__ = True
         if self.blocked:
-            from dqkit.checks.presenting import why_blocked
-
             raise Blocked(why_blocked(self), self)
         return self
 
@@ -129,12 +65,6 @@ class Report:
 
         return explain(self, self.result(rule), **options)
 
-    def live(self) -> ScopedTable:
-        if self.scoped is None:
-            hint = f" For the rows that it kept, use ws.problem_rows({self.run_id!r})." if self.run_id else ""
-            raise DqError(f"This report has no open table to read rows from.{hint}")
-        return self.scoped
-
     def to_polars(self) -> pl.DataFrame:
         """One row per rule, in order."""
         records = [self._record(result) for result in self.results]
@@ -168,9 +98,12 @@ class Report:
     def to_json(self) -> str:
         return json.dumps(for_json(self.to_dict()), indent=2, ensure_ascii=False, default=str)
 
-    def to_html(self, path: str | os.PathLike[str] | None = None, *, peek: bool = True) -> str | None:
-        """One page that works offline, written to `path` or else returned. `peek` shows a few bad rows."""
-        from dqkit.checks.presenting import as_html
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, peek: Peek = True) -> str | None:
+        """One page that works offline, written to `path` or else returned.
+
+        It shows a few bad rows, with the table's key and the columns that their rule reads. `peek` names
+        more columns, or is "all" for whole rows, or False for no rows.
+        """
         from dqkit.render.html import page, save_page
 
         html = page(f"Data quality: {self.monitor or self.table}", as_html(self, peek))
@@ -180,13 +113,9 @@ class Report:
         return None
 
     def _repr_html_(self) -> str:
-        from dqkit.checks.presenting import as_html
-
         return as_html(self, peek=True, most_passing=40)
 
     def __repr__(self) -> str:
-        from dqkit.checks.presenting import as_text
-
         return as_text(self)
 
     def _row_results(self) -> list[Result]:

@@ -2,11 +2,13 @@
 
 import io
 import sys
+import traceback
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import dqkit
 from dqkit.core.errors import Blocked, DqError
@@ -27,13 +29,25 @@ def _dqkit(
 ) -> None:
     """Check data, keep its history, and watch pipelines' deadlines.
 
-    Exit status: 0 not blocked, 1 blocked, 2 a wrong call or definition.
+    Exit status: 0 not blocked, 1 blocked, 2 a wrong call or definition, or a crash.
     """
+
+
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        try:
+            return super().invoke(context)
+        except (EOFError, BrokenPipeError) as error:  # typer would exit with 1, which means blocked
+            raise DqError(f"A file or pipe ended early: {error}") from None
 
 
 def build() -> typer.Typer:
     app = typer.Typer(
-        add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+        cls=_Commands,
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
     )
     app.callback()(_dqkit)
     for name in _COMMAND_MODULES:
@@ -52,4 +66,10 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     except (DqError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException:  # a panic in polars is no Exception
+        traceback.print_exc()
+        typer.echo("Error: dqkit stopped unexpectedly, so this is no verdict on the data.", err=True)
         sys.exit(2)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import dqkit as dq
-from dqkit.cli.common import AsJson, At, finish, reads_table
+from dqkit.cli.common import AsJson, At, Peek, finish, reads_table, write_html
 
 commands = typer.Typer()
 Html = Annotated[Path | None, typer.Option(help="Also write the report as one HTML file.")]
@@ -26,6 +26,7 @@ def check(
     at: At = None,
     as_json: AsJson = False,
     html: Html = None,
+    peek: Peek = None,
 ) -> None:
     """Check a file or table against rules."""
     if rules is None:
@@ -33,8 +34,7 @@ def check(
         report = dq.suggest(data, scope=scope, at=at).report
     else:
         report = dq.check(data, rules, scope=scope, at=at)
-    if html:
-        report.to_html(html)
+    write_html(report, html, peek)
     finish(report, as_json)
 
 
@@ -42,6 +42,5 @@ def check(
 def demo(as_json: AsJson = False, html: Html = None) -> None:
     """Check a made-up shop's orders, in which a few incidents are planted."""
     report = replace(dq.check(dq.demo.orders(), dq.demo.rules()), table="orders of a made-up shop")
-    if html:
-        report.to_html(html)
+    write_html(report, html)
     finish(report, as_json)

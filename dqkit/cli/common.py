@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -18,6 +19,10 @@ At = Annotated[
     str | None, typer.Option(help="The scheduled time, such as '2026-03-02 06:00'. By default now.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")]
+Peek = Annotated[
+    list[str] | None,
+    typer.Option(help="A further column for the bad rows in --html, or all, or none. Repeat for more."),
+]
 WorkspaceFolder = Annotated[
     str, typer.Option("--workspace", "-w", envvar="DQKIT_WORKSPACE", help="The workspace's folder.")
 ]
@@ -76,6 +81,11 @@ def show(report: "Report", as_json: bool = False) -> None:
         return
     headline, *lines = repr(report).split("\n")
     typer.echo("\n".join([typer.style(headline, bold=True), *map(_coloured, lines)]))
+
+
+def write_html(report: "Report", path: Path | None, peek: list[str] | None = None) -> None:
+    if path:
+        report.to_html(path, peek=False if peek == ["none"] else peek or True)
 
 
 def finish(report: "Report", as_json: bool = False) -> None:

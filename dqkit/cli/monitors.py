@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from dqkit.cli.common import AsJson, At, WorkspaceFolder, finish, open_workspace
+from dqkit.cli.common import AsJson, At, Peek, WorkspaceFolder, finish, open_workspace, write_html
 
 commands = typer.Typer()
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="The monitor's name.")]
@@ -20,13 +20,13 @@ def run(
     data: Data = None,
     as_json: AsJson = False,
     html: Annotated[Path | None, typer.Option(help="Also write the report as one HTML file.")] = None,
+    peek: Peek = None,
     workspace: WorkspaceFolder = ".",
 ) -> None:
     """Run a monitor, record the run, and send its alerts."""
     ws = open_workspace(workspace)
     report = (ws.test_run if test else ws.run)(monitor, at, data=data)
-    if html:
-        report.to_html(html)
+    write_html(report, html, peek)
     finish(report, as_json)
 
 

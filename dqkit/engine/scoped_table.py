@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from dqkit.core.errors import DqError, MeasureError
+from dqkit.core.errors import DqError, MeasureError, SourceError
 from dqkit.core.numbers import Number
 from dqkit.core.partitions import resolve
-from dqkit.core.schema import Schema
+from dqkit.core.schema import Column, Schema, Type
 from dqkit.core.tables import Table, table_name
 from dqkit.engine import scans
 from dqkit.engine.frames import PolarsRunner
@@ -161,7 +161,20 @@ class ScopedTable:
         for source in (*self._others.values(), self.source):
             source.close()
 
+    @property
+    def detached(self) -> bool:
+        return isinstance(self.source, _LeftBehind)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What was found goes through pickle. The rows and connections stay where they are."""
+        return ScopedTable, (_LeftBehind(self.source.label, self.schema.names), self.at, self.scope)
+
     def __enter__(self) -> Self:
+        if self.detached:
+            raise SourceError(
+                f"This copy came through pickle, and the rows of {self.source.label} did not. "
+                "Take them in the process that read the table, or read it again here."
+            )
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -201,8 +214,19 @@ class ScopedTable:
                 return scans.Request.of(rule, plan, self.where(rule), (*split, *rule.groups(self)))
         except DqError as error:
             plan = Measurements([error])
+        except OverflowError as error:
+            plan = Measurements([MeasureError(f"A number or time in the rule is out of range: {error}.")])
         plan.seconds = perf_counter() - started
         return plan
+
+
+class _LeftBehind(Source):
+    def __init__(self, label: str, names: Sequence[str]) -> None:
+        self.label = label
+        self.schema = Schema(Column(name, position, Type.OTHER) for position, name in enumerate(names))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _LeftBehind, (self.label, self.schema.names)
 
 
 class SplitMeasurements:

@@ -10,6 +10,7 @@ import polars as pl
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
+from dqkit.engine.ends_of_time import within_calendar
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.explore import text
 from dqkit.explore.counting import count_values
@@ -129,7 +130,7 @@ def _plain(values: pl.Series, column: Column, scoped: ScopedTable) -> pl.Series:
         # A 32-bit float is the decimal that it prints as.
         doubles = values if values.dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64)
         return doubles.fill_nan(None)
-    return values.dt.convert_time_zone(scoped.zone.key) if column.zoned else values
+    return within_calendar(values.dt.convert_time_zone(scoped.zone.key) if column.zoned else values)
 
 
 def _doubt(scoped: ScopedTable, column: Column) -> str | None:

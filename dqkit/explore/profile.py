@@ -2,19 +2,20 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from dqkit.checks.result import numbers
-from dqkit.core.errors import DefinitionError, MeasureError, suggest_names
+from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.periods import Moment, moment, zone
 from dqkit.core.schema import NUMERIC, Column, Schema
 from dqkit.engine.scoped_table import ScopedTable
-from dqkit.explore.columns import ColumnProfile, describe
-from dqkit.explore.evidence import Evidence, gather
+from dqkit.explore.columns import describe
+from dqkit.explore.evidence import gather
+from dqkit.explore.profile_view import as_html, as_text
+from dqkit.explore.profiled_table import ProfiledTable
 from dqkit.sources.open import open_source
 
 if TYPE_CHECKING:
@@ -24,36 +25,8 @@ FORMAT_VERSION = 1
 Columns = str | Iterable[str | int] | None
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
-    """`columns` are plain data. `scoped` and `evidence` let `dq.suggest` go on without profiling again."""
-
-    table: str
-    rows: int
-    columns: Sequence[ColumnProfile]
-    scoped: ScopedTable = field(kw_only=True)
-    evidence: Sequence[Evidence] = field(kw_only=True)
-
-    @property
-    def sample_rows(self) -> int | None:
-        """The size of the sample behind the approximate figures, or None if all figures are exact."""
-        pairs = zip(self.columns, self.evidence, strict=True)
-        return next((len(evidence.sample) for column, evidence in pairs if column.approximate), None)
-
-    def __getitem__(self, column: str | int) -> ColumnProfile:
-        if isinstance(column, int):
-            return self.columns[column]
-        for each in self.columns:
-            if each.name == column:
-                return each
-        hint = suggest_names(column, (each.name for each in self.columns))
-        raise DefinitionError(f"The profile has no column {column!r}. {hint}")
-
-    def __iter__(self) -> Iterator[ColumnProfile]:
-        return iter(self.columns)
-
-    def __len__(self) -> int:
-        return len(self.columns)
+class Profile(ProfiledTable):
+    """What each column of a table holds. A column's name or position gives its own profile."""
 
     def to_polars(self) -> pl.DataFrame:
         """One row per column. `min` and `max` are text, so that they can hold numbers and times alike."""
@@ -95,7 +68,6 @@ class Profile:
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """One page that works offline, written to `path` or else returned."""
-        from dqkit.explore.profile_view import as_html
         from dqkit.render.html import page, save_page
 
         html = page(f"Profile: {self.table}", as_html(self))
@@ -105,13 +77,9 @@ class Profile:
         return None
 
     def _repr_html_(self) -> str:
-        from dqkit.explore.profile_view import as_html
-
         return as_html(self, most=60)
 
     def __repr__(self) -> str:
-        from dqkit.explore.profile_view import as_text
-
         return as_text(self)
 
 

@@ -89,6 +89,12 @@ def columns_in(*roots: n.Value | n.Measure) -> list[Column]:
     return sorted({node for node in walk(*roots) if isinstance(node, Column)}, key=lambda c: c.position)
 
 
+def column_under(value: n.Value) -> Column | None:
+    if isinstance(value, n.When):
+        return column_under(value.value)
+    return value if isinstance(value, Column) else None
+
+
 def type_of(value: n.Value) -> Type:
     match value:
         case Column():

@@ -51,7 +51,8 @@ def above(value: n.Value, bound: Written, zone: ZoneInfo) -> n.Predicate:
     last = _time(bound)
     if type_of(value) is Type.DATE:
         return n.Compare(value, ">", moment(last, zone).date())
-    if isinstance(last, datetime) or last == date.max:
+    last = datetime.max if last == date.max else last
+    if isinstance(last, datetime):
         return n.Compare(value, ">", _on_clock_of(value, moment(last, zone)))
     return n.Compare(value, ">=", _on_clock_of(value, moment(last + timedelta(days=1), zone)))
 

@@ -10,6 +10,7 @@ import pytest
 
 from dqkit.checks.check import check
 from dqkit.checks.history import distinct_labels
+from dqkit.checks.presenting import why_blocked
 from dqkit.checks.report import Report
 from dqkit.core.errors import DefinitionError, DqError
 from dqkit.core.status import Status
@@ -87,6 +88,8 @@ class RuleItem(pytest.Item):
         assert isinstance(self.parent, RulesFile)
         if isinstance(report := self.parent.outcome, DqError):
             pytest.fail(str(report), pytrace=False)
+        if report.unjudged and report.blocked:
+            pytest.fail(why_blocked(report), pytrace=False)
         result = report.results[self._position]
         said = f"{result.status}: {result.message}"
         if report.policy.blocks(result):

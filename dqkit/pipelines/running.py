@@ -194,7 +194,11 @@ def gates_of(ws: Context, pipeline: Pipeline, *, strict: bool = False) -> dict[s
                 f"The monitor {monitor.name!r} runs after {task!r}, which is no task of "
                 f"{pipeline.name!r}. Correct its `after`. {suggest_names(task, gates)}"
             )
-    return {task: list(dict.fromkeys(names)) for task, names in gates.items()}
+    # Disabling a monitor takes its gate away. Run as one, it would judge nothing and so block.
+    return {
+        task: [name for name in dict.fromkeys(names) if load_monitor(ws, name).enabled]
+        for task, names in gates.items()
+    }
 
 
 def _triggered_in(ws: Context, pipeline: Pipeline) -> Iterator[tuple[Monitor, str]]:

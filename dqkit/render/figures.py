@@ -7,12 +7,13 @@ from typing import Any
 import plotly.graph_objects as go
 
 from dqkit.core.status import Status
+from dqkit.render.look import ACCENT as ACCENT
+from dqkit.render.look import GRID as GRID
+from dqkit.render.look import INK as INK
+from dqkit.render.look import PALETTE as PALETTE
+from dqkit.render.sketch import sketch
 
-INK = "#7d8696"
-GRID = "rgba(128,136,150,0.18)"
-ACCENT = "#4c83d9"
 BAND = "rgba(76,131,217,0.14)"
-PALETTE = [ACCENT, "#2aa5a0", "#b07fd6", "#c9913b", "#d0709a", "#8a94a6"]
 FONT = 'system-ui, -apple-system, "Segoe UI", Helvetica, Arial, sans-serif'
 MARKERS = {
     Status.PASSED: "circle",
@@ -51,8 +52,6 @@ class Figure(go.Figure):  # type: ignore[misc]
     """A plotly figure whose notebook output holds its data and a still picture, and no script."""
 
     def _repr_mimebundle_(self, *args: Any, **options: Any) -> dict[str, Any]:
-        from dqkit.render.sketch import sketch
-
         still = sketch([trace.to_plotly_json() for trace in self.data], self.layout.to_plotly_json())
         return {
             "application/vnd.plotly.v1+json": json.loads(self.to_json()) | {"config": CONFIG},

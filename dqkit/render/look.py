@@ -20,3 +20,7 @@ COLORS = {
     Status.MEASURED: "#778191",
     Status.SKIPPED: "#98a0ad",
 }
+INK = "#7d8696"
+GRID = "rgba(128,136,150,0.18)"
+ACCENT = "#4c83d9"
+PALETTE = [ACCENT, "#2aa5a0", "#b07fd6", "#c9913b", "#d0709a", "#8a94a6"]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from dqkit.render.figures import GRID, INK, PALETTE
+from dqkit.render.look import GRID, INK, PALETTE
 from dqkit.render.sketch_axes import Axis, position
 
 Part = dict[str, Any]

@@ -91,7 +91,7 @@ def freshness(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """The time from the newest value to the run, in seconds. A date counts from its midnight.
+    """The time from the newest value to the run, in seconds. Later values are passed over.
 
     >>> r.freshness("ordered_at", expect="< 6h")
     """

@@ -9,6 +9,7 @@ import polars as pl
 from dqkit.core.errors import DefinitionError
 from dqkit.core.tables import FileRef, LiveTable, TableRef
 from dqkit.sources.base import Source
+from dqkit.sources.forks import require_threads
 from dqkit.sources.frames import ArrowTable, LazyPolarsFrame, PolarsFrame
 
 _DATABASE_FILES = (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3")
@@ -16,6 +17,7 @@ _DATABASE_FILES = (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3")
 
 def open_source(data: Any, beside: Source | None = None) -> Source:
     """Text is a path or, if it is not a file's and there is one, the name of a table `beside` another."""
+    require_threads()
     match data:
         case Source():
             return data

@@ -72,3 +72,26 @@ def test_output_is_utf8_whatever_the_code_page(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     run = subprocess.run([sys.executable, "-m", "dqkit.cli", "demo"], capture_output=True, check=False)
     assert "✕ critical" in run.stdout.decode() and not run.stderr
+
+
+@pytest.mark.parametrize("rule", ["{kind: not_null, col: id, enabled: false}", "{kind: null_rate, col: id}"])
+def test_a_check_that_judged_nothing_is_blocked(dqkit, tmp_path, rule):
+    (tmp_path / "idle.yaml").write_text(f"rules:\n  - {rule}\n")
+    code, said = dqkit("check orders.csv --rules idle.yaml")
+    assert code == 1 and "Nothing was judged" in said
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, EOFError, BrokenPipeError, BaseException])
+def test_a_crash_is_not_taken_for_a_verdict(dqkit, monkeypatch, error):
+    def crash(*arguments, **options):
+        raise error("the cause")
+
+    monkeypatch.setattr("dqkit.check", crash)
+    code, said = dqkit("check orders.csv --rules key.yaml")
+    assert code == 2 and "the cause" in said
+
+
+def test_a_page_shows_further_columns_only_if_asked(dqkit, tmp_path):
+    for option, shown in (("", False), ("--peek day", True), ("--peek all", True), ("--peek none", False)):
+        dqkit(f"check orders.csv --rules key.yaml --html out.html {option}")
+        assert ("03/02/2026" in (tmp_path / "out.html").read_text()) is shown

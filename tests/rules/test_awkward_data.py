@@ -128,7 +128,7 @@ def test_what_cannot_be_read_stops_no_other_rule():
     assert values(pd.DataFrame(), r.unique(), r.row_count()) == ["The table has no columns.", 0]
     far = pl.DataFrame({"d": [5_000_000]}).cast(pl.Date)
     report = dq.check(far, [r.freshness("d"), r.between("d", None, "2030-01-01")])
-    assert "year 15659" in report.to_html() and report.results[1].value == 1
+    assert "after the run" in report.to_html() and report.results[1].value == 1
 
 
 def test_reconcile_sees_groups_that_one_side_lacks_entirely(load):
@@ -189,7 +189,7 @@ def test_arguments_as_pandas_and_numpy_give_them():
         (lambda data: dq.check(data, r.row_count(), scope={"a": 1}), "A scope is text"),
         (lambda data: dq.check(data, r.row_count(), policy=["strong:error"]), "dq.Policy"),
         (lambda data: dq.check(data, r.row_count(), at=pd.NaT), "not a time"),
-        (lambda data: dq.check(data, r.not_null("a"))[None], "has no rule None"),
+        (lambda data: dq.check(data, r.not_null("a"))[None], "no rule 'None'"),
         (lambda data: dq.check(data, r.not_null("a")).bad_rows(limit=-1), "cannot be negative"),
     ],
 )

@@ -1,22 +1,20 @@
 """`report.explain`: the segments behind a metric's change, or behind a row rule's violations."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dqkit.checks.explain import baselines, changes, concentrations
 from dqkit.checks.explain.explanation import Explanation
+from dqkit.checks.findings import Findings
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Unit
-
-if TYPE_CHECKING:
-    from dqkit.checks.report import Report
 
 __all__ = ["Explanation", "explain"]
 
 
 def explain(
-    report: "Report", result: Result, *, against: Any = None, by: str | Iterable[str] | None = None
+    report: Findings, result: Result, *, against: Any = None, by: str | Iterable[str] | None = None
 ) -> Explanation:
     """`against` is a baseline such as '7d', a scope, or another table. `by` names the columns to try."""
     rule = result.rule

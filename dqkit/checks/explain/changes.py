@@ -9,7 +9,8 @@ import polars as pl
 
 from dqkit.checks.explain import segments
 from dqkit.checks.explain.baselines import Sides
-from dqkit.checks.explain.explanation import Explanation, leaders, ranked, signed
+from dqkit.checks.explain.explanation import Explanation
+from dqkit.checks.explain.ranking import leaders, ranked, signed
 from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.numbers import Unit, format_share
 from dqkit.core.schema import Column

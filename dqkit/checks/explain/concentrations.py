@@ -6,7 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from dqkit.checks.explain import segments
-from dqkit.checks.explain.explanation import Explanation, leaders, ranked
+from dqkit.checks.explain.explanation import Explanation
+from dqkit.checks.explain.ranking import leaders, ranked
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import format_share, plural
 from dqkit.core.schema import Column, Type

@@ -1,52 +1,20 @@
-"""Segments ranked by how much more than their size they account for."""
+"""What `report.explain` returns."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from dqkit.core.numbers import Unit
-from dqkit.render.columns import roughly
-from dqkit.rules.base import Rule
+from dqkit.checks.explain.ranking import Ranking
+from dqkit.checks.explain.views import as_figure, as_html, as_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from dqkit.render.figures import Figure
 
-_STANDS_OUT, _MOST_NAMED = 0.15, 3
 
-
-@dataclass(frozen=True, eq=False)
-class Explanation:
-    """`segments` has a row for each value of each column tried, the most telling first.
-
-    `leading` are those of them that stand out, if any do, and all belong to one column.
-    """
-
-    rule: Rule
-    headline: str
-    about: str
-    segments: pl.DataFrame
-    leading: pl.DataFrame
-    note: str = ""
-
-    @property
-    def is_change(self) -> bool:
-        return "contribution" in self.segments.columns
-
-    @property
-    def column(self) -> str | None:
-        """The most telling column."""
-        return next((each["column"][0] for each in (self.leading, self.segments) if each.height), None)
-
-    @staticmethod
-    def name(segments: pl.DataFrame) -> str:
-        return f"{segments['column'][0]} = {' or '.join(map(segment_name, segments['segment']))}"
-
-    @staticmethod
-    def without_leader(segments: pl.DataFrame, otherwise: str) -> str:
-        return otherwise if segments.height else "No column has few enough values to serve as segments"
+class Explanation(Ranking):
+    """The segments behind a result, the most telling first."""
 
     def to_polars(self) -> pl.DataFrame:
         return self.segments
@@ -56,46 +24,10 @@ class Explanation:
 
     def plot(self, column: str | None = None) -> "Figure":
         """The segments of one column, by default the most telling."""
-        from dqkit.checks.explain.views import as_figure
-
         return as_figure(self, column)
 
     def _repr_html_(self) -> str:
-        from dqkit.checks.explain.views import as_html
-
         return as_html(self)
 
     def __repr__(self) -> str:
-        from dqkit.checks.explain.views import as_text
-
         return as_text(self)
-
-
-def segment_name(segment: str | None) -> str:
-    return "(missing)" if segment is None else segment if segment.strip() == segment != "" else f'"{segment}"'
-
-
-def _excess(add_up: bool) -> pl.Expr:
-    # Where shares that add up pull both ways, each may be many times the net change without causing it.
-    pulls = pl.col("share").abs().sum().over("column").clip(1) if add_up else 1
-    return pl.col("share") / pulls - pl.col("row_share")
-
-
-def ranked(segments: pl.DataFrame, add_up: bool = True) -> pl.DataFrame:
-    """Ties go to the column that comes first in the table, whatever order the source gave its groups in."""
-    place = pl.col("column").rle_id()
-    return segments.sort(-_excess(add_up).round(9), place, "segment", nulls_last=True)
-
-
-def leaders(segments: pl.DataFrame, add_up: bool = True, sure: pl.Expr | bool = True) -> pl.DataFrame:
-    standing_out = segments.filter(_excess(add_up) >= _STANDS_OUT, sure)
-    same_column = standing_out.filter(pl.col("column") == pl.col("column").first())
-    return same_column.filter(pl.col("share").cum_sum() - pl.col("share") < 0.9).head(
-        _MOST_NAMED if add_up else 1
-    )
-
-
-def signed(change: float, unit: Unit) -> str:
-    """A change of a share is in percentage points."""
-    written = roughly(abs(change), unit).replace("%", " points")
-    return ("+" if change > 0 else "−" if change < 0 else "") + written

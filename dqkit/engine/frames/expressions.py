@@ -45,8 +45,10 @@ class Expressions:
                 # A 32-bit float is the decimal that it prints as, not its nearest double.
                 return extreme.cast(pl.String).cast(pl.Float64) if _is_narrow(measure.value) else extreme
             case "sum":
-                wide = {Type.INTEGER: pl.Int128, Type.FLOAT: pl.Float64}.get(kind)
-                return pl.when(value.count() > 0).then((value.cast(wide) if wide else value).sum())
+                if scaled_integers.can_wrap(measure):
+                    return scaled_integers.wide_sum(value)
+                total = value.cast(pl.Int128 if kind is Type.INTEGER else pl.Float64).sum()
+                return pl.when(value.count() > 0).then(total)
             case "stddev":
                 return value.cast(pl.Float64).std()
         return value.cast(pl.Float64).quantile(measure.q or 0, "linear")
@@ -103,7 +105,7 @@ class Expressions:
                 return times.from_text(self.value(column).cast(pl.String), self._setting.zone.key)
         if is_zoned(node.value):
             return times.period_of_instant(self.value(node.value), node.every, self._setting.zone.key)
-        return times.period_of_naive(self.value(node.value), node.every)
+        return times.period_of_naive(self.value(node.value), type_of(node.value), node.every)
 
     def _column(self, column: Column) -> pl.Expr:
         if column.type is Type.FLOAT:
@@ -136,6 +138,8 @@ class Expressions:
         theirs = self._setting.runner_for(node.table).distinct(node.other)
         if kind is Type.TIMESTAMP:
             value, theirs = value.to_physical(), scaled_integers.rescaled(theirs, node.other, node.value)
+        elif _is_narrow(node.value) or theirs.dtype in (pl.Float32, pl.Float16):
+            value, theirs, kind = value.cast(pl.Float32), theirs.cast(pl.Float32), Type.FLOAT
         return ~is_among(value, kind, theirs)
 
     def _as_number(self, column: Column) -> pl.Expr:

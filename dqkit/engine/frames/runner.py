@@ -10,6 +10,8 @@ import polars as pl
 from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.numbers import Number
 from dqkit.core.schema import Column
+from dqkit.engine.ends_of_time import to_python
+from dqkit.engine.frames import scaled_integers
 from dqkit.engine.frames.expressions import stored
 from dqkit.engine.frames.fast import measure_fast
 from dqkit.engine.frames.plain import Job
@@ -37,7 +39,10 @@ class PolarsRunner(Runner):
             else:
                 frame = job.plainly(measures).collect()
             check_group_count(frame.height)
-            columns = frame.to_dict(as_series=False)
+            columns = {column.name: to_python(column) for column in frame}
+        for measure in filter(scaled_integers.can_wrap, measures):
+            sums = columns[names[measure]]
+            columns[names[measure]] = [scaled_integers.exact_sum(measure, **parts) for parts in sums]
         return Measured(
             [columns[key] for key in job.keys], {each: columns[name] for each, name in names.items()}
         )

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 import polars as pl
 
 from dqkit.core.schema import Column, Type
 from dqkit.expr import nodes as n
-from dqkit.expr.build import is_zoned, type_of
+from dqkit.expr.build import column_under, is_zoned, type_of
 
 TYPES = frozenset({Type.INTEGER, Type.DECIMAL, Type.TIMESTAMP})
 _UNITS: dict[int, Literal["ms", "us", "ns"]] = {3: "ms", 6: "us", 9: "ns"}
@@ -45,6 +45,31 @@ def rescaled(times: pl.Series, theirs: n.Value, mine: n.Value) -> pl.Series:
     nanoseconds = pl.lit(times).to_physical().cast(pl.Int128) * 10 ** (9 - _scale(theirs))
     step = 10 ** (9 - _scale(mine))
     return pl.select(nanoseconds.filter(nanoseconds % step == 0) // step).to_series()
+
+
+def can_wrap(measure: n.Measure) -> TypeGuard[n.Aggregate]:
+    """Whether this is a sum that 128 bits may not hold."""
+    if not isinstance(measure, n.Aggregate) or measure.function != "sum":
+        return False
+    column = column_under(measure.value)
+    return column is not None and (column.type is Type.DECIMAL or column.native.endswith("Int128"))
+
+
+def wide_sum(value: pl.Expr) -> pl.Expr:
+    """The sum's last 128 bits, and a rough sum that tells how often it wrapped. `exact_sum` joins them."""
+    scaled = value.to_physical()
+    return pl.struct(
+        values=scaled.count(),
+        wrapped=scaled.cast(pl.Int128, wrap_numerical=True).sum(),
+        rough=scaled.cast(pl.Float64).sum(),
+    )
+
+
+def exact_sum(measure: n.Aggregate, values: int, wrapped: int, rough: float) -> int | Decimal | None:
+    if not values:
+        return None
+    total = wrapped + (round((rough - wrapped) / 2**128) << 128)
+    return Decimal(f"{total}e-{_scale(measure.value)}") if type_of(measure.value) is Type.DECIMAL else total
 
 
 def _scale(value: n.Value) -> int:

@@ -1,10 +1,12 @@
 """Reading times from text, and cutting them to periods, as polars expressions."""
 
+from datetime import date, datetime
 from functools import lru_cache, partial
 
 import polars as pl
 
 from dqkit.core.periods import Cycle
+from dqkit.core.schema import Type
 
 _NAIVE = pl.Datetime("us")
 _TIME_TEXT = (
@@ -38,8 +40,9 @@ def from_text(text: pl.Expr, zone: str) -> pl.Expr:
     )
 
 
-def period_of_naive(times: pl.Expr, every: Cycle) -> pl.Expr:
-    return times.cast(_NAIVE).dt.truncate(every)
+def period_of_naive(times: pl.Expr, kind: Type, every: Cycle) -> pl.Expr:
+    times = times.clip(date.min, date.max) if kind is Type.DATE else times
+    return times.cast(_NAIVE).clip(datetime.min, datetime.max).dt.truncate(every)
 
 
 def period_of_instant(instants: pl.Expr, every: Cycle, zone: str) -> pl.Expr:
@@ -63,7 +66,7 @@ def _periods_of_blocks(first: int, last: int, every: Cycle, zone: str) -> pl.Ser
 
 
 def _converted(micros: pl.Series, every: Cycle, zone: str) -> pl.Series:
-    in_utc = micros.cast(_NAIVE)
+    in_utc = micros.cast(_NAIVE).clip(datetime.min, datetime.max)
     local = in_utc.dt.convert_time_zone(zone).dt.replace_time_zone(None)
     start = local.dt.truncate(every)
     return in_utc - (local - start) if every == "1h" else start

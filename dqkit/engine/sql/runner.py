@@ -10,14 +10,15 @@ import polars as pl
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
 from dqkit.core.schema import Column
+from dqkit.engine.ends_of_time import to_python
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
 from dqkit.engine.sql.dialects import dialect_named
 from dqkit.engine.sql.known_matches import find_known_matches
 from dqkit.engine.sql.queries import Queries, limited
-from dqkit.engine.sql.scan import Scan, column_under
+from dqkit.engine.sql.scan import Scan
 from dqkit.engine.sql.statements import Statement, Statements
 from dqkit.expr import nodes as n
-from dqkit.expr.build import is_zoned, type_of
+from dqkit.expr.build import column_under, is_zoned, type_of
 from dqkit.expr.conditions import with_names
 from dqkit.sources.sql import SqlSource
 from dqkit.sources.sql.values import Row, as_python
@@ -63,7 +64,8 @@ class SqlRunner(Runner):
 
     def distinct(self, value: n.Value) -> pl.Series:
         with self._connected():
-            return pl.concat(self._database.frames(self._keys(value), [_described(value)])).to_series()
+            keys = pl.concat(self._database.frames(self._keys(value), [_described(value)])).to_series()
+        return keys.cast(pl.Float32) if self._is_single(value) else keys
 
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         return self.source.size_in_bytes(partition)
@@ -134,9 +136,16 @@ class SqlRunner(Runner):
         key = scan.value(value)
         return f"SELECT DISTINCT {key} AS k FROM {scan.source()} WHERE {key} IS NOT NULL"
 
+    def _is_single(self, value: n.Value) -> bool:
+        return self._dialect.is_single(column_under(value))
+
     def _lookup(self, node: n.Unmatched) -> str | n.Predicate:
         other = self._setting.runner_for(node.table)
-        if isinstance(other, SqlRunner) and self._database.can_join(other.source.database):
+        if (
+            isinstance(other, SqlRunner)
+            and self._database.can_join(other.source.database)
+            and self._is_single(node.value) == other._is_single(node.other)
+        ):
             other.source.database.open()  # a frame's view lasts only while it is open
             return other._keys(node.other)
         if node not in self._listed:
@@ -148,12 +157,14 @@ def _among(value: n.Value, mine: pl.Series, theirs: pl.Series) -> n.Predicate:
     """The keys with no match, or else those with one, whichever are fewer, go back as a list."""
     if any(keys.dtype == pl.Datetime and (keys.dt.nanosecond() % 1000).sum() for keys in (mine, theirs)):
         raise MeasureError("Nanoseconds cannot be compared across two sources. Put both tables in one.")
-    comparable = float if mine.dtype.is_float() or theirs.dtype.is_float() else lambda key: key
-    known = set(map(comparable, theirs.to_list()))
+    # Keys are compared at the precision of the narrower float, if either side holds floats.
+    shared = next((each for each in (pl.Float32, pl.Float64) if each in (mine.dtype, theirs.dtype)), None)
+    sought, among = (to_python(keys.cast(shared) if shared else keys) for keys in (mine, theirs))
+    known = set(among)
     matched: list[n.Constant] = []
     unmatched: list[n.Constant] = []
-    for key in mine.to_list():
-        (matched if comparable(key) in known else unmatched).append(key)
+    for key, compared in zip(to_python(mine), sought, strict=True):
+        (matched if compared in known else unmatched).append(key)
     if min(len(matched), len(unmatched)) > MOST_MOVED_KEYS:
         raise MeasureError(
             f"{len(unmatched):,} different values have no match, which is past the limit of "

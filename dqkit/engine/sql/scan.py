@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from dqkit.core.schema import Column
 from dqkit.engine.sql import casts
 from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr import nodes as n
-from dqkit.expr.build import all_missing, is_zoned, type_of, walk
+from dqkit.expr.build import all_missing, column_under, is_zoned, type_of, walk
 from dqkit.sources.sql import SqlSource
 
 Lookup = Callable[[n.Unmatched], "str | n.Predicate"]
@@ -184,15 +185,10 @@ class Scan:
             return
         for column, sign, constants in _bounds(scope, self._sql):
             is_hidden = self._sql.clean("x", column) != "x"
-            if is_hidden and (hint := self._sql.hint(f"r{column.position}", column, sign, constants)):
-                self.stored(column)
-                yield hint
-
-
-def column_under(value: n.Value) -> Column | None:
-    if isinstance(value, n.When):
-        return column_under(value.value)
-    return value if isinstance(value, Column) else None
+            with suppress(OverflowError):  # a bound at an end of time has no room for a margin
+                if is_hidden and (hint := self._sql.hint(f"r{column.position}", column, sign, constants)):
+                    self.stored(column)
+                    yield hint
 
 
 def _bounds(scope: n.Predicate, dialect: Dialect) -> Iterator[tuple[Column, str, Sequence[Any]]]:

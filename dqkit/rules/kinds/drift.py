@@ -18,6 +18,7 @@ from dqkit.rules.kinds.completeness import RowCount
 from dqkit.rules.kinds.ranges import Between
 from dqkit.rules.kinds.statistics import Min, Quantile
 from dqkit.rules.plan import Context, Measurements, Plan
+from dqkit.thresholds import Fixed
 
 Bins = tuple[list[n.Predicate], list[int]]
 """Predicates that each pick one bin, and the reference's count in each and then in all that is left."""
@@ -35,6 +36,7 @@ class Drift(OnColumn):
     phrase = "drift of {col}"
     usual_dimension = "consistency"
     accepts = NUMERIC | {Type.TEXT, Type.BOOLEAN}
+    usual_threshold = Fixed.model_construct(normal="< 0.1", critical="> 0.25")
 
     reference: OtherTable = Field(kw_only=False, title="Reference table", description="All of it is used.")
     bins: int = Field(10, ge=2, le=100, title="Bins")

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from decimal import Decimal
-from math import inf, isclose, isinf
+from math import inf, isclose, isfinite, isinf
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
@@ -10,16 +10,20 @@ from pydantic import AfterValidator, Field, model_validator
 
 from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.numbers import Number, Unit, exact, format_value
+from dqkit.core.periods import moment
 from dqkit.core.schema import ANY_TYPE, NUMERIC, Type
 from dqkit.core.tables import table_name
 from dqkit.expr import nodes as n
 from dqkit.rules.base import NONE_EXPECTED, AnyRule, Rule, ValueRule
 from dqkit.rules.casts import TEXTUAL, as_text
 from dqkit.rules.fields import OtherTable, Role
-from dqkit.rules.plan import Context, GroupKey, Measurements
+from dqkit.rules.kinds.statistics import Mean, Stddev, Sum
+from dqkit.rules.plan import Context, GroupKey, Measurements, Plan
 from dqkit.thresholds import Fixed, as_threshold
 
 Groups = dict[GroupKey, tuple[GroupKey, Number | DqError]]
+_ROUNDING = 1e-12
+_SIGNS: tuple[n.Sign, ...] = (">", "<")
 
 
 class References(ValueRule):
@@ -63,12 +67,36 @@ def _by_spelling(side: Measurements, zone: ZoneInfo) -> Groups:
 def _spelled(part: Any, zone: ZoneInfo) -> str | None:
     """Two tables may hold one group in different types: 7, 7.0 and "7", or a date and its midnight."""
     if isinstance(part, datetime):
-        local = part.astimezone(zone) if part.tzinfo else part
+        local = moment(part, zone) if part.tzinfo else part
         return str(local.replace(tzinfo=None)).removesuffix(" 00:00:00") + " again" * local.fold
     if isinstance(part, int | float | Decimal):
         digits = f"{Decimal(exact(part or 0)):f}"
         return digits.rstrip("0").rstrip(".") if "." in digits else digits
     return None if part is None else str(part)
+
+
+class _Magnitude(Sum):
+    """The sum of absolute values, by which the rounding of a sum of floats goes. Exact types have none."""
+
+    def plan(self, table: Context) -> Plan:
+        column = self.subject(table)
+        if column.type not in (Type.FLOAT, Type.TEXT):
+            return Plan((), lambda rows: 0.0)
+        value = column if column.type is Type.FLOAT else n.AsNumber(column)
+        gains, losses = (n.Aggregate("sum", n.When(n.Compare(value, sign, 0.0), value)) for sign in _SIGNS)
+        return Plan((gains, losses), lambda rows, gained, lost: (gained or 0.0) - (lost or 0.0))
+
+
+def _with_noise(table: Context, metric: Rule) -> tuple[Measurements, dict[GroupKey, float]]:
+    """Also, for each group, the gap that adding the same floats in another order can make."""
+    if not isinstance(metric, Sum | Mean | Stddev):
+        return table.read([metric])[0], {}
+    measured, sizes = table.read([metric, _Magnitude(col=metric.col, where=metric.where, by=metric.by)])
+    return measured, {
+        tuple(_spelled(part, table.zone) for part in key): _ROUNDING * size / (1 if metric.additive else rows)
+        for key, size, rows in zip(sizes.group_keys(), sizes.values, sizes.rows, strict=True)
+        if rows and isinstance(size, float) and isfinite(size)
+    }
 
 
 def _plain_metric(metric: Rule) -> Rule:
@@ -120,34 +148,40 @@ class Reconcile(Rule):
     def plan(self, table: Context) -> Measurements:
         where = " and ".join(f"({each}\n)" for each in (self.where, self.metric.where) if each)
         metric = self.metric.replace(by=self.by, where=where or None)
-        (mine,) = table.read([metric])
-        (theirs,) = table.other(self.other_table, self.other_scope or table.scope).read([metric])
+        mine, my_noise = _with_noise(table, metric)
+        theirs, their_noise = _with_noise(
+            table.other(self.other_table, self.other_scope or table.scope), metric
+        )
+        noise = {group: max(my_noise.get(group, 0), size) for group, size in (my_noise | their_noise).items()}
         # A side without keys is an error, or has no rows to group.
         ungrouped = [side.values[0] for side in (mine, theirs) if not side.keys]
         numbers = [value for value in ungrouped if not isinstance(value, DqError)]
         if len(numbers) < len(ungrouped):
-            first = (0 if side.keys else side.values[0] for side in (mine, theirs))
-            return Measurements([self._gap(*first)])
+            here, there = (0 if side.keys else side.values[0] for side in (mine, theirs))
+            return Measurements([self._gap(here, there)])
         if len(numbers) == 2:
             note = "{} here and {} there".format(*(format_value(each, metric.unit) for each in numbers))
-            return Measurements([self._gap(*numbers)], note=note)
-        return self._gaps_by_group(_by_spelling(mine, table.zone), _by_spelling(theirs, table.zone))
+            return Measurements([self._gap(numbers[0], numbers[1], noise.get((), 0))], note=note)
+        return self._gaps_by_group(_by_spelling(mine, table.zone), _by_spelling(theirs, table.zone), noise)
 
-    def _gaps_by_group(self, here: Groups, there: Groups) -> Measurements:
+    def _gaps_by_group(self, here: Groups, there: Groups, noise: dict[GroupKey, float]) -> Measurements:
         absent = ((), 0 if self.metric.additive else MeasureError("The group is in only one of the tables."))
         both = there | here
-        gaps = [self._gap(here.get(each, absent)[1], there.get(each, absent)[1]) for each in both]
+        gaps = [
+            self._gap(here.get(each, absent)[1], there.get(each, absent)[1], noise.get(each, 0))
+            for each in both
+        ]
         keys = [[key[i] for key, _ in both.values()] for i in range(len(self.by))]
         return Measurements(gaps, [None] * len(gaps), [0] * len(gaps), keys)
 
-    def _gap(self, mine: Number | DqError, theirs: Number | DqError) -> Number | DqError:
+    def _gap(self, mine: Number | DqError, theirs: Number | DqError, noise: float = 0) -> Number | DqError:
         if isinstance(mine, DqError):
             return mine
         if isinstance(theirs, DqError):
             return theirs.prefixed("In the other table: ")
         if isinstance(mine, float) or isinstance(theirs, float):
             # Adding the same floats in another order changes the last digits, which is no difference.
-            if isclose(mine, theirs, rel_tol=1e-12):
+            if isclose(mine, theirs, rel_tol=_ROUNDING, abs_tol=noise):
                 return 0.0
             if isinf(mine) or isinf(theirs):
                 return inf

@@ -49,6 +49,8 @@ class Sum(Statistic):
     additive = True
 
     def finish(self, rows: int, value: Any, missing: int) -> Number:
+        if value is None and rows > missing:
+            raise MeasureError(f"The sum of {self.col!r} is too large for the source to hold.")
         return super().finish(rows, value or 0, missing)
 
 

@@ -1,14 +1,17 @@
 """How recent the data is, and whether days are missing from it."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Unit
 from dqkit.core.periods import instant, moment
 from dqkit.expr import nodes as n
+from dqkit.expr.constants import before
 from dqkit.rules.base import OnColumn
 from dqkit.rules.casts import TIMELIKE, as_time, refusing_unreadable
 from dqkit.rules.plan import Context, Plan
+
+_CLOCK_SKEW, _LATEST_START = timedelta(minutes=5), timedelta(days=1)
 
 
 class OnTime(OnColumn):
@@ -20,7 +23,7 @@ class OnTime(OnColumn):
 
 
 class Freshness(OnTime):
-    """The time from the newest value to the run, in seconds. A date counts from its midnight.
+    """The time from the newest value to the run, in seconds. Later values are passed over.
 
     >>> r.freshness("ordered_at", expect="< 6h")
     """
@@ -36,14 +39,18 @@ class Freshness(OnTime):
 
     def plan(self, table: Context) -> Plan:
         column = self.subject(table)
+        times, missing = as_time(column), n.Missing(column)
 
-        def age(rows: int, newest: date | None) -> float:
+        def age(rows: int, newest: date | None, undated: int) -> float:
+            if newest is None and rows > undated:
+                raise MeasureError(f"Every time in {self.col!r} is after the run. Check the time zone.")
             if newest is None:
                 raise self.no_times()
-            return (instant(table.at) - instant(moment(newest, table.zone))).total_seconds()
+            return max((instant(table.at) - moment(newest, table.zone)).total_seconds(), 0.0)
 
-        plan = Plan((n.Aggregate("max", as_time(column)),), age, n.Missing(column))
-        return refusing_unreadable(plan, as_time(column), self, table)
+        known = n.When(before(times, _start_of_future(table.at)), times)
+        plan = Plan((n.Aggregate("max", known), n.Count(missing)), age, missing)
+        return refusing_unreadable(plan, times, self, table)
 
 
 class DateGaps(OnTime):
@@ -67,3 +74,9 @@ class DateGaps(OnTime):
 
         needs = (n.Aggregate("min", day), n.Aggregate("max", day), n.Count(missing), n.Duplicates((day,)))
         return refusing_unreadable(Plan(needs, gaps, missing), as_time(column), self, table)
+
+
+def _start_of_future(scheduled: datetime) -> datetime:
+    """A run starts later than it was scheduled, often after a load that stamped its rows meanwhile."""
+    at, now = instant(scheduled), datetime.now(UTC)
+    return ((now if at < now < at + _LATEST_START else at) + _CLOCK_SKEW).astimezone(scheduled.tzinfo)

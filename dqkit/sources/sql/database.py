@@ -1,7 +1,6 @@
 """A read-only session with a database: what all kinds share, and what each must provide."""
 
 import re
-import signal
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
@@ -16,6 +15,7 @@ from dqkit.core.durations import format_duration
 from dqkit.core.errors import DqError, MeasureError, SourceError
 from dqkit.core.schema import Column, Type
 from dqkit.core.secrets import scrub
+from dqkit.sources.sql.interrupts import interruptible
 from dqkit.sources.sql.values import Row
 
 REFUSED = "dqkit_refused"
@@ -102,12 +102,10 @@ class Database(ABC):
 
     def open(self) -> None:
         if self._undo is None:
-            if hasattr(signal, "siginterrupt"):
-                # Importing polars makes blocking calls resume after Ctrl-C, so a driver would never see it.
-                signal.siginterrupt(signal.SIGINT, True)
             self._undo = ExitStack()
             try:
-                self._connect(self._undo)
+                with interruptible():
+                    self._connect(self._undo)
             except BaseException as error:
                 self.close()
                 if isinstance(error, SourceError) or not isinstance(error, Exception):
@@ -177,7 +175,8 @@ class Database(ABC):
             if timer:
                 timer.daemon = True
                 timer.start()
-            yield
+            with interruptible():
+                yield
         except DqError:
             raise
         except Exception as error:

@@ -58,11 +58,21 @@ class PostgresDatabase(CursorDatabase):
             self._rows(f"SET TRANSACTION SNAPSHOT {self.text(self._snapshot)}")
             # It could otherwise queue behind a writer that is waiting for the first session.
             self._rows("SET LOCAL lock_timeout = '1s'")
+        self._rows("SET LOCAL DateStyle = ISO")
         # Compiling a scan of many rules takes longer than it saves.
         self._rows("SELECT set_config(name, 'off', true) FROM pg_settings WHERE name = 'jit'")
         # The server keeps to the limit even if this process dies. It is set late, so that ours speaks first.
         self._rows(f"SET LOCAL statement_timeout = {min(int((self.timeout or 0) * 1000) + 2000, 2**31 - 1)}")
         self._rows(f"SAVEPOINT {self._savepoint}")
+
+    def _cursor(self, streaming: bool) -> Any:
+        cursor = super()._cursor(streaming)
+        if hasattr(cursor, "adapters"):  # psycopg refuses infinity, so times come as text
+            from psycopg.types.string import TextLoader
+
+            for name in ("date", "timestamp", "timestamptz"):
+                cursor.adapters.register_loader(name, TextLoader)
+        return cursor
 
     def _recover(self, error: Exception | None = None) -> bool:
         self._rows(f"ROLLBACK TO SAVEPOINT {self._savepoint}")

@@ -33,8 +33,10 @@ def _matches(text: str | None, pattern: str) -> bool | None:
 def _local(utc: str | None, zone: str) -> str | None:
     try:
         at = datetime.fromisoformat(utc or "").replace(tzinfo=UTC).astimezone(ZoneInfo(zone))
-    except (ValueError, OverflowError):
+    except ValueError:
         return None
+    except OverflowError:  # an end of time is the same in every zone
+        return utc
     return at.replace(tzinfo=None).isoformat(" ", "microseconds")
 
 

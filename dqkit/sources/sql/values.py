@@ -14,11 +14,12 @@ Row = Sequence[Any]
 BATCH_ROWS = 20_000
 _DIGITS = 38
 _UNSTATED_SCALE = 18
+_BEYOND = re.compile(r"(?P<early>-|.*BC)|infinity|\+?\d{5,}-")
 
 
 def as_python(values: Sequence[Any], kind: Type, zoned: bool = False) -> list[Any]:
     """Drivers give the instants of a zoned column in UTC, some with the zone and some without."""
-    read = _instant if zoned else _READERS[kind]
+    read = as_instant if zoned else _READERS[kind]
     return [None if value is None else read(value) for value in values]
 
 
@@ -64,12 +65,20 @@ def _dtype(column: Column, all_values: list[Any] | None) -> pl.DataType:
 
 
 def _timestamp(value: Any) -> datetime:
-    return value if isinstance(value, datetime) else datetime.fromisoformat(str(value))
+    """A time past either end of Python's calendar, such as infinity, becomes that end."""
+    if isinstance(value, datetime):
+        return value
+    if beyond := _BEYOND.match(text := str(value)):
+        return datetime.min if beyond["early"] else datetime.max
+    return datetime.fromisoformat(text)
 
 
-def _instant(value: Any) -> datetime:
+def as_instant(value: Any) -> datetime:
     at = _timestamp(value)
-    return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    try:
+        return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    except OverflowError:
+        return (datetime.min if at.year == 1 else datetime.max).replace(tzinfo=UTC)
 
 
 def _text(value: Any) -> str:
@@ -82,7 +91,7 @@ _READERS: dict[Type, Callable[[Any], Any]] = {
     Type.DECIMAL: lambda value: Decimal(str(value)),
     Type.TEXT: _text,
     Type.BOOLEAN: bool,
-    Type.DATE: lambda value: date.fromisoformat(str(value)[:10]),
+    Type.DATE: lambda value: value if type(value) is date else _timestamp(value).date(),
     Type.TIMESTAMP: _timestamp,
     Type.OTHER: _text,
 }

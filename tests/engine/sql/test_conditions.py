@@ -153,3 +153,9 @@ def test_a_window_sees_the_scope_alone(load):
     rule = r.satisfies("id = max(id) over ()", name="last")
     report = dq.check(load(ROWS), [rule], scope="id < 3")
     assert sorted(report.bad_rows()["id"]) == [0, 1]
+
+
+def test_trim_takes_off_every_kind_of_space(load):
+    data = load(s=["a\xa0", "\u3000b c \u2003", "d\t.", "é"], n=[1, 3, 3, 1], m=[2, 5, 3, 1], k=[1, 4, 3, 1])
+    tests = ["length(trim(s)) = n", "length(ltrim(s)) = m", "length(rtrim(s)) = k", "trim(s) = s"]
+    assert [each.value for each in dq.check(data, map(r.satisfies, tests))] == [0, 0, 0, 2]

@@ -56,8 +56,10 @@ def _case(to: Translator, node: Any) -> Term:
 def _trim(to: Translator, node: Any) -> Term:
     if node.expression:
         raise to.cannot(node)
-    form = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(node.args.get("position"), "trim")
-    return Term(to.sql.form(form, _text(to, node.this)), Type.TEXT)
+    end = node.args.get("position")
+    return Term(
+        to.sql.trimmed(_text(to, node.this), left=end != "TRAILING", right=end != "LEADING"), Type.TEXT
+    )
 
 
 @writes("length")

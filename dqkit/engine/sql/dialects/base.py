@@ -6,7 +6,7 @@ Instants are handled as naive UTC timestamps, so that no session's time zone dec
 import math
 import struct
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
@@ -16,6 +16,9 @@ from dqkit.core.schema import Column, Type
 from dqkit.engine.sql.dialects.forms import COMMON
 from dqkit.engine.sql.dialects.patterns import portable
 from dqkit.expr import nodes as n
+from dqkit.sources.sql.values import as_instant
+
+SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 class Dialect:
@@ -83,7 +86,7 @@ class Dialect:
             case str():
                 return self.text(value)
             case datetime():
-                naive = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
+                naive = as_instant(value).replace(tzinfo=None) if value.tzinfo else value
                 return self.form("timestamp_literal", naive.isoformat(" ", "microseconds"))
             case date():
                 return self.form("date_literal", value.isoformat())
@@ -103,7 +106,7 @@ class Dialect:
     def hint(self, stored: str, column: Column, sign: str, constants: Sequence[Any]) -> str | None:
         """A test of the stored column that an index can serve, and that the exact comparison implies."""
         if column.zoned and "instant_literal" in self.forms:
-            times = [each.astimezone(UTC).replace(tzinfo=None).isoformat(" ") for each in constants]
+            times = [as_instant(each).replace(tzinfo=None).isoformat(" ") for each in constants]
             spelled = [self.form("instant_literal", each) for each in times]
         elif column.type is Type.DATE or (column.type is Type.TIMESTAMP and not column.zoned):
             spelled = [self.constant(each) for each in constants]
@@ -119,6 +122,13 @@ class Dialect:
     def pattern(self, pattern: str) -> str:
         """An RE2 pattern in the engine's own syntax, anchored at both ends."""
         return rf"\A(?:{portable(pattern)})\z"
+
+    def trimmed(self, value: str, left: bool, right: bool) -> str:
+        """Without any of the spaces that DuckDB trims. Most engines' own TRIM knows only the plain one."""
+        whole = self.pattern(f"[{SPACES}]+")  # with an anchor of two characters at each end
+        for wanted, pattern in ((left, whole[:-2]), (right, whole[2:])):
+            value = self.form("remove", value, self.text(pattern)) if wanted else value
+        return value
 
     def local(self, instant: str) -> str:
         """A zoned value on the check's own clock."""

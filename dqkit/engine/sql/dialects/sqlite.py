@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.sql.dialects.base import Dialect
+from dqkit.engine.sql.dialects.base import SPACES, Dialect
 from dqkit.engine.sql.dialects.forms import COMMON, without
 from dqkit.sources.sql.database import REFUSED
 
@@ -72,6 +72,9 @@ class SQLite(Dialect):
 
     def pattern(self, pattern: str) -> str:
         return pattern
+
+    def trimmed(self, value: str, left: bool, right: bool) -> str:
+        return f"{'' if left and right else 'L' if left else 'R'}TRIM({value}, {self.text(SPACES)})"
 
     def read_total(self, total: Any) -> Any:
         if not isinstance(total, str) or total == "NaN":

@@ -38,3 +38,13 @@ def test_a_reference_that_cannot_serve_is_an_error():
 def test_it_round_trips_through_yaml(tmp_path):
     dq.save_rules(rules := [r.drift("n", "training.parquet", expect="< 0.1")], tmp_path / "rules.yaml")
     assert dq.load_rules(tmp_path / "rules.yaml") == rules
+
+
+def test_it_judges_by_its_usual_limits():
+    reference = pl.DataFrame({"x": ["a"] * 50 + ["b"] * 50})
+    moved = [pl.DataFrame({"x": ["a"] * many + ["b"] * (100 - many)}) for many in (55, 70, 90)]
+    assert [dq.check(each, [r.drift("x", reference)]).status for each in moved] == [
+        "passed",
+        "warning",
+        "critical",
+    ]

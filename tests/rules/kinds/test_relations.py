@@ -1,0 +1,34 @@
+from random import Random
+
+import polars as pl
+import pytest
+
+from dqkit import rules as r
+from tests.support import values
+
+
+def test_the_same_rows_in_another_order_reconcile(load):
+    random = Random(1)
+    amounts = [random.uniform(0, 1e6) for _ in range(40)]
+    ledger = pl.DataFrame({"x": [0.1, 0.2, -0.3, *amounts, *(-each for each in amounts)], "g": "a"})
+    other = ledger.sample(fraction=1, shuffle=True, seed=1)
+    metrics = [r.sum("x"), r.mean("x"), r.stddev("x")]
+    rules = [r.reconcile(metric, other, by=by) for metric in metrics for by in ((), "g")]
+    assert values(load(ledger), *rules, r.reconcile(r.sum("x"), other, expect="< 1%")) == [0] * 7
+
+
+def test_a_cent_is_still_a_gap():
+    ledger = pl.DataFrame({"x": [1e6, -1e6, 0.0]})
+    assert values(ledger, r.reconcile(r.sum("x"), pl.DataFrame({"x": [1e6, -1e6, 0.01]}))) == [0.01]
+
+
+def test_32_bit_keys_match_the_doubles_that_they_stand_for(load, kind):
+    if kind in ("sqlite", "xlsx"):
+        pytest.skip(f"{kind} has no 32-bit floats")
+    narrow, wide = (
+        pl.DataFrame({"x": pl.Series([0.1, 19.99, last], dtype=dtype), "n": 1})
+        for last, dtype in ((3.5, pl.Float32), (4.5, pl.Float64))
+    )
+    for mine, theirs in ((narrow, wide), (wide, narrow)):
+        assert values(load(mine), r.references("x", theirs), r.references("x", load(theirs))) == [1, 1]
+        assert values(mine, r.references("x", load(theirs))) == [1]

@@ -1,0 +1,28 @@
+from datetime import UTC, date, datetime, timedelta
+
+import polars as pl
+
+from dqkit import rules as r
+from tests.support import only, values
+
+AT = {"at": "2026-03-29 06:00", "timezone": "UTC"}
+
+
+def test_times_after_the_run_do_not_make_a_table_fresh(load):
+    times = [datetime(2026, 3, 27, 6), datetime(2026, 3, 29, 7), datetime(2062, 1, 1)]
+    days = [date(2026, 3, 28), date(2026, 3, 30), date.max]
+    data = load(id=[1, 2, 3], t=times, day=days, ds=[20260329, 20260330, 99991231])
+    rules = [r.freshness("t"), r.freshness("day"), r.freshness("ds"), r.freshness("t", where="id > 1")]
+    *ages, refusal = values(data, *rules, **AT)
+    assert ages == [48 * 3600, 30 * 3600, 6 * 3600]
+    assert "after the run" in refusal
+
+
+def test_a_clock_that_is_a_little_ahead_is_not_the_future():
+    assert only(pl.DataFrame({"t": [datetime(2026, 3, 29, 6, 2)]}), r.freshness("t"), **AT).value == 0
+
+
+def test_rows_loaded_between_the_scheduled_time_and_the_start_are_fresh():
+    now, hour = datetime.now(UTC), timedelta(hours=1)
+    frame = pl.DataFrame({"loaded": [now - hour, now], "wrong": [now - 9 * hour, now + hour]})
+    assert values(frame, r.freshness("loaded"), r.freshness("wrong"), at=now - 2 * hour) == [0, 7 * 3600]
