@@ -73,7 +73,10 @@ def measurements_of(request: Request, emptiness: MeasureError) -> Measurements:
             keys, columns = [], [[None if isinstance(each, n.Aggregate) else 0] for each in request.measures]
     skipped = columns.pop() if request.plan.skips else [0] * len(columns[0])
     values = _finished(request.plan, columns)
-    return Measurements(values, columns[0], skipped, keys, "", tuple(request.measures[1:]), request.seconds)
+    state = request.plan.state and request.plan.state(*(column[0] for column in columns))
+    return Measurements(
+        values, columns[0], skipped, keys, "", tuple(request.measures[1:]), request.seconds, state
+    )
 
 
 class Slices:

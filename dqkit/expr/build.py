@@ -40,7 +40,7 @@ def measure_within(where: n.Predicate | None, measure: n.Measure) -> n.Measure:
     match measure:
         case n.Count(predicate):
             return n.Count(all_of(where, predicate))
-        case n.Aggregate(_, value):
+        case n.Aggregate(value=value) | n.Commonest(value):
             return replace(measure, value=n.When(where, value))
         case n.Duplicates(key):
             return n.Duplicates(tuple(n.When(where, part) for part in key))
@@ -101,7 +101,7 @@ def type_of(value: n.Value) -> Type:
             return value.type
         case n.When(_, inner):
             return type_of(inner)
-        case n.AsNumber():
+        case n.AsNumber() | n.Magnitude() | n.Fraction() | n.Seconds():
             return Type.FLOAT
         case n.AsTime() | n.Period():
             return Type.TIMESTAMP

@@ -19,6 +19,7 @@ Constant = bool | int | float | Decimal | str | date | datetime
 
 Sign = Literal["<", "<=", "=", ">=", ">"]
 
+HUGE, EXACT = 1e299, 1e15
 NUMBER_TEXT = r" *[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})? *"
 
 
@@ -49,6 +50,28 @@ class AsText:
 @dataclass(frozen=True, slots=True)
 class Length:
     """In code points."""
+
+    value: "Value"
+
+
+@dataclass(frozen=True, slots=True)
+class Magnitude:
+    """The natural logarithm of a number without its sign. Missing for 0, and from HUGE on."""
+
+    value: "Value"
+
+
+@dataclass(frozen=True, slots=True)
+class Fraction:
+    """How far a number lies past a multiple of `step`, from 0 up to 1. It is 0 from EXACT steps on."""
+
+    value: "Value"
+    step: float
+
+
+@dataclass(frozen=True, slots=True)
+class Seconds:
+    """A date or time as whole seconds since 1970 on the local clock, in a double."""
 
     value: "Value"
 
@@ -160,7 +183,20 @@ class AnyOf:
 
 
 Predicate = Missing | Compare | InSet | Matches | Condition | Repeated | Unmatched | Not | AllOf | AnyOf
-Value = Column | AsNumber | AsTime | AsText | Length | Period | When | RowIndex | Predicate
+Value = (
+    Column
+    | AsNumber
+    | AsTime
+    | AsText
+    | Length
+    | Magnitude
+    | Fraction
+    | Seconds
+    | Period
+    | When
+    | RowIndex
+    | Predicate
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,7 +226,14 @@ class Duplicates:
     key: tuple[Value, ...]
 
 
-Measure = Count | Aggregate | Duplicates
+@dataclass(frozen=True, slots=True)
+class Commonest:
+    """The rows that hold the commonest value, not counting missing ones."""
+
+    value: Value
+
+
+Measure = Count | Aggregate | Duplicates | Commonest
 ROWS = Count()
 
 

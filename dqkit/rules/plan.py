@@ -23,12 +23,14 @@ class Plan:
     """The measures that a rule needs of each group, to be taken in a scan shared with other rules.
 
     `finish(rows, *measured)` makes the rule's value of them, or raises MeasureError; without it the
-    value is the first measure. `skips` are the rows that the rule passes over.
+    value is the first measure. `skips` are the rows that the rule passes over. `state` is called as
+    `finish` is, for a kind that is judged by more than its value.
     """
 
     needs: tuple[n.Measure, ...]
     finish: Callable[..., Number] | None = None
     skips: n.Predicate | None = None
+    state: Callable[..., Any] | None = None
 
 
 @dataclass(slots=True)
@@ -45,6 +47,7 @@ class Measurements:
     note: str = ""
     measures: tuple[n.Measure | n.Query, ...] = ()
     seconds: float = 0.0
+    state: Any = None
 
     def group_keys(self) -> list[GroupKey]:
         return list(zip(*self.keys, strict=True)) if self.keys else [()] * len(self.values)

@@ -32,6 +32,8 @@ class Expressions:
         match measure:
             case n.Count(predicate):
                 return pl.len() if predicate is None else self.value(predicate).sum()
+            case n.Commonest(counted):
+                return self.value(counted).drop_nulls().unique_counts().max().fill_null(0)
             case n.Duplicates((only,)):
                 value = self.value(only)
                 return value.count() - (value.n_unique() - value.is_null().any())
@@ -97,6 +99,15 @@ class Expressions:
                 return pl.col(ROW_INDEX)
             case n.Length(value):
                 return self.value(value).str.len_chars()
+            case n.Magnitude(value):
+                size = self.value(value).cast(pl.Float64).abs()
+                return pl.when((size > 0) & (size < n.HUGE)).then(size.log())
+            case n.Fraction(value, step):
+                steps = (self.value(value).cast(pl.Float64) / step).clip(-n.EXACT, n.EXACT)
+                return steps - steps.floor()
+            case n.Seconds(value):
+                local = self.value(value).dt.replace_time_zone(None) if is_zoned(value) else self.value(value)
+                return local.dt.epoch("s").cast(pl.Float64)
             case n.AsText(column):
                 return self.value(column).cast(pl.String)
             case n.AsNumber(column):

@@ -5,7 +5,7 @@ from functools import partial, reduce
 from dqkit.core.periods import Cycle
 from dqkit.core.schema import Type
 from dqkit.engine.sql.dialects import Dialect
-from dqkit.expr.nodes import NUMBER_TEXT
+from dqkit.expr.nodes import EXACT, HUGE, NUMBER_TEXT
 from dqkit.rules.formats import FORMATS
 
 _DAY = FORMATS["date"].pattern
@@ -19,6 +19,23 @@ def number_from(sql: Dialect, value: str, kind: Type) -> str:
         return sql.form("to_double", f"CASE WHEN {value} THEN 1 WHEN NOT {value} THEN 0 END")
     number = sql.form("to_double", sql.form("trim", value))
     return f"CASE WHEN {sql.matches(value, NUMBER_TEXT)} THEN {number} END"
+
+
+def magnitude_of(sql: Dialect, number: str) -> str:
+    size = f"ABS({sql.form('to_double', number)})"
+    return sql.form("ln", f"CASE WHEN {size} > 0 AND {size} < {sql.constant(HUGE)} THEN {size} END")
+
+
+def fraction_of(sql: Dialect, number: str, step: float) -> str:
+    double = sql.form("to_double", number)
+    steps = f"({double} / {sql.constant(step)})"
+    within = f"ABS({double}) < {sql.constant(EXACT * step)}"
+    return f"CASE WHEN {within} THEN {steps} - {sql.form('floor', steps)} WHEN NOT {within} THEN 0 END"
+
+
+def seconds_of(sql: Dialect, time: str, kind: Type, zoned: bool) -> str:
+    local = sql.form("to_timestamp", time) if kind is Type.DATE else sql.local(time) if zoned else time
+    return sql.form("to_double", sql.form("epoch", local))
 
 
 def text_from(sql: Dialect, value: str, kind: Type) -> str:

@@ -104,7 +104,7 @@ class SqlRunner(Runner):
         try:
             if isinstance(asked, n.Query):
                 return "\n".join(filter(None, [asked.flags, self._queries.text(asked)]))
-            if isinstance(asked, n.Count | n.Aggregate | n.Duplicates):
+            if isinstance(asked, n.Measure):
                 return self._statements.get(asked)
             return self._selection(self.source.schema.columns, asked)
         except MeasureError:

@@ -97,6 +97,12 @@ class Scan:
                 return self.named(casts.time_from(sql, self.value(n.AsText(column))))
             case n.Length(value):
                 return sql.form("length", self.value(value))
+            case n.Magnitude(value):
+                return casts.magnitude_of(sql, self.value(value))
+            case n.Fraction(value, step):
+                return casts.fraction_of(sql, self.value(value), step)
+            case n.Seconds(value):
+                return self.named(casts.seconds_of(sql, self.value(value), type_of(value), is_zoned(value)))
             case n.Period(value, every):
                 return casts.period_of(sql, self.value(value), every, type_of(value), is_zoned(value))
             case n.When(condition, value):

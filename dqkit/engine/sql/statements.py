@@ -35,12 +35,15 @@ class Statements:
     def taking(self, measures: Sequence[n.Measure]) -> Iterator[Statement]:
         """The first has every group."""
         apart = [] if self._sql.counts_distinct_in_scan else list(filter(_needs_sorting, measures))
-        shared = [each for each in measures if each not in apart] or [n.ROWS]
+        commonest = [each for each in measures if isinstance(each, n.Commonest)]
+        elsewhere = {*apart, *commonest}
+        shared = [each for each in measures if each not in elsewhere] or [n.ROWS]
         for start in range(0, len(shared), _WIDEST):
             yield self._shared(shared[start : start + _WIDEST])
         # Apart from these, which need sorting, the shared scan can run in parallel.
         if single := [each for each in apart if isinstance(each, n.Duplicates) and len(each.key) == 1]:
             yield self._shared(single)
+        yield from map(self._commonest, commonest)
         quantiles: dict[n.Value, list[n.Aggregate]] = {}
         for measure in apart:
             if isinstance(measure, n.Duplicates) and len(measure.key) > 1:
@@ -91,16 +94,26 @@ class Statements:
                 return f"{function.upper()}({scan.value(value)})"
             case n.Aggregate(function, value, q):
                 return sql.form(function, scan.value(value), sql.constant(float(q or 0)))
+        raise AssertionError(f"{measure} takes a statement of its own.")
 
     def _duplicates(self, measure: n.Duplicates) -> Statement:
+        return self._of_copies(measure, measure.key, "SUM(copies - 1)", " HAVING COUNT(*) > 1")
+
+    def _commonest(self, measure: n.Commonest) -> Statement:
+        return self._of_copies(measure, (measure.value,), "MAX(copies)")
+
+    def _of_copies(
+        self, measure: n.Measure, key: Sequence[n.Value], taken: str, having: str = ""
+    ) -> Statement:
+        """`taken` sums up how many rows each key has."""
         scan = self._new_scan()
-        keys, parts = self._keys(scan), [_plain(scan, part) for part in measure.key]
-        keyed = scan.value(n.Not(all_missing(measure.key)))
+        keys, parts = self._keys(scan), [_plain(scan, part) for part in key]
+        keyed = scan.value(n.Not(all_missing(key)))
         copies = (
             f"(SELECT {', '.join([*keys, 'COUNT(*) AS copies'])} FROM {scan.source()} WHERE {keyed} "
-            f"GROUP BY {', '.join(dict.fromkeys([*keys, *parts]))} HAVING COUNT(*) > 1) AS d"
+            f"GROUP BY {', '.join(dict.fromkeys([*keys, *parts]))}{having}) AS d"
         )
-        return Statement(_grouped(keys, ["SUM(copies - 1)"], copies), [measure])
+        return Statement(_grouped(keys, [taken], copies), [measure])
 
     def _quantiles(self, value: n.Value, asked: Sequence[n.Aggregate]) -> Statement:
         """For an engine with no exact quantile: rank the values, and interpolate between two of them."""

@@ -8,7 +8,7 @@ from itertools import chain
 import polars as pl
 
 from dqkit.core.schema import Column
-from dqkit.engine.frames.fast import duplicates, pushdown, tally
+from dqkit.engine.frames.fast import duplicates, pushdown, tally, weighted
 from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read, leaves
@@ -37,8 +37,9 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
     # An answer without the keys holds for every group.
     constants = [column for each in answers if not set(job.keys) & set(each.columns) for column in each]
     main = main.hstack([column.new_from_index(0, main.height) for column in constants])
+    aggregates = {name for measure, name in job.names.items() if isinstance(measure, n.Aggregate)}
     for other in (each for each in answers if set(job.keys) & set(each.columns)):
-        counts = pl.col(other.columns[len(job.keys) :])
+        counts = pl.col([name for name in other.columns[len(job.keys) :] if name not in aggregates])
         main = main.join(other, on=job.keys, how="left", nulls_equal=True).with_columns(counts.fill_null(0))
     return main
 
@@ -65,7 +66,12 @@ def _claims(job: Job, stats: ScanStats, left: dict[n.Measure, None]) -> Iterator
             case several:
                 shared.update(several)
     for column, measures in alone.items():
-        yield from tally.claims(job, stats, column, measures)
+        is_tallied = n.Commonest(column) in measures
+        yield from (
+            weighted.claims(job, column, measures)
+            if is_tallied
+            else tally.claims(job, stats, column, measures)
+        )
     for measure in [each for each in left if isinstance(each, n.Duplicates)]:
         yield from duplicates.claims(job, stats, measure)
     for column, measures in alone.items():

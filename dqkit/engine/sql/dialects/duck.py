@@ -28,6 +28,7 @@ class DuckDB(Dialect):
         "to_text": "CAST({0} AS VARCHAR)",
         "matches": "REGEXP_FULL_MATCH({0}, {1})",
         "add_seconds": "({0} + TO_SECONDS({1}))",
+        "epoch": "FLOOR(EPOCH({0}))",
         "to_utc": "TIMEZONE('UTC', {0})",
         "from_utc": "TIMEZONE('UTC', {0})",
         "local": "TIMEZONE({zone}, {0})",

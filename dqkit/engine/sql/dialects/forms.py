@@ -37,6 +37,7 @@ COMMON = {
     "start_of_day": "DATE_TRUNC('day', {0})",
     "start_of_week": "DATE_TRUNC('week', {0})",
     "start_of_month": "DATE_TRUNC('month', {0})",
+    "epoch": "(DATEDIFF({0}, '1970-01-01') * 86400e0 + HOUR({0}) * 3600 + MINUTE({0}) * 60 + SECOND({0}))",
     "date_part": "{1}({0})",
 }
 

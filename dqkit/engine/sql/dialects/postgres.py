@@ -38,6 +38,7 @@ class PostgreSQL(Dialect):
         "matches": "({0} ~ {1})",
         "divide_integers": "({0} / {1})",
         "local": "({0} AT TIME ZONE 'UTC' AT TIME ZONE {zone})",
+        "epoch": "FLOOR(DATE_PART('epoch', {0}))",
         "date_part": "CAST(FLOOR(EXTRACT({1} FROM {0})) AS BIGINT)",
         "add_seconds": "({0} + ({1}) * INTERVAL '1 second')",
         "add_months": "({0} + ({1}) * INTERVAL '1 month')",

@@ -51,6 +51,7 @@ class SQLite(Dialect):
         "add_seconds": "(DATETIME(SUBSTR({0}, 1, 19), ({1}) || ' seconds') || SUBSTR({0}, 20))",
         "add_months": "(MIN(DATE(SUBSTR({0}, 1, 10), ({1}) || ' months'), "
         "DATE(SUBSTR({0}, 1, 10), 'start of month', ({1} + 1) || ' months', '-1 day')) || SUBSTR({0}, 11))",
+        "epoch": "STRFTIME('%s', SUBSTR({0}, 1, 19))",
         "seconds_between": f"(({_SECONDS} * 1000000 + SUBSTR({{1}}, 21) - SUBSTR({{0}}, 21)) / 1e6)",
         "fail": f"JSON_EXTRACT('[]', '{REFUSED}' || {{0}})",
     }
