@@ -6,9 +6,9 @@ from datetime import datetime
 
 import numpy as np
 
-from dqkit.deadlines.baseline import Baseline
 from dqkit.deadlines.clock import LAST_MINUTE, clock_of, later, seconds_between, shown
 from dqkit.deadlines.graph import Floats
+from dqkit.deadlines.promise import Promise
 
 _STEP = 5
 
@@ -25,7 +25,7 @@ class Advice:
     """Set when the baseline, as it is, would alert on most days."""
 
 
-def advise(baseline: Baseline, cycle: datetime, lengths: Floats, slowest: float) -> Advice:
+def advise(baseline: Promise, cycle: datetime, lengths: Floats, slowest: float) -> Advice:
     """19 cycles in 20 finish by the alert time, and the margin lets the `slowest` task run again."""
     usual = later(cycle, float(np.median(lengths)))
     margin = _steps(max(slowest, 1))

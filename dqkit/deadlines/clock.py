@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator
 
 from dqkit.core.arguments import Takes
+from dqkit.core.durations import format_duration
 from dqkit.core.periods import instant, moment
 
 DAY_MINUTES = 24 * 60
@@ -49,3 +50,15 @@ def as_clock(value: Any) -> str:
 
 
 Clock = Annotated[str, BeforeValidator(as_clock), Takes(str | time)]
+
+
+def by_the_clock(margin: timedelta) -> timedelta:
+    """A margin that agrees with the finish beside it, which is shown without its seconds."""
+    minute = timedelta(minutes=1)
+    return margin if abs(margin) < minute else -(-margin // minute) * minute
+
+
+def rounded(length: timedelta) -> str:
+    """To the minute, where there is one."""
+    seconds = length.total_seconds()
+    return format_duration(round(seconds / 60) * 60 if abs(seconds) >= 60 else round(seconds))

@@ -8,11 +8,11 @@ import numpy as np
 
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import period_of, shift, zone
-from dqkit.deadlines.baseline import Baseline, too_early
 from dqkit.deadlines.clock import later, seconds_between
 from dqkit.deadlines.graph import Floats
 from dqkit.deadlines.history import Integers
 from dqkit.deadlines.pipeline import Pipeline
+from dqkit.deadlines.promise import Promise, too_early
 from dqkit.deadlines.timetable import Timetable
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -25,7 +25,7 @@ def to_micros(at: datetime) -> int:
 class Cycles:
     """`recorded` holds the cycles that have runs, oldest first, in microseconds since the epoch."""
 
-    def __init__(self, baseline: Baseline, pipeline: Pipeline, recorded: Integers) -> None:
+    def __init__(self, baseline: Promise, pipeline: Pipeline, recorded: Integers) -> None:
         self.baseline, self.recorded, self._timezone = baseline, recorded, zone(baseline.timezone)
         moments = [self._moment(each) for each in recorded]
         self.timetable = Timetable(pipeline, moments, self._timezone, baseline.every)

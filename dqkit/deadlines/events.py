@@ -7,9 +7,9 @@ from typing import Literal
 import polars as pl
 
 from dqkit.core.durations import parse_duration
-from dqkit.deadlines.baseline import EventKind
-from dqkit.deadlines.clock import seconds_between
-from dqkit.deadlines.forecast import Forecast, rounded
+from dqkit.deadlines.clock import rounded, seconds_between
+from dqkit.deadlines.forecast import Forecast
+from dqkit.deadlines.promise import EventKind
 from dqkit.deadlines.runs import BROKEN, DONE, State
 
 EventState = Literal["new", "handling", "ignored", "recovered"]

@@ -10,7 +10,7 @@ from dqkit.deadlines.clock import seconds_between
 from dqkit.deadlines.cycles import Cycles, to_micros
 from dqkit.deadlines.graph import Flags, Floats, Graph
 from dqkit.deadlines.growth import grown
-from dqkit.deadlines.history import MICROS, Attempts, History, Integers, filled, median
+from dqkit.deadlines.history import MICROS, Attempts, Integers, PastTimings, filled, median
 from dqkit.deadlines.pipeline import Pipeline
 from dqkit.deadlines.replay import Progress
 from dqkit.deadlines.runs import BROKEN, DONE, State
@@ -23,10 +23,10 @@ CYCLES_TO_READ = {"1d": _CYCLES + 5, "1h": (_SAME_HOUR_CYCLES + 3) * 24}
 
 
 @dataclass(frozen=True)
-class Past:
+class PastCycles:
     """`history` and `lengths` are at the size that the tasks have grown to."""
 
-    history: History
+    history: PastTimings
     lengths: Floats
     recorded_lengths: Floats
     seasons: Floats
@@ -35,7 +35,7 @@ class Past:
     """For all the pipeline's tasks. The others hold the baseline's alone."""
 
 
-class Evidence:
+class CycleRuns:
     """`whole` is the pipeline's graph, and `graph` the part of it that the baseline covers."""
 
     def __init__(self, pipeline: Pipeline, whole: Graph, graph: Graph, attempts: Attempts, cycles: Cycles):
@@ -43,17 +43,17 @@ class Evidence:
         self._baseline, self._rows = cycles.baseline, whole.rows(graph.names)
         self._tasks = [pipeline.by_name[name] for name in graph.names]
 
-    def past(self, cycle: datetime, now: datetime) -> Past:
+    def past(self, cycle: datetime, now: datetime) -> PastCycles:
         cycles, floors = self._past_cycles(cycle, now), self._floors(cycle)
         starts, finishes = self._attempts.successes(cycles, to_micros(now))
         durations = finishes - starts
         lately = median(durations[:, -_USUAL_CYCLES:])
-        history = History.of(self._graph, starts[self._rows], finishes[self._rows], floors)
+        history = PastTimings.of(self._graph, starts[self._rows], finishes[self._rows], floors)
         # An hourly baseline's cycles are unevenly spaced, and mostly too recent to have grown.
         current = (
             replace(history, durations=grown(history.durations)) if self._baseline.every == "1d" else history
         )
-        return Past(
+        return PastCycles(
             history=current,
             lengths=self._lengths(current, floors),
             recorded_lengths=self._lengths(history, floors),
@@ -62,7 +62,7 @@ class Evidence:
             usual=np.where(np.isnan(lately), median(durations), lately),
         )
 
-    def lacking(self, past: Past, needed: Flags) -> str | None:
+    def lacking(self, past: PastCycles, needed: Flags) -> str | None:
         if (count := len(past.lengths)) < _LEAST_CYCLES:
             reason = f"{plural(count, 'earlier cycle')} on record, and {_LEAST_CYCLES} are needed"
         elif len(new := np.flatnonzero(needed & np.isnan(past.usual[self._rows]))):
@@ -106,7 +106,7 @@ class Evidence:
         same_hour = cycles[self._cycles.seasons(cycles) == cycle.hour]
         return np.union1d(cycles[-_CYCLES:], same_hour[-_SAME_HOUR_CYCLES:])
 
-    def _lengths(self, history: History, floors: Floats) -> Floats:
+    def _lengths(self, history: PastTimings, floors: Floats) -> Floats:
         if not history.durations.size:
             return np.empty(0)
         floors = np.maximum(history.floors, floors[:, None])

@@ -1,13 +1,14 @@
 """One cycle as a timeline: its tasks, the range of its finish, the alert time and the deadline."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
 
 from dqkit.core.status import Status
-from dqkit.deadlines.forecast import Forecast, rounded
+from dqkit.deadlines.clock import rounded
 from dqkit.deadlines.runs import BROKEN, DONE, State
 from dqkit.render import figures
 from dqkit.render.look import COLORS
@@ -20,12 +21,26 @@ _OTHER = "#8a94a6"
 Row = dict[str, Any]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Timeline:
+    """What is drawn of a forecast."""
+
+    tasks: pl.DataFrame
+    cycle: datetime
+    now: datetime
+    alert_time: datetime
+    deadline: datetime
+    done: bool
+    finish_p10: datetime | None
+    finish_p90: datetime | None
+
+
 def wall(at: datetime) -> datetime:
     """plotly knows no zones."""
     return at.replace(tzinfo=None, microsecond=0)
 
 
-def timeline(forecast: Forecast, title: str) -> figures.Figure:
+def timeline(forecast: Timeline, title: str) -> figures.Figure:
     rows = _rows(forecast.tasks)
     if len(rows) < len(forecast.tasks):
         title += f", {len(rows)} of {len(forecast.tasks):,} tasks"
@@ -80,14 +95,14 @@ def _rows(tasks: pl.DataFrame) -> list[Row]:
     return telling.head(MOST_ROWS).sort("start", "index", nulls_last=True).to_dicts()
 
 
-def _span(forecast: Forecast, rows: list[Row]) -> list[datetime]:
+def _span(forecast: Timeline, rows: list[Row]) -> list[datetime]:
     first = min(wall(at) for at in [forecast.cycle, *(row["start"] for row in rows)] if at)
     ends = [forecast.deadline, forecast.finish_p90, None if forecast.done else forecast.now]
     last = max(wall(at) for at in ends if at)
     return [first - (last - first) * 0.02, last + (last - first) * 0.08]
 
 
-def _range_of_finish(forecast: Forecast, height: int) -> Iterable[Row]:
+def _range_of_finish(forecast: Timeline, height: int) -> Iterable[Row]:
     if forecast.done or not (forecast.finish_p10 and forecast.finish_p90):
         return
     low, high = wall(forecast.finish_p10), wall(forecast.finish_p90)
@@ -104,7 +119,7 @@ def _range_of_finish(forecast: Forecast, height: int) -> Iterable[Row]:
     }
 
 
-def _bars(rows: list[Row], forecast: Forecast) -> Iterable[Row]:
+def _bars(rows: list[Row], forecast: Timeline) -> Iterable[Row]:
     """What has happened is solid, and what is forecast is pale."""
     parts: dict[tuple[bool, bool], list[tuple[int, datetime, datetime]]] = {}
     for place, row in enumerate(rows):
@@ -140,7 +155,7 @@ def _ink(color: str, opacity: float) -> str:
     return "rgba({},{},{},{})".format(*bytes.fromhex(color[1:]), opacity)
 
 
-def _marks(rows: list[Row], forecast: Forecast) -> Iterable[Row]:
+def _marks(rows: list[Row], forecast: Timeline) -> Iterable[Row]:
     def marks(name: str, points: list[tuple[int, datetime]], **marker: Any) -> Iterable[Row]:
         if points:
             yield {

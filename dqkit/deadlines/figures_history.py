@@ -7,10 +7,10 @@ from typing import Any
 import polars as pl
 
 from dqkit.core.status import Status
-from dqkit.deadlines.baseline import Baseline
 from dqkit.deadlines.figures import ALERT_LINE, DEADLINE_LINE, Row, upright, wall
 from dqkit.deadlines.forecast import Forecast, Outlook
 from dqkit.deadlines.look import LOOKS_LIKE
+from dqkit.deadlines.promise import Promise
 from dqkit.render import figures
 from dqkit.render.look import COLORS
 
@@ -20,7 +20,7 @@ _ONE_DAY = datetime(2000, 1, 1)
 Times = Sequence[datetime | None]
 
 
-def by_cycle(baseline: Baseline, instances: pl.DataFrame) -> figures.Figure:
+def by_cycle(baseline: Promise, instances: pl.DataFrame) -> figures.Figure:
     """Each time is drawn on one common day or, for an hourly baseline, within one common hour."""
     rows, hourly = instances.to_dicts(), baseline.every == "1h"
 

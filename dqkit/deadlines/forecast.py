@@ -1,15 +1,14 @@
 """Where one cycle of a baseline stands, and how it is likely to end."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
 import polars as pl
 
-from dqkit.core.durations import format_duration
-from dqkit.deadlines.baseline import Baseline
-from dqkit.deadlines.clock import seconds_between, shown
+from dqkit.deadlines.clock import by_the_clock, rounded, seconds_between, shown
+from dqkit.deadlines.promise import Promise
 from dqkit.deadlines.runs import BROKEN
 
 
@@ -49,7 +48,7 @@ def outlook(
 class Forecast:
     """With too little history the estimates are None, and `unknown_because` says what is missing."""
 
-    baseline: Baseline
+    baseline: Promise
     cycle: datetime
     now: datetime
     done: bool
@@ -143,9 +142,10 @@ class Forecast:
 
     def plot(self, title: str | None = None) -> Any:
         """The cycle's timeline, as a plotly figure."""
-        from dqkit.deadlines.figures import timeline
+        from dqkit.deadlines.figures import Timeline, timeline
 
-        return timeline(self, title or f"{self.headline}: the cycle of {self.cycle:%Y-%m-%d %H:%M}")
+        drawn = Timeline(**{each.name: getattr(self, each.name) for each in fields(Timeline)})
+        return timeline(drawn, title or f"{self.headline}: the cycle of {self.cycle:%Y-%m-%d %H:%M}")
 
     def _obstacles_in_words(self) -> str:
         broken = dict(
@@ -158,15 +158,3 @@ class Forecast:
 
     def __repr__(self) -> str:
         return "\n  ".join([f"{self.headline}.", *self.lines])
-
-
-def by_the_clock(margin: timedelta) -> timedelta:
-    """A margin that agrees with the finish beside it, which is shown without its seconds."""
-    minute = timedelta(minutes=1)
-    return margin if abs(margin) < minute else -(-margin // minute) * minute
-
-
-def rounded(length: timedelta) -> str:
-    """To the minute, where there is one."""
-    seconds = length.total_seconds()
-    return format_duration(round(seconds / 60) * 60 if abs(seconds) >= 60 else round(seconds))

@@ -10,14 +10,14 @@ import polars as pl
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, instant, moment, zone
 from dqkit.deadlines.advice import Advice, advise
-from dqkit.deadlines.baseline import Baseline
 from dqkit.deadlines.clock import later, seconds_between
 from dqkit.deadlines.cycles import Cycles, to_micros
-from dqkit.deadlines.evidence import Evidence
+from dqkit.deadlines.evidence import CycleRuns
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.graph import Floats, Graph
 from dqkit.deadlines.history import MICROS, Attempts
 from dqkit.deadlines.pipeline import Pipeline
+from dqkit.deadlines.promise import Promise
 from dqkit.deadlines.replay import Progress, by_averages, replay
 from dqkit.deadlines.runs import UTC_TIME, State, read_runs
 
@@ -25,7 +25,7 @@ _REPLAY_STEPS = 60
 
 
 class Forecaster:
-    def __init__(self, baseline: Baseline, pipeline: Pipeline, runs: Any, alongside: Iterable[Baseline] = ()):
+    def __init__(self, baseline: Promise, pipeline: Pipeline, runs: Any, alongside: Iterable[Promise] = ()):
         if pipeline.every == "1h" and baseline.every == "1d":
             raise DefinitionError(
                 f"The pipeline {pipeline.name!r} runs every hour, so the baseline {baseline.name!r} must "
@@ -40,7 +40,7 @@ class Forecaster:
         self._rows, self._targets = self._whole.rows(covered), self._graph.rows(baseline.tasks)
         attempts = Attempts(read_runs(runs, pipeline, self.timezone), self._whole)
         self.cycles = Cycles(self.baseline, pipeline, np.unique(attempts.cycle))
-        self._evidence = Evidence(pipeline, self._whole, self._graph, attempts, self.cycles)
+        self._runs = CycleRuns(pipeline, self._whole, self._graph, attempts, self.cycles)
 
     def current(self, now: datetime) -> datetime:
         """The oldest cycle that can still make its deadline, else the last one due today, else the next."""
@@ -58,10 +58,10 @@ class Forecaster:
         now = moment(now, self.timezone)
         cycle = self.current(now) if cycle is None else self.cycles.around(moment(cycle, self.timezone))
         self.cycles.refuse_if_too_early(cycle)
-        past = self._evidence.past(cycle, now)
-        states, today, obstacles = self._evidence.progress(cycle, now, past.usual)
+        past = self._runs.past(cycle, now)
+        states, today, obstacles = self._runs.progress(cycle, now, past.usual)
         done = not np.isnan(today.finished[self._targets]).any()
-        lacking = None if done else self._evidence.lacking(past, np.isnan(today.finished))
+        lacking = None if done else self._runs.lacking(past, np.isnan(today.finished))
         start, finish, finish_p90 = today.started, today.finished, today.finished
         figures: dict[str, Any] = {}
         to_deadline = seconds_between(cycle, self.baseline.deadline(cycle))
@@ -99,8 +99,8 @@ class Forecaster:
         cycle = next(
             each for each in self.cycles.between(now, now + timedelta(days=8)) if instant(each) > instant(now)
         )
-        past = self._evidence.past(cycle, now)
-        if lacking := self._evidence.lacking(past, np.ones(len(self._rows), bool)):
+        past = self._runs.past(cycle, now)
+        if lacking := self._runs.lacking(past, np.ones(len(self._rows), bool)):
             return Advice(lacking)
         return advise(self.baseline, cycle, past.recorded_lengths, float(past.usual[self._rows].max()))
 

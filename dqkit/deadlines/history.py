@@ -32,7 +32,7 @@ def filled(values: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class History:
+class PastTimings:
     """Seconds, with a row for each task, a column for each past cycle, and no gaps."""
 
     durations: Floats
@@ -40,7 +40,7 @@ class History:
     floors: Floats
 
     @classmethod
-    def of(cls, graph: Graph, starts: Floats, finishes: Floats, floors: Floats) -> "History":
+    def of(cls, graph: Graph, starts: Floats, finishes: Floats, floors: Floats) -> "PastTimings":
         waits = np.maximum(starts - graph.ready(finishes, floors[:, None]), 0)
         on_the_day = np.where(starts < _BACKFILL * 2, starts, np.nan)
         waits = filled(np.where(waits < _BACKFILL, waits, np.nan))

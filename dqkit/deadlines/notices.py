@@ -8,8 +8,8 @@ from dqkit.alerts import Notice
 from dqkit.alerts.notice import Level
 from dqkit.core.errors import DqError
 from dqkit.core.periods import instant, period_of
-from dqkit.deadlines.baseline import Baseline
 from dqkit.deadlines.forecast import Forecast, Outlook
+from dqkit.deadlines.promise import Promise
 
 _LEVELS: dict[Outlook, Level] = {
     Outlook.SAFE: "recovered",
@@ -46,7 +46,7 @@ def baseline_notice(forecast: Forecast) -> Notice | None:
     )
 
 
-def unwatchable_notice(baseline: Baseline, error: DqError, now: datetime) -> Notice:
+def unwatchable_notice(baseline: Promise, error: DqError, now: datetime) -> Notice:
     return Notice(
         title=f"Baseline {baseline.name} cannot be watched",
         lines=(error.without_data,),

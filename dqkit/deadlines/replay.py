@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from dqkit.deadlines.graph import Flags, Floats, Graph
-from dqkit.deadlines.history import History
+from dqkit.deadlines.history import PastTimings
 from dqkit.deadlines.weights import (
     before_the_start,
     by_likeness,
@@ -57,7 +57,9 @@ class Scenarios:
         return [values[rows, order[rows, (below < share - 1e-9).sum(axis=1)]] for share in shares]
 
 
-def replay(graph: Graph, history: History, today: Progress, lengths: Floats, seasons: Floats) -> Scenarios:
+def replay(
+    graph: Graph, history: PastTimings, today: Progress, lengths: Floats, seasons: Floats
+) -> Scenarios:
     """`lengths` says how long each past cycle took in all."""
     weights, durations = before_the_start(lengths, seasons), history.durations
     if today.begun.any():

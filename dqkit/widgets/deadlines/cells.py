@@ -5,7 +5,8 @@ from datetime import timedelta
 
 from markupsafe import Markup
 
-from dqkit.deadlines.forecast import Forecast, Outlook, by_the_clock, rounded
+from dqkit.deadlines.clock import by_the_clock, rounded
+from dqkit.deadlines.forecast import Forecast, Outlook
 from dqkit.deadlines.look import LOOKS_LIKE
 from dqkit.widgets.parts import badge, stats
 

@@ -9,8 +9,9 @@ from markupsafe import Markup
 
 from dqkit.core.periods import zone
 from dqkit.deadlines import Baseline
+from dqkit.deadlines.clock import rounded
 from dqkit.deadlines.figures_history import by_cycle
-from dqkit.deadlines.forecast import Forecast, rounded
+from dqkit.deadlines.forecast import Forecast
 from dqkit.widgets.deadlines.cells import figures_of, signed, status_badge
 from dqkit.widgets.deadlines.events import EventList
 from dqkit.widgets.parts import CodeView, Col, Figure, Fold, Screen, Table, Tabs, Text, reveal, stack, tag
