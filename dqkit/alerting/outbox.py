@@ -10,7 +10,7 @@ import polars as pl
 
 from dqkit import store
 from dqkit.alerts import Notice, Subscription
-from dqkit.alerts.limits import Told, after_quiet_hours, when_to_send
+from dqkit.alerts.limits import EarlierAlert, after_quiet_hours, when_to_send
 from dqkit.alerts.notice import one_line
 from dqkit.core.periods import Moment, instant
 from dqkit.definitions import Context
@@ -79,7 +79,7 @@ def _queue(db: Database, subscription: Subscription, notice: Notice, now: dateti
         store.alerts.add(db, _row(subscription, notice, now) | timing)
         return True
 
-    earlier = [Told(row.period, row.problems, row.sent or row.due, row.open) for row in told]
+    earlier = [EarlierAlert(row.period, row.problems, row.sent or row.due, row.open) for row in told]
     answer = when_to_send(subscription, notice, earlier, now)
     row = _row(subscription, notice, now) | {"number": 1 + sum(each.open for each in earlier)}
     if isinstance(answer, str):

@@ -16,7 +16,7 @@ GIVE_UP_AFTER = timedelta(days=3)
 
 
 @dataclass(frozen=True)
-class Told:
+class EarlierAlert:
     """An earlier alert on the same topic to the same subscription. It is `open` until a recovery."""
 
     period: datetime
@@ -26,7 +26,7 @@ class Told:
 
 
 def when_to_send(
-    subscription: Subscription, notice: Notice, earlier: Sequence[Told], now: datetime
+    subscription: Subscription, notice: Notice, earlier: Sequence[EarlierAlert], now: datetime
 ) -> datetime | str:
     """A time, or the reason not to send. One problem that is news is enough for the whole notice."""
     answers = [
@@ -38,7 +38,7 @@ def when_to_send(
 
 
 def _for_problem(
-    subscription: Subscription, notice: Notice, earlier: Sequence[Told], now: datetime
+    subscription: Subscription, notice: Notice, earlier: Sequence[EarlierAlert], now: datetime
 ) -> datetime | str:
     interval, period = parse_duration(subscription.min_interval), instant(notice.period)
     most = 1 if notice.once else subscription.max_alerts

@@ -8,9 +8,9 @@ import numpy as np
 
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import period_of, shift, zone
+from dqkit.deadlines.attempts import Integers
 from dqkit.deadlines.clock import later, seconds_between
 from dqkit.deadlines.graph import Floats
-from dqkit.deadlines.history import Integers
 from dqkit.deadlines.pipeline import Pipeline
 from dqkit.deadlines.promise import Promise, too_early
 from dqkit.deadlines.timetable import Timetable

@@ -10,12 +10,12 @@ import polars as pl
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, instant, moment, zone
 from dqkit.deadlines.advice import Advice, advise
+from dqkit.deadlines.attempts import MICROS, Attempts
 from dqkit.deadlines.clock import later, seconds_between
+from dqkit.deadlines.cycle_runs import CycleRuns
 from dqkit.deadlines.cycles import Cycles, to_micros
-from dqkit.deadlines.evidence import CycleRuns
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.graph import Floats, Graph
-from dqkit.deadlines.history import MICROS, Attempts
 from dqkit.deadlines.pipeline import Pipeline
 from dqkit.deadlines.promise import Promise
 from dqkit.deadlines.replay import Progress, by_averages, replay

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from dqkit.deadlines.attempts import median
 from dqkit.deadlines.graph import Floats
-from dqkit.deadlines.history import median
 
 _LEAST_CYCLES = 10
 _LEAST_NOISE = 0.02

@@ -5,8 +5,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from dqkit.deadlines.attempts import PastTimings
 from dqkit.deadlines.graph import Flags, Floats, Graph
-from dqkit.deadlines.history import PastTimings
 from dqkit.deadlines.weights import (
     before_the_start,
     by_likeness,

@@ -10,7 +10,7 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, instant, moment, period_of, zone
 from dqkit.deadlines import Baseline
 from dqkit.deadlines.advice import Advice
-from dqkit.deadlines.evidence import CYCLES_TO_READ
+from dqkit.deadlines.cycle_runs import CYCLES_TO_READ
 from dqkit.deadlines.forecast import Forecast, Outlook, outlook
 from dqkit.deadlines.forecaster import Forecaster
 from dqkit.definitions import Context, given_or_saved

@@ -6,11 +6,11 @@ from datetime import datetime
 import numpy as np
 
 from dqkit.core.numbers import plural
+from dqkit.deadlines.attempts import MICROS, Attempts, Integers, PastTimings, filled, median
 from dqkit.deadlines.clock import seconds_between
 from dqkit.deadlines.cycles import Cycles, to_micros
 from dqkit.deadlines.graph import Flags, Floats, Graph
 from dqkit.deadlines.growth import grown
-from dqkit.deadlines.history import MICROS, Attempts, Integers, PastTimings, filled, median
 from dqkit.deadlines.pipeline import Pipeline
 from dqkit.deadlines.replay import Progress
 from dqkit.deadlines.runs import BROKEN, DONE, State
