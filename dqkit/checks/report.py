@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,8 @@ from dqkit.core.numbers import Unit, exact
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from dqkit.checks.explain import Explanation
 
 FORMAT_VERSION = 1
 
@@ -49,21 +52,30 @@ class Report(Findings):
         with self.live() as scoped:
             return row_finder.bad_rows(scoped, chosen, limit)
 
-    def split(self) -> tuple[Any, Any]:
-        """The good rows and the bad. A duplicate's first copy is good."""
+    def split(self, *, broken_rules: bool = False) -> tuple[Any, Any]:
+        """The good rows and the bad. A duplicate's first copy is good.
+
+        With `broken_rules`, the bad rows have a column of that name, which lists the rules that each breaks.
+        """
         for result in self._row_results():
             if result.category == "strong:error" and result.rows != 0:
                 raise DqError(
                     f"No row is known to be good while {result.rule.label!r} is in error: {result.message}"
                 )
         with self.live() as scoped:
-            return row_finder.split(scoped, [each.rule for each in self._row_results() if each.value])
+            broken = [each.rule for each in self._row_results() if each.value]
+            return row_finder.split(scoped, broken, broken_rules)
 
-    def explain(self, rule: RuleRef, **options: Any) -> Any:
-        """The segments that account for a metric's change, or hold most of a row rule's violations."""
+    def explain(
+        self, rule: RuleRef, *, against: Any = None, by: str | Iterable[str] | None = None
+    ) -> "Explanation":
+        """The segments that account for a metric's change, or hold most of a row rule's violations.
+
+        `against` is a baseline such as '7d', a scope, or another table. `by` names the columns to try.
+        """
         from dqkit.checks.explain import explain
 
-        return explain(self, self.result(rule), **options)
+        return explain(self, self.result(rule), against=against, by=by)
 
     def to_polars(self) -> pl.DataFrame:
         """One row per rule, in order."""

@@ -32,7 +32,7 @@ def bad_rows(scoped: ScopedTable, rules: Sequence[Rule], limit: int | None = Non
     return as_users_frame(scoped, rows if limit is None else rows.head(limit))
 
 
-def split(scoped: ScopedTable, rules: Sequence[Rule]) -> tuple[Any, Any]:
+def split(scoped: ScopedTable, rules: Sequence[Rule], labelled: bool = False) -> tuple[Any, Any]:
     """The scope's rows in two. A duplicate's first copy is good."""
     picks = [(rule.label, scoped.problems(rule)) for rule in rules]
     predicates = [
@@ -49,7 +49,9 @@ def split(scoped: ScopedTable, rules: Sequence[Rule]) -> tuple[Any, Any]:
         if picks
         else pl.repeat(False, found.marks.height, eager=True)
     )
-    return found.take(~bad), found.take(bad)
+    return found.take(~bad), found.take(
+        bad, unused_name(BROKEN_RULES, scoped.schema.names) if labelled else None
+    )
 
 
 def as_users_frame(scoped: ScopedTable, rows: pl.DataFrame) -> Any:
@@ -83,7 +85,7 @@ class _Marked:
         self._labels.append(label)
 
     def labels(self) -> pl.Series:
-        """For each row, of which every one has a mark, the labels of its marks."""
+        """For each row that has a mark, the labels of its marks."""
         marked = [
             pl.DataFrame({"row": mark.arg_true()}).with_columns(label=pl.lit(label))
             for label, mark in zip(self._labels, self.marks, strict=True)

@@ -30,7 +30,7 @@ class _Constructor(ModelMetaclass):
             )
         if twice := [name for name in names[: len(args)] if name in fields]:
             raise DefinitionError(f"{cls.call_name()} was given {twice[0]} twice.")
-        return cls.from_data(dict(zip(names, args, strict=False)) | fields)
+        return cls.from_arguments(dict(zip(names, args, strict=False)) | fields)
 
     if not TYPE_CHECKING:  # Checkers would show this in place of each definition's own constructor.
         __call__ = _call
@@ -85,6 +85,11 @@ class Definition(Model, metaclass=_Constructor):
             return cls.model_validate(data)
         except ValidationError as error:
             raise _in_plain_words(cls, error) from None
+
+    @classmethod
+    def from_arguments(cls, data: Mapping[str, Any]) -> Self | list[Self]:
+        """What a call, or an item of a list in YAML, makes."""
+        return cls.from_data(data)
 
     def to_data(self) -> dict[str, Any]:
         """Plain values for YAML or JSON, without the defaults."""

@@ -23,7 +23,7 @@ from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.deadlines import Pipeline
 from dqkit.definitions.context import FORMAT_VERSION, Context, kind_of
 from dqkit.monitors import Monitor
-from dqkit.rules.base import as_rule
+from dqkit.rules.base import as_rules
 
 D = TypeVar("D", bound=Definition)
 _UNSAFE = re.compile(r"[^\w.-]|^[.-]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).", re.IGNORECASE)
@@ -233,7 +233,7 @@ def _blamed(fields: dict[str, Any], error: DefinitionError) -> list[str | int]:
         fields["rules"] if keys == ["rules"] and isinstance(fields["rules"], list) else ()
     ):
         try:
-            as_rule(rule)
+            as_rules(rule)
         except DefinitionError:
             return ["rules", position]
     return keys

@@ -17,9 +17,10 @@ from dqkit.monitoring.sources import list_tables, schemas_of, table_of
 from dqkit.monitors import Monitor
 from dqkit.monitors.monitor import other_tables
 from dqkit.monitors.places import anchored
-from dqkit.rules.base import Rule
+from dqkit.rules.base import Rule, Severity
 from dqkit.rules.templates import Catalogue, SqlTemplate, templates
 from dqkit.rules.templates.template import AnyTemplate
+from dqkit.thresholds import Threshold
 
 Patterns = str | Iterable[str]
 
@@ -42,12 +43,14 @@ def apply_template(
     scope: str | None = None,
     every: str | None = None,
     owner: str | None = None,
+    expect: str | Threshold | None = None,
+    severity: Severity = "strong",
     **options: Any,
 ) -> Batch:
     """`plan_template`, and then attach the rules. Doing it twice adds nothing twice."""
     return plan_template(
         ws, template, source=source, tables=tables, fields=fields, types=types, described=described,
-        suffix=suffix, scope=scope, every=every, owner=owner, **options,
+        suffix=suffix, scope=scope, every=every, owner=owner, expect=expect, severity=severity, **options,
     ).attach()  # fmt: skip
 
 
@@ -64,15 +67,18 @@ def plan_template(
     scope: str | None = None,
     every: str | None = None,
     owner: str | None = None,
+    expect: str | Threshold | None = None,
+    severity: Severity = "strong",
     **options: Any,
 ) -> Batch:
     """A rule for each chosen table or field, and the monitor that it would go to. Nothing is saved.
 
     Tables are a source's, or else paths; they, `fields` and `types` are names or patterns like "ods_*".
     `described` is part of a description. A table's monitor with that scope is used, or else a new one.
-    `options` are those that this template's own `rule` takes, such as `severity` or a parameter of its SQL.
+    `options` are those that this template's own `rule` takes, such as `warn` or a parameter of its SQL.
     """
     chosen = list_templates(ws)[template] if isinstance(template, str) else template
+    options |= {"severity": severity} | ({} if expect is None else {"expect": expect})
     monitors, placements, skipped = load_all(ws, Monitor), list[Placement](), {}
     found = _tables_matching(ws, source, tables, monitors)
     if chosen.level == "table":

@@ -1,3 +1,4 @@
+# mypy: disable-error-code="overload-overlap"
 # Made by `python -m tests.generate`.
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -6,8 +7,9 @@ from dqkit.core.tables import FileRef, TableRef
 from dqkit.rules.base import Rule
 from dqkit.thresholds.base import Threshold
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
+@overload
 def between(
     col: str, low: float | Decimal | date | str | None = None,
     high: float | Decimal | date | str | None = None, *, expect: str | Threshold | None = None,
@@ -20,7 +22,21 @@ def between(
 
     >>> r.between("amount", 0, 5000)
     """
+@overload
+def between(
+    col: Iterable[str], low: float | Decimal | date | str | None = None,
+    high: float | Decimal | date | str | None = None, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """Each number or date is within inclusive bounds. Text that is neither breaks the rule.
 
+    >>> r.between("amount", 0, 5000)
+    """
+
+@overload
 def date_gaps(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -32,7 +48,20 @@ def date_gaps(
 
     >>> r.date_gaps("ordered_at", expect="= 0")
     """
+@overload
+def date_gaps(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The number of days between the first and the last that have no row.
 
+    >>> r.date_gaps("ordered_at", expect="= 0")
+    """
+
+@overload
 def distinct_count(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -44,7 +73,20 @@ def distinct_count(
 
     >>> r.distinct_count("country", expect=">= 5")
     """
+@overload
+def distinct_count(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The number of different values.
 
+    >>> r.distinct_count("country", expect=">= 5")
+    """
+
+@overload
 def distinct_rate(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -56,7 +98,20 @@ def distinct_rate(
 
     >>> r.distinct_rate("email", expect="> 90%")
     """
+@overload
+def distinct_rate(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """Different values divided by rows.
 
+    >>> r.distinct_rate("email", expect="> 90%")
+    """
+
+@overload
 def drift(
     col: str, reference: str | PathLike[str] | FileRef | TableRef | Any, *, bins: int = 10,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
@@ -65,6 +120,21 @@ def drift(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
+    """The population stability index against a reference table: under 0.1 is steady, over 0.25 has moved.
+
+    Numbers are binned at the reference's quantiles, and text by its commonest values.
+
+    >>> r.drift("amount", "last_month.parquet", expect="< 0.25")
+    """
+@overload
+def drift(
+    col: Iterable[str], reference: str | PathLike[str] | FileRef | TableRef | Any, *, bins: int = 10,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
     """The population stability index against a reference table: under 0.1 is steady, over 0.25 has moved.
 
     Numbers are binned at the reference's quantiles, and text by its commonest values.
@@ -84,6 +154,7 @@ def duplicate_rate(
     >>> r.duplicate_rate("email", expect="< 2%")
     """
 
+@overload
 def freshness(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -95,7 +166,20 @@ def freshness(
 
     >>> r.freshness("ordered_at", expect="< 6h")
     """
+@overload
+def freshness(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The time from the newest value to the run, in seconds. Later values are passed over.
 
+    >>> r.freshness("ordered_at", expect="< 6h")
+    """
+
+@overload
 def group_count(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -107,7 +191,20 @@ def group_count(
 
     >>> r.group_count("channel", expect="= 3")
     """
+@overload
+def group_count(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The number of groups that the column makes, the missing values being one.
 
+    >>> r.group_count("channel", expect="= 3")
+    """
+
+@overload
 def has_format(
     col: str,
     format: Literal['email', 'url', 'uuid', 'ipv4', 'ipv6', 'phone', 'cn_id_card', 'cn_mobile', 'cn_landline', 'decimal', 'date', 'yyyymmdd', 'mm/dd/yy', 'cn_date', 'iso8601', 'datetime', 'datetime_ms', 'time', 'money', 'money_cny', 'money_usd', 'money_gbp', 'money_eur', 'money_jpy'],
@@ -121,7 +218,22 @@ def has_format(
 
     >>> r.has_format("email", "email")
     """
+@overload
+def has_format(
+    col: Iterable[str],
+    format: Literal['email', 'url', 'uuid', 'ipv4', 'ipv6', 'phone', 'cn_id_card', 'cn_mobile', 'cn_landline', 'decimal', 'date', 'yyyymmdd', 'mm/dd/yy', 'cn_date', 'iso8601', 'datetime', 'datetime_ms', 'time', 'money', 'money_cny', 'money_usd', 'money_gbp', 'money_eur', 'money_jpy'],
+    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """Each value has a named format, such as email, uuid or date.
 
+    >>> r.has_format("email", "email")
+    """
+
+@overload
 def in_set(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
@@ -133,7 +245,20 @@ def in_set(
 
     >>> r.in_set("status", ["open", "paid", "refunded"])
     """
+@overload
+def in_set(
+    col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """Each value is one of a list.
 
+    >>> r.in_set("status", ["open", "paid", "refunded"])
+    """
+
+@overload
 def increasing(
     col: str, *, order_by: str | Iterable[str], strictly: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
@@ -146,7 +271,21 @@ def increasing(
 
     >>> r.increasing("odometer", order_by="read_at", by="car_id")
     """
+@overload
+def increasing(
+    col: Iterable[str], *, order_by: str | Iterable[str], strictly: bool = False,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """No value is below the one before it, within each `by` group. Tied rows may come in any order.
 
+    >>> r.increasing("odometer", order_by="read_at", by="car_id")
+    """
+
+@overload
 def length(
     col: str, low: int | None = None, high: int | None = None, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
@@ -154,6 +293,19 @@ def length(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
+    """Each value's number of characters is within inclusive bounds.
+
+    >>> r.length("country", 2, 2)
+    """
+@overload
+def length(
+    col: Iterable[str], low: int | None = None, high: int | None = None, *,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
     """Each value's number of characters is within inclusive bounds.
 
     >>> r.length("country", 2, 2)
@@ -171,6 +323,7 @@ def match_rate(
     >>> r.match_rate("status = 'paid'", expect="> 80%")
     """
 
+@overload
 def matches(
     col: str, regex: str, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
@@ -182,7 +335,20 @@ def matches(
 
     >>> r.matches("sku", "[A-Z]{2}-[0-9]+")
     """
+@overload
+def matches(
+    col: Iterable[str], regex: str, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """Each whole value matches a regular expression, in RE2's syntax.
 
+    >>> r.matches("sku", "[A-Z]{2}-[0-9]+")
+    """
+
+@overload
 def max(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -194,7 +360,20 @@ def max(
 
     >>> r.max("amount", expect="< 5000")
     """
+@overload
+def max(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The largest value.
 
+    >>> r.max("amount", expect="< 5000")
+    """
+
+@overload
 def mean(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -206,7 +385,20 @@ def mean(
 
     >>> r.mean("amount", by="country", expect="between 20 and 200")
     """
+@overload
+def mean(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The average.
 
+    >>> r.mean("amount", by="country", expect="between 20 and 200")
+    """
+
+@overload
 def median(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -218,7 +410,20 @@ def median(
 
     >>> r.median("amount", expect="between 20 and 80")
     """
+@overload
+def median(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The middle value.
 
+    >>> r.median("amount", expect="between 20 and 80")
+    """
+
+@overload
 def min(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -230,7 +435,20 @@ def min(
 
     >>> r.min("amount", expect=">= 0")
     """
+@overload
+def min(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The smallest value.
 
+    >>> r.min("amount", expect=">= 0")
+    """
+
+@overload
 def not_blank(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -242,7 +460,20 @@ def not_blank(
 
     >>> r.not_blank("email")
     """
+@overload
+def not_blank(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """No value is missing, empty or only white space.
 
+    >>> r.not_blank("email")
+    """
+
+@overload
 def not_in_set(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
@@ -254,7 +485,20 @@ def not_in_set(
 
     >>> r.not_in_set("country", ["", "N/A"])
     """
+@overload
+def not_in_set(
+    col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """No value is one of a list.
 
+    >>> r.not_in_set("country", ["", "N/A"])
+    """
+
+@overload
 def not_null(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -266,7 +510,20 @@ def not_null(
 
     >>> r.not_null("customer_id", expect="< 1%")
     """
+@overload
+def not_null(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """No value is missing.
 
+    >>> r.not_null("customer_id", expect="< 1%")
+    """
+
+@overload
 def null_rate(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -278,7 +535,20 @@ def null_rate(
 
     >>> r.null_rate("email", expect="< 5%")
     """
+@overload
+def null_rate(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The share of rows in which the value is missing.
 
+    >>> r.null_rate("email", expect="< 5%")
+    """
+
+@overload
 def quantile(
     col: str, q: float, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
@@ -286,6 +556,18 @@ def quantile(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
+    """The value that a share of the others is below, interpolated linearly.
+
+    >>> r.quantile("amount", 0.95, expect="< 400")
+    """
+@overload
+def quantile(
+    col: Iterable[str], q: float, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
     """The value that a share of the others is below, interpolated linearly.
 
     >>> r.quantile("amount", 0.95, expect="< 400")
@@ -304,6 +586,7 @@ def reconcile(
     >>> r.reconcile(r.sum("amount"), "ledger.parquet", expect="< 0.1%")
     """
 
+@overload
 def references(
     col: str, other_table: str | PathLike[str] | FileRef | TableRef | Any, other_col: str | None = None,
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
@@ -312,6 +595,19 @@ def references(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
+    """Each value is found in a column of another table.
+
+    >>> r.references("customer_id", "customers.parquet", "id")
+    """
+@overload
+def references(
+    col: Iterable[str], other_table: str | PathLike[str] | FileRef | TableRef | Any,
+    other_col: str | None = None, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
     """Each value is found in a column of another table.
 
     >>> r.references("customer_id", "customers.parquet", "id")
@@ -391,6 +687,7 @@ def sql_rows(
     >>> r.sql_rows("select * from ${tableName} where amount < 0")
     """
 
+@overload
 def stddev(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -402,7 +699,20 @@ def stddev(
 
     >>> r.stddev("amount", expect="> 0")
     """
+@overload
+def stddev(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The sample standard deviation.
 
+    >>> r.stddev("amount", expect="> 0")
+    """
+
+@overload
 def sum(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
@@ -410,6 +720,18 @@ def sum(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
+    """The exact total, which is 0 for no values.
+
+    >>> r.sum("amount", expect=dq.Dynamic())
+    """
+@overload
+def sum(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
     """The exact total, which is 0 for no values.
 
     >>> r.sum("amount", expect=dq.Dynamic())
@@ -427,6 +749,7 @@ def table_size(
     >>> r.table_size(expect=dq.Fluctuation("1d"))
     """
 
+@overload
 def unexpected_values(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
@@ -434,6 +757,18 @@ def unexpected_values(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
+    """The number of different values that are not in a list.
+
+    >>> r.unexpected_values("status", ["open", "paid"], expect="<= 1")
+    """
+@overload
+def unexpected_values(
+    col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
     """The number of different values that are not in a list.
 
     >>> r.unexpected_values("status", ["open", "paid"], expect="<= 1")

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
+from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.numbers import Unit
@@ -182,7 +183,22 @@ class RowRule(Rule):
 
 
 class OnColumn(Rule):
-    col: ColumnName = Field(kw_only=False, title="Column")
+    col: Annotated[ColumnName, Takes(str | Iterable[str])] = Field(kw_only=False, title="Column")
+
+    @classmethod
+    def from_arguments(cls, data: Mapping[str, Any]) -> Self | list[Self]:
+        """Several columns make a rule for each."""
+        names = data.get("col")
+        if isinstance(names, str | Mapping) or not isinstance(names, Iterable) or hasattr(names, "columns"):
+            return cls.from_data(data)
+        made: dict[str, Self] = {}
+        for name in names:
+            rule = cls.from_data({**data, "col": name})
+            data = rule.given()  # Another argument may be an iterator, which is now used up.
+            made[name] = rule.replace(name=f"{rule.name}: {name}") if rule.name else rule
+        if not made:
+            raise DefinitionError(f"{cls.call_name()}: col: Give at least one column.", {"col": "Give one."})
+        return list(made.values())
 
     def subject(self, table: Context) -> Column:
         return self.column(table, self.col)
@@ -207,6 +223,20 @@ def as_rule(data: Any) -> Rule:
     """A rule from its YAML mapping, or itself."""
     if isinstance(data, Rule):
         return data
+    kind, fields = _kind_and_fields(data)
+    return kind.from_data(fields)
+
+
+def as_rules(data: Any) -> list[Rule]:
+    """The same for an item of a list of rules, which may be those for several columns."""
+    if isinstance(data, Rule | list | tuple):
+        return [data] if isinstance(data, Rule) else list(map(as_rule, data))
+    kind, fields = _kind_and_fields(data)
+    made = kind.from_arguments(fields)
+    return made if isinstance(made, list) else [made]
+
+
+def _kind_and_fields(data: Any) -> tuple[type[Rule], dict[str, Any]]:
     if isinstance(data, type) and issubclass(data, Rule):
         raise DefinitionError(f"{data.call_name()} must be called, as in {data.call_name()}(...).")
     if not isinstance(data, Mapping) or "kind" not in data:
@@ -220,7 +250,7 @@ def as_rule(data: Any) -> Rule:
         raise DefinitionError.of_field(
             "kind", f"There is no rule kind {kind!r}. {suggest_names(kind, Rule.kinds)}"
         )
-    return Rule.kinds[kind].from_data(fields)
+    return Rule.kinds[kind], fields
 
 
 AnyRule = Annotated[Rule, PlainValidator(as_rule)]

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dqkit.core.errors import DefinitionError
-from dqkit.rules.base import Rule, as_rule
+from dqkit.rules.base import Rule, as_rules
 
 FORMAT_VERSION = 1
 MOST_RULES = 10_000
 PathLike = str | os.PathLike[str]
-Rules = Iterable[Rule] | Rule | PathLike
+Rules = Iterable[Rule | list[Rule]] | Rule | PathLike
 
 
 def rule_list(rules: Any) -> list[Rule]:
@@ -20,7 +20,7 @@ def rule_list(rules: Any) -> list[Rule]:
     several = isinstance(rules, Iterable) and not isinstance(rules, Rule | Mapping)
     listed: list[Rule] = []
     for each in rules if several else [rules]:
-        listed.append(as_rule(each))
+        listed += as_rules(each)
         _check_count(len(listed))
     return listed
 
@@ -32,11 +32,11 @@ def rules_to_run(rules: Any) -> list[Rule]:
     return listed
 
 
-def rules_document(rules: Iterable[Rule]) -> dict[str, Any]:
+def rules_document(rules: Rules) -> dict[str, Any]:
     return {"version": FORMAT_VERSION, "rules": [rule.to_data() for rule in rule_list(rules)]}
 
 
-def save_rules(rules: Iterable[Rule], path: PathLike) -> None:
+def save_rules(rules: Rules, path: PathLike) -> None:
     """Write rules as YAML. Comments in a file that is already there are kept."""
     from dqkit.core.documents import write_document
 
@@ -71,10 +71,11 @@ def parse_rules(text: str, origin: str = "The text") -> list[Rule]:
     rules = []
     for position, data in enumerate(listed):
         try:
-            rules.append(as_rule(data))
+            rules += as_rules(data)
         except DefinitionError as error:
             line = line_of(text, *under, position, *list(error.problems)[:1])
             raise DefinitionError(f"{origin}, line {line}: {error}") from None
+        _check_count(len(rules))
     return rules
 
 

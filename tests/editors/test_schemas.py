@@ -80,7 +80,7 @@ def test_what_the_docs_show_passes():
         ("{kind: not_null}", "'col' is a required"),
         ("{kind: not_null, col: a, severty: weak}", "'severty' was unexpected"),
         ("{kind: not_null, col: a, severity: high}", "'high' is not one of"),
-        ("{kind: not_null, col: [a, b]}", "is not of type 'string'"),
+        ("{kind: not_null, col: {a: b}}", "is not valid"),
         ("{kind: in_set, col: a, values: x}", "is not of type 'array'"),
         ("{kind: quantile, col: a, q: 95}", "greater than the maximum"),
         ("{kind: has_format, col: a, format: e-mail}", "'e-mail' is not one of"),

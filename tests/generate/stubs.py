@@ -3,10 +3,12 @@
 import inspect
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterable
+from typing import overload
 
 from dqkit.core.arguments import spelled
 from dqkit.core.definition import Code, parameters
-from dqkit.rules.base import Rule
+from dqkit.rules.base import OnColumn, Rule
 from tests.generate.definitions import exported, has_constructor, rule_kinds
 
 
@@ -56,8 +58,22 @@ def indented(text):
 def rules():
     stub = Stub()
     returns = stub.name_of(Rule)
-    return stub.text(
-        [stub.function(kind.kind, parameters(kind), returns, inspect.getdoc(kind)) for kind in rule_kinds()]
+
+    def functions(kind):
+        listed, doc = parameters(kind), inspect.getdoc(kind)
+        if not issubclass(kind, OnColumn):
+            return stub.function(kind.kind, listed, returns, doc)
+        col, *rest = listed
+        one = col.replace(annotation=str if col.default is col.empty else str | None)
+        many = col.replace(annotation=Iterable[str], default=col.empty)
+        return "".join(
+            f"@{stub.name_of(overload)}\n" + stub.function(kind.kind, [first, *rest], made, doc)
+            for first, made in [(one, returns), (many, f"list[{returns}]")]
+        )
+
+    # One name is also an iterable of text, and takes the first of the two signatures.
+    return '# mypy: disable-error-code="overload-overlap"\n' + stub.text(
+        [functions(kind) for kind in rule_kinds()]
     )
 
 

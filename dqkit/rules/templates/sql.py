@@ -15,6 +15,7 @@ from dqkit.core.partitions import depends_on_time
 from dqkit.core.schema import ANY_TYPE, Type
 from dqkit.rules.base import Dimension, Rule
 from dqkit.rules.fields import Expectation, QueryText
+from dqkit.rules.templates.making import MakesRules
 
 COLUMN = "column"
 _PLACEHOLDER = re.compile(r"\$\{(?!tableName\})([^\W\d]\w*)\}")
@@ -23,7 +24,7 @@ _PIECES = re.compile(r"""(--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|`[^`]*`)""", re.DOT
 Value = bool | int | float | str
 
 
-class SqlTemplate(constructors.SqlTemplateInit, Definition, init=False):
+class SqlTemplate(constructors.SqlTemplateInit, MakesRules, Definition, init=False):
     """A template of your own: a named query that makes rules.
 
     `${tableName}` is the table, `${column}` the chosen field, and any other `${name}` a parameter.
@@ -88,8 +89,7 @@ class SqlTemplate(constructors.SqlTemplateInit, Definition, init=False):
     def threshold(self) -> str:
         return self.expect.describe() if self.expect else "yours"
 
-    def rule(self, *cols: str, **options: Any) -> Rule:
-        """Options are the template's parameters, and those of any rule."""
+    def make(self, cols: tuple[str, ...], options: dict[str, Any]) -> list[Rule]:
         if len(cols) != (self.level == "field" and COLUMN not in options):
             raise DefinitionError(f"{self.name!r} takes {'one' if self.level == 'field' else 'no'} column.")
         given = {name: options.pop(name) for name in self.placeholders if name in options}
@@ -103,10 +103,7 @@ class SqlTemplate(constructors.SqlTemplateInit, Definition, init=False):
             "dimension": None if self.dimension == "accuracy" else self.dimension,
         }
         shared = {"flags": self.flags, "expect": self.expect, "description": self.description}
-        return Rule.kinds[self.kind].from_data(fields | shared | options)
-
-    def rules(self, *cols: str, **options: Any) -> list[Rule]:
-        return [self.rule(*cols, **options)]
+        return [Rule.kinds[self.kind].from_data(fields | shared | options)]
 
     def made(self, rule: Rule) -> bool:
         """Whether a rule's query is this one, with whatever parameters."""

@@ -9,13 +9,14 @@ import polars as pl
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.schema import Type
 from dqkit.rules.base import Dimension, Rule
+from dqkit.rules.templates.making import MakesRules
 from dqkit.rules.templates.sql import SqlTemplate
 
 Level = Literal["table", "field", "fields"]
 
 
 @dataclass(frozen=True, repr=False)
-class Template:
+class Template(MakesRules):
     """`needs` are the options with no default, beside the columns. `also` is a second rule's template."""
 
     id: str
@@ -42,14 +43,7 @@ class Template:
         default = self.defaults.get("expect") or Rule.kinds[self.kind].usual_threshold
         return default.describe() if default else "yours"
 
-    def rule(self, *cols: str, **options: Any) -> Rule:
-        """Options are the rule's, or those of its threshold, such as warn= or sensitivity=."""
-        if self.also:
-            raise DefinitionError(f"The template {self.id} makes two rules. Use .rules(...).")
-        return self._rule(cols, options)
-
-    def rules(self, *cols: str, **options: Any) -> list[Rule]:
-        """The same as a list, which for one template holds two rules."""
+    def make(self, cols: tuple[str, ...], options: dict[str, Any]) -> list[Rule]:
         return [each._rule(cols, options) for each in (self, self.also) if each]
 
     def made(self, rule: Rule) -> bool:

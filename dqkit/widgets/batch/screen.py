@@ -1,5 +1,7 @@
 """Moving through the five steps. Nothing is saved before the fourth is confirmed."""
 
+from typing import Any
+
 from markupsafe import Markup
 
 from dqkit.core.errors import DefinitionError
@@ -147,7 +149,9 @@ class BatchScreen(BenchScreen):
         if self.settings.value:
             settings = {name: control.read() for name, control in self.settings.controls.items()}
             template, options = self.template, self.form.options or {}
-            choices = self._choices | settings | options | {"suffix": self._suffix.read() or ""}
+            choices: dict[str, Any] = (
+                self._choices | settings | options | {"suffix": self._suffix.read() or ""}
+            )
             self.work.run(
                 lambda: self.ws.plan_template(template, **choices),
                 self._planned,
