@@ -11,8 +11,9 @@ from dqkit.core.numbers import Number, Unit, format_beside, format_share, plural
 from dqkit.core.status import Status, worst
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey, Measurements
-from dqkit.thresholds import Fixed, Past, Verdict
+from dqkit.thresholds import Dynamic, Fixed, Past, Verdict
 
+_MANY_ROWS = 20
 _NO_HISTORY = (
     "This threshold compares with earlier periods, and a single check has none. "
     "Use dq.backtest(..., over='a date column'), or save the rule in a monitor."
@@ -37,7 +38,7 @@ def failed(rule: Rule, error: DqError, rows: int | None = None) -> Result:
 
 
 def judge(rule: Rule, measurements: Measurements, memory: Memory | None = None, query: str = "") -> Result:
-    """`query` is what measured the measurements, for a result that will be recorded."""
+    """`query` is what took the measurements, for a result that will be recorded."""
     unmeasured = not measurements.keys and isinstance(measurements.values[0], DqError)
     if memory and memory.groups and not unmeasured:
         measurements = _with_vanished(rule, measurements, memory.groups)
@@ -61,9 +62,33 @@ def _verdict(
         return Verdict(Status.ERROR)
     if (threshold := rule.threshold) is None:
         return Verdict(Status.MEASURED)
-    return threshold.judge(
-        value, rule.unit, rows, memory.past(key) if memory and threshold.needs_history else None
-    )
+    past = memory.past(key) if memory and threshold.needs_history else None
+    verdict = threshold.judge(value, rule.unit, rows, past)
+    unsure = verdict.status is Status.LEARNING or (isinstance(threshold, Dynamic) and verdict.status.failed)
+    if past and unsure and verdict.status is not Status.CRITICAL and _is_first_void(rule, value, rows, past):
+        reason = "unlike every period before" if verdict.status is Status.LEARNING else verdict.reason
+        return replace(verdict, status=Status.CRITICAL, reason=reason)
+    return verdict
+
+
+def _is_first_void(rule: Rule, value: Number, rows: int | None, past: Past) -> bool:
+    """An empty load or an all-missing column needs little history to be told from the usual."""
+    if not is_void(rule, value, rows) or not (earlier := past.values[: past.end]):
+        return False
+    if rule.unit is Unit.COUNT:
+        return getattr(rule.threshold, "direction", None) != "rise" and min(earlier) >= _MANY_ROWS
+    if rule.unit in (Unit.SHARE, Unit.VIOLATIONS) and (rows or 0) >= _MANY_ROWS:
+        return getattr(rule.threshold, "direction", None) != "drop" and 2 * max(earlier) < value
+    return False
+
+
+def is_void(rule: Rule, value: Any, rows: int | None) -> bool:
+    """Whether the value is that of an empty load, or of a column that is all missing."""
+    if rule.unit is Unit.VIOLATIONS:
+        return bool(value == rows)
+    if rule.unit is Unit.SHARE:
+        return bool(value == 1 and rule.usual_dimension == "completeness")
+    return bool(value == 0 and (rule.additive or rule.unit is not Unit.NUMBER))
 
 
 def _judge_one(rule: Rule, measurements: Measurements, memory: Memory | None) -> Result:

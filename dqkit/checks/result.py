@@ -69,6 +69,10 @@ class Result:
     query: str = field(default="", compare=False)
     seconds: float = field(default=0.0, compare=False)
     """The time of the scan that measured the rule, which other rules may have shared."""
+    new_levels: tuple[GroupKey, ...] = field(default=(), compare=False)
+    """The groups for which a weak rule has just taken a new level. Without `by`, there is one: `()`."""
+    closed: bool = field(default=False, compare=False)
+    """Whether it passed only because the table is closed, which says nothing of its health."""
 
     @property
     def message_without_data(self) -> str:

@@ -7,11 +7,15 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 
 from dqkit.core.errors import DefinitionError
-from dqkit.core.periods import Moment, add_months, instant, moment, zone
+from dqkit.core.periods import Cycle, Moment, add_months, instant, moment, period_of, shift, zone
 
 WHOLE_TABLE = "NOTAPARTITIONTABLE"
 _LONGEST = 200
 
+LAST_PERIOD: dict[Cycle, str] = {
+    "1h": "$[last_hour]", "1d": "$[last_day]", "1w": "$[last_week]", "1mo": "$[last_month]",
+}  # fmt: skip
+_LAST_CYCLES = {written: cycle for cycle, written in LAST_PERIOD.items()}
 _NAMED = {"$bizdate": "${yyyymmdd}", "$gmtdate": "$[yyyymmdd]", "$cyctime": "$[yyyymmddhh24miss]"}
 # What follows `$[` tells ours from a JSON path such as $[0], $[*] or $[last]; `\$` belongs to a regex.
 _EXPRESSION = re.compile(
@@ -72,12 +76,12 @@ def resolve(expression: str, at: Moment | None = None, timezone: str | None = No
         return ""
 
     def filled(found: re.Match[str]) -> str:
-        if (parsed := _parse(found[0])) is None:
+        if (reached := _reached(found[0], scheduled)) is None:
             return found[0]
-        layout, steps = parsed
-        reached = scheduled
-        for step in steps:
-            reached = step.after(reached)
+        if cycle := _LAST_CYCLES.get(found[0]):
+            layouts = {"1d": "%Y-%m-%d", "1w": "%G-W%V", "1mo": "%Y-%m"}
+            return reached.isoformat("T", "minutes") if cycle == "1h" else f"{reached:{layouts[cycle]}}"
+        layout, _ = _parse(found[0]) or ("", [])
         return _FIELD.sub(lambda field: _spell(field[0].lower(), reached), layout)
 
     try:
@@ -93,7 +97,23 @@ def resolve(expression: str, at: Moment | None = None, timezone: str | None = No
 
 def depends_on_time(text: str) -> bool:
     """Whether `resolve` fills in any date. A malformed expression is refused here too."""
-    return any([_parse(found[0]) for found in _EXPRESSION.finditer(text)])  # noqa: C419
+    return any([each in _LAST_CYCLES or _parse(each) for each in _EXPRESSION.findall(text)])  # noqa: C419
+
+
+def earliest_named(text: str, at: datetime) -> datetime | None:
+    """The first of the times that the text's expressions stand for, in a run at the aware time `at`."""
+    reached = (_reached(written, at) for written in _EXPRESSION.findall(text))
+    return min(filter(None, reached), key=instant, default=None)
+
+
+def _reached(written: str, at: datetime) -> datetime | None:
+    if cycle := _LAST_CYCLES.get(written):
+        return shift(period_of(at, cycle), cycle, -1)
+    if (parsed := _parse(written)) is None:
+        return None
+    for step in parsed[1]:
+        at = step.after(at)
+    return at
 
 
 def _scheduled(at: Moment | None, timezone: str | None) -> datetime:

@@ -85,6 +85,25 @@ def shift(at: datetime, every: Cycle, steps: int) -> datetime:
     return at + timedelta(days=steps * (7 if every == "1w" else 1))
 
 
+def periods_apart(earlier: datetime, later: datetime, every: Cycle) -> int:
+    """How many steps of `shift` lead from the period of one time to that of the other."""
+    first, last = period_of(earlier, every), period_of(later, every)
+    if every == "1h":
+        return round((instant(last) - instant(first)) / timedelta(hours=1))
+    if every == "1mo":
+        return (last.year - first.year) * 12 + last.month - first.month
+    return (last.date() - first.date()).days // (7 if every == "1w" else 1)
+
+
+def name_period(period: datetime, every: Cycle) -> str:
+    return f"{period:{ {'1h': '%Y-%m-%d %H:%M', '1mo': '%Y-%m'}.get(every, '%Y-%m-%d') }}"
+
+
+def is_repeated(at: datetime) -> bool:
+    """Whether the clock shows this time twice, as on the night that it goes back."""
+    return instant(at.replace(fold=0)) < instant(at.replace(fold=1))
+
+
 def add_months(at: datetime, months: int) -> datetime:
     """A day that the month reached does not have becomes its last."""
     year, month = divmod(at.year * 12 + at.month - 1 + months, 12)

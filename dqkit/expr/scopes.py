@@ -1,21 +1,26 @@
-"""A scope picks the rows to check: `key=value/key=value`, or any condition."""
+"""A scope picks the rows to check: `key=value/key=value`, `column during period`, or any condition."""
 
 import re
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from dqkit.core.errors import DefinitionError, MeasureError
-from dqkit.core.periods import add_months, moment
+from dqkit.core.partitions import LAST_PERIOD
+from dqkit.core.periods import Cycle, add_months, instant, is_repeated, moment, period_of, shift
 from dqkit.core.schema import TEMPORAL, Column, Schema, Type
 from dqkit.expr import conditions
 from dqkit.expr import nodes as n
-from dqkit.expr.build import all_of
+from dqkit.expr.build import all_of, is_zoned
 from dqkit.expr.constants import during, fit
 
 WHOLE_TABLE = "NOTAPARTITIONTABLE"
 _KEY = r"""\s*(\w[\w.-]*|"[^"]+")\s*=\s*"""
 _PAIR = re.compile(rf"""{_KEY}(?:'([^']*)'\s*|([^='"<>()|]+))""")
 _SQL_WORD = re.compile(r"\s(?:and|or|not|is|in|like|ilike|between|collate)\s", re.IGNORECASE)
+_DURING = re.compile(
+    r"""\s*(\w+|"(?:[^"]|"")+") during ([0-9]{4}-[0-9W][0-9T:+-]*)\s*(?:,(.+))?""", re.DOTALL
+)
 _SPANS = {8: timedelta(days=1), 10: timedelta(hours=1), 12: timedelta(minutes=1), 14: timedelta(seconds=1)}
 
 
@@ -36,29 +41,103 @@ def partition_pairs(scope: str) -> list[tuple[str, str]] | None:
     return pairs
 
 
+class During(NamedTuple):
+    """One period of a time column, and perhaps a further scope."""
+
+    column: str
+    start: datetime
+    every: Cycle
+    rest: str | None
+
+
+def last_period_scope(column: str, every: Cycle, rest: str | None = None) -> str:
+    """The scope of the last whole period before a run."""
+    named = column if re.fullmatch(r"\w+", column) else conditions.quote(column)
+    return f"{named} during {LAST_PERIOD[every]}" + f", {rest}" * bool(rest)
+
+
+def period_named(scope: str, zone: ZoneInfo) -> During | None:
+    """The parts of a resolved scope such as `ordered_at during 2026-W10, country=DE`; None for any other."""
+    if not (found := _DURING.fullmatch(scope)):
+        return None
+    name, spelled, rest = found.groups()
+    every: Cycle = (
+        "1w" if "W" in spelled else "1h" if "T" in spelled else "1mo" if len(spelled) == 7 else "1d"
+    )
+    start = period_of(moment(spelled + "-01" * (every == "1mo"), zone), every)
+    return During(
+        name[1:-1].replace('""', '"') if name[0] == '"' else name, start, every, rest and rest.strip()
+    )
+
+
+def time_value(column: Column, every: Cycle) -> Column | n.AsTime:
+    """What a column's periods are read from."""
+    if column.type not in (*TEMPORAL, Type.TEXT, Type.INTEGER):
+        raise MeasureError(
+            f"{column.name!r} holds {column.type} values, which make no periods. Give a date column."
+        )
+    if every == "1h" and column.type in (Type.DATE, Type.INTEGER):
+        raise MeasureError(f"{column.name!r} holds dates, which have no hours. Use 1d.")
+    return column if column.type in TEMPORAL else n.AsTime(column)
+
+
+def period_span(value: Column | n.AsTime, start: datetime, every: Cycle) -> tuple[datetime, datetime]:
+    """Times without a zone cannot tell the two readings of an hour apart, so either takes in both."""
+    if every == "1h" and not is_zoned(value):
+        return start, start + timedelta(hours=1)
+    return start, shift(start, every, 1)
+
+
+def between_times(value: Column | n.AsTime, start: datetime, end: datetime) -> n.Predicate:
+    """As `during`, with bounds on a yyyymmdd integer itself, which an index or a partition can answer."""
+    if isinstance(value, Column) or value.column.type is not Type.INTEGER:
+        return during(value, start, end)
+    low, high = (int(f"{at:%Y%m%d}") for at in (start, end))
+    bounds = (n.Compare(value.column, ">=", low), n.Compare(value.column, "<", high))
+    return n.AllOf((*bounds, during(value, start, end)))
+
+
 def check_scope(scope: str | None) -> None:
     """Raise DefinitionError if a resolved scope is wrong whatever the table."""
-    if scope and not is_whole_table(scope) and partition_pairs(scope) is None:
+    if scope and (period := period_named(scope, ZoneInfo("UTC"))):
+        check_scope(period.rest)
+    elif scope and not is_whole_table(scope) and partition_pairs(scope) is None:
         conditions.parse(scope)
 
 
-def bind_scope(scope: str | None, schema: Schema, zone: ZoneInfo) -> n.Predicate | None:
+def bind_scope(
+    scope: str | None, schema: Schema, zone: ZoneInfo, meant: datetime | None = None
+) -> n.Predicate | None:
+    """`meant` is the time that the scope was written from, which tells the two readings of an hour apart."""
     if scope is None or is_whole_table(scope):
         return None
+    if period := period_named(scope, zone):
+        value = time_value(schema.find(period.column), period.every)
+        rows = between_times(value, *period_span(value, period.start, period.every))
+        return all_of(rows, bind_scope(period.rest, schema, zone))
     pairs = partition_pairs(scope) or []
-    parts = [partition_predicate(schema.find(name), value, zone) for name, value in pairs]
+    parts = [partition_predicate(schema.find(name), text, zone, meant) for name, text in pairs]
     if parts and None not in parts:
         return all_of(*parts)
     if (len(pairs) == 1 and re.fullmatch(r"[0-9-]+", pairs[0][1])) or len(pairs) > 1:
-        name, value = pairs[parts.index(None)]
-        raise MeasureError(f"{name!r} holds {schema.find(name).type} values, and {value!r} is not one.")
+        name, text = pairs[parts.index(None)]
+        raise MeasureError(f"{name!r} holds {schema.find(name).type} values, and {text!r} is not one.")
     return conditions.bind(scope, schema)
 
 
-def partition_predicate(column: Column, value: str, zone: ZoneInfo) -> n.Predicate | None:
+def partition_predicate(
+    column: Column, value: str, zone: ZoneInfo, meant: datetime | None = None
+) -> n.Predicate | None:
     """None if the value does not fit the column. On a time, it means all of the span that it spells."""
     if column.type in TEMPORAL:
-        return during(column, *span) if (span := time_span(value, zone)) else None
+        if (span := time_span(value, zone)) is None:
+            return None
+        start, end = span
+        length = end.replace(tzinfo=None) - start.replace(tzinfo=None)
+        if meant and column.zoned and is_repeated(start) and length <= timedelta(hours=1):
+            start = start.replace(fold=meant.fold)
+            end = (instant(start) + length).astimezone(zone)
+        return during(column, start, end)
     if column.type is Type.INTEGER and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
         value = value.replace("-", "")
     constant = None if column.type is Type.OTHER else fit(column, value, zone)

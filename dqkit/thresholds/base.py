@@ -16,12 +16,20 @@ Direction = Literal["absolute", "rise", "drop"]
 
 @dataclass(frozen=True, slots=True)
 class Past:
-    """The periods before `period` that may serve as a baseline, oldest first, aware and in one zone."""
+    """The periods before `period` that may serve as a baseline, oldest first, aware and in one zone.
+
+    All times are those of the data, and its runs come `lag` periods later.
+    """
 
     period: datetime
     every: Cycle
     times: Sequence[datetime]
     values: Sequence[Number]
+    rows: Sequence[int | None] = ()
+    """How many rows stand behind each value, if the metric is a share or an average."""
+    set_aside: Sequence[tuple[datetime, Number]] = ()
+    """The critical periods, which are no baseline."""
+    lag: int = 0
 
     @property
     def end(self) -> int:
@@ -82,7 +90,7 @@ class Threshold(Definition):
             cls.kinds[cls.kind] = cls
 
     def judge(self, value: Number, unit: Unit, rows: int | None = None, past: Past | None = None) -> Verdict:
-        """`rows` is what a share of violations divides by. `past` is given if `needs_history`."""
+        """`rows` is how many the value was measured on. `past` is given if `needs_history`."""
         raise NotImplementedError
 
     def describe(self) -> str:
@@ -93,7 +101,7 @@ class Threshold(Definition):
         """Raise ValueError if this threshold makes no sense for a metric of that unit."""
 
     def earliest_needed(self, period: datetime, every: Cycle) -> datetime:
-        """How far back `past` must reach. It also always holds the nearest earlier period on record."""
+        """How far back `past` must reach. It also holds what may stand in for a missing period."""
         return period
 
     def to_data(self) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """The earlier values that a value is compared with: '1d', '6h', 'previous', 'month_start', 'avg_7d'."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import MAX_PREC, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -15,19 +16,26 @@ from dqkit.core.arguments import Takes
 from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Number, exact, plural
-from dqkit.core.periods import Cycle, instant, period_of, shift
+from dqkit.core.periods import Cycle, instant, name_period, period_of, shift
 from dqkit.thresholds.base import Past
 
 _COUNTED = re.compile(r"(avg_)?([1-9][0-9]{0,8})([dh])")
 _MOST = 20
+_EARLIER = 3
+_SEARCHED = 2_000
 
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """The values on record for a baseline: one period's, or all of an averaged window's."""
+    """The values on record for a baseline: one period's, or all of an averaged window's.
+
+    `stand_in` names them if they are not the ones asked for. `earlier` came just before a single period.
+    """
 
     values: list[Number]
     period: datetime | None = None
+    stand_in: str = ""
+    earlier: tuple[Number, ...] = ()
 
     def mean(self) -> Fraction:
         return _total(map(exact, self.values)) / len(self.values)
@@ -67,18 +75,51 @@ class Baseline:
         return earlier if self.kind == "average" else period_of(earlier, every)
 
     def sample(self, past: Past) -> Sample | None:
-        end = past.end
+        """A period that is critical or not on record has the nearest earlier sound one stand in."""
+        if self.kind == "average":
+            return self._window(past)
+        start = self.start(past.period, past.every)
         if self.kind == "previous":
-            first = max(end - 1, 0)
+            end = past.end
+        elif instant(start) < instant(past.period):
+            end = past.index(instant(start) + timedelta(seconds=1))
         else:
-            start = instant(self.start(past.period, past.every))
-            first = past.index(start)
-            if self.kind != "average":
-                end = first + (first < end and instant(past.times[first]) == start)
-        values = [value for value in past.values[first:end] if is_finite(value)]
-        if not values:
             return None
-        return Sample(values, None if self.kind == "average" else past.times[first])
+        nearest = range(end - 1, max(end - _SEARCHED, 0) - 1, -1)
+        slot = self._slot(start, past.every)
+        alike = (i for i in nearest if self._slot(past.times[i], past.every) == slot)
+        found = _first_finite(alike, past) or _first_finite(iter(nearest), past)
+        if not found:
+            return None
+        value, *earlier = (past.values[i] for i in found)
+        period = past.times[found[0]]
+        if self.kind == "previous":
+            asked_for = not past.set_aside or instant(past.set_aside[-1][0]) < instant(period)
+        else:
+            asked_for = instant(period) == instant(start)
+        return Sample([value], period, "" if asked_for else name_period(period, past.every), tuple(earlier))
+
+    def _slot(self, period: datetime, every: Cycle) -> tuple[int, int]:
+        """Whole weeks are asked for to compare like weekdays, and whole days to compare like hours."""
+        hours = self.count * (24 if self.kind == "days" else 1)
+        by_weekday = hours and hours % 168 == 0 and every in ("1h", "1d")
+        by_hour = self.kind != "previous" and hours % 24 == 0
+        return period.weekday() if by_weekday else 0, period.hour if by_hour else 0
+
+    def _window(self, past: Past) -> Sample | None:
+        end, stand_in = past.end, ""
+        first = past.index(self.start(past.period, past.every))
+        interrupted = end and past.set_aside and instant(past.set_aside[-1][0]) > instant(past.times[end - 1])
+        if end and (first == end or interrupted):
+            last = past.times[end - 1]
+            first = min(past.index(self.start(shift(last, past.every, 1), past.every)), end - 1)
+            stand_in = f"the {self.count}-day average up to {name_period(last, past.every)}"
+        values = [value for value in past.values[first:end] if is_finite(value)]
+        return Sample(values, None, stand_in) if values else None
+
+
+def _first_finite(positions: Iterator[int], past: Past) -> list[int]:
+    return list(islice((i for i in positions if is_finite(past.values[i])), 1 + _EARLIER))
 
 
 @lru_cache(maxsize=1024)

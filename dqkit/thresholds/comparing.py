@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from dqkit.core.numbers import Number, Unit, exact, format_value
-from dqkit.core.periods import Cycle, instant
+from dqkit.core.periods import Cycle, instant, shift
 from dqkit.core.status import Status
 from dqkit.thresholds.base import NOT_FINITE, Comparison, Past, Threshold, Verdict
 from dqkit.thresholds.baselines import BaselineNames, Sample, is_finite, parse_baseline
@@ -55,11 +55,12 @@ class Comparing(Threshold):
                 missing.append(baseline.words)
                 continue
             level = sample.values[0] if sample.period else float(sample.mean())
-            comparisons.append(
-                Comparison(baseline.name, outcome.status, level, outcome.change, sample.period)
-            )
+            run = shift(sample.period, past.every, past.lag) if past and sample.period else None
+            comparisons.append(Comparison(baseline.name, outcome.status, level, outcome.change, run))
             judged.append((outcome, level))
-            phrases.append(f"{outcome.words} {baseline.words} ({format_value(level, unit)})")
+            instead = f", standing in for {baseline.words}" * bool(sample.stand_in)
+            named = f"{sample.stand_in or baseline.words} ({format_value(level, unit)}{instead})"
+            phrases.append(f"{outcome.words} {named}")
         absent = f"no history for {' or '.join(missing)}"
         if not judged:
             return Verdict(Status.LEARNING, f"with {absent} yet", comparisons=tuple(comparisons))

@@ -29,7 +29,7 @@ def days_off(holidays: str | tuple[str, ...]) -> Container[date]:
         ) from None
 
 
-def _as_holidays(given: Any) -> str | tuple[str, ...] | None:
+def as_holidays(given: Any) -> str | tuple[str, ...] | None:
     if given is None:
         return None
     if isinstance(given, dict) and (country := getattr(given, "country", None)):
@@ -53,5 +53,5 @@ def _as_date(day: Any) -> str:
 
 
 Holidays = Annotated[
-    str | tuple[str, ...] | None, BeforeValidator(_as_holidays), Takes(str | Iterable[date | str] | None)
+    str | tuple[str, ...] | None, BeforeValidator(as_holidays), Takes(str | Iterable[date | str] | None)
 ]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any, ClassVar, Literal
 
@@ -11,7 +11,7 @@ from pydantic import Field
 
 from dqkit.core import constructors
 from dqkit.core.numbers import Number, Unit, exact, format_value, plural
-from dqkit.core.periods import Cycle, Moment, shift
+from dqkit.core.periods import Cycle, Moment, instant, shift
 from dqkit.core.status import Status
 from dqkit.thresholds.base import NOT_FINITE, Band, Direction, Past, Threshold, Verdict
 from dqkit.thresholds.baselines import is_finite
@@ -57,7 +57,7 @@ class Dynamic(constructors.DynamicInit, Threshold, init=False):
     def judge(self, value: Number, unit: Unit, rows: int | None = None, past: Past | None = None) -> Verdict:
         if not is_finite(value):
             return NOT_FINITE
-        band = self._band(past, unit) if past else None
+        band = self._band(past, unit, rows) if past else None
         if band is None:
             known = sum(map(is_finite, past.values[: past.end])) if past else 0
             return Verdict(Status.LEARNING, f"with {plural(known, 'period')} of history, of the 7 it needs")
@@ -76,20 +76,46 @@ class Dynamic(constructors.DynamicInit, Threshold, init=False):
     def earliest_needed(self, period: datetime, every: Cycle) -> datetime:
         return shift(period, every, -_DEPTHS[every])
 
-    def _band(self, past: Past, unit: Unit) -> Band | None:
+    def _band(self, past: Past, unit: Unit, rows: int | None = None) -> Band | None:
         from dqkit.thresholds.learning.band import learn
+        from dqkit.thresholds.learning.sampling import allow_for_rows
         from dqkit.thresholds.learning.series import Series
 
-        window = slice(past.index(self.earliest_needed(past.period, past.every)), past.end)
+        if not (end := past.end):
+            return None
+        # An outage, however long, must not push the sound periods out of reach.
+        reached = shift(past.times[end - 1], past.every, 1) if past.set_aside else past.period
+        window = slice(past.index(self.earliest_needed(reached, past.every)), end)
         series = Series.of(past.times[window], past.values[window], past.period, past.every)
-        band = learn(
-            series, unit, _WIDTHS[self.sensitivity], days_off(self.holidays) if self.holidays else None
-        )
+        width, holidays = _WIDTHS[self.sensitivity], days_off(self.holidays) if self.holidays else None
+        band = learn(series.with_patterns_in(past.set_aside), unit, width, holidays)
+        if band and rows and past.rows:
+            band = allow_for_rows(band, unit, width, rows, past.rows[window])
+        if band and past.every == "1d" and unit is not Unit.SHARE and not past.rows:
+            band = _allow_for_clock_change(band, past.period)
         if band and self.direction == "rise":
             return replace(band, low=-math.inf, critical_low=-math.inf)
         if band and self.direction == "drop":
             return replace(band, high=math.inf, critical_high=math.inf)
         return band
+
+
+def _allow_for_clock_change(band: Band, day: datetime) -> Band:
+    """A day of 23 or 25 hours may hold that much less or more."""
+    length = (instant(shift(day, "1d", 1)) - instant(day)) / timedelta(days=1)
+    if length == 1:
+        return band
+    change = (length - 1) * band.expected
+    less, more = min(change, 0), max(change, 0)
+    return replace(
+        band,
+        low=band.low + less if band.low + less > 0 or band.low < 0 else band.low,
+        critical_low=band.critical_low * min(length, 1)
+        if band.critical_low > 0
+        else band.critical_low + less,
+        high=band.high + more,
+        critical_high=band.critical_high + more,
+    )
 
 
 def _look_like_shares(values: Sequence[Number]) -> bool:

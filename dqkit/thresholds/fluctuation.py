@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from dqkit.core import constructors
 from dqkit.core.errors import DefinitionError
-from dqkit.core.numbers import Unit, format_share
+from dqkit.core.numbers import Unit, exact, format_share
 from dqkit.core.status import Status
 from dqkit.thresholds.base import Direction
 from dqkit.thresholds.baselines import Sample, parse_baseline
@@ -97,13 +97,25 @@ class Fluctuation(constructors.FluctuationInit, Comparing, init=False):
         change = as_float(gap / scale) if scale else (math.inf if gap > 0 else -math.inf) if gap else 0.0
         low = None if self.direction == "rise" else as_float(level - tightest.amount * scale)
         high = None if self.direction == "drop" else as_float(level + tightest.amount * scale)
-        return Outcome(status, change, _in_words(change, tightest.in_sigmas), low, high)
+        words = _in_words(change, tightest.in_sigmas)
+        # Down 45% is a warning, and the way back is up 82%. If critical, the dip stays the baseline.
+        if status is Status.CRITICAL and _is_return(value, sample, tightest.amount):
+            status, words = Status.WARNING, f"back at its earlier level, {words}"
+        return Outcome(status, change, words, low, high)
 
     def expectation(self) -> str:
         change = {"absolute": "a change", "rise": "a rise", "drop": "a drop"}[self.direction]
         if self.warn and self.critical:
             return f"{change} within {self.warn} (critical past {self.critical})"
         return f"{change} within {self.warn or self.critical}"
+
+
+def _is_return(value: Fraction, sample: Sample, tolerance: Fraction) -> bool:
+    """Whether the value is near a level that held just before the baseline left it."""
+    return any(
+        level and abs(value - level) <= min(tolerance * abs(level), abs(sample.mean() - level) / 2)
+        for level in (Fraction(exact(each)) for each in sample.earlier)
+    )
 
 
 def _root(square: Fraction) -> Fraction:

@@ -121,7 +121,7 @@ def test_a_database_gives_the_same_past(ws, kind, request):
 
 
 def test_a_backfill_builds_on_what_is_recorded_and_marked(either_ws):
-    run = watch(either_ws, r.row_count(expect=dq.Fluctuation("previous")), scope="ds=$[yyyymmdd]")
+    run = watch(either_ws, r.row_count(expect=dq.Fluctuation("previous", warn="10%")), scope="ds=$[yyyymmdd]")
     run(1, daily(d1=1)), run(2, daily(d2=99)), run(9, daily(d9=9))
     either_ws.mark_incident("m", "2026-03-03")
     done = either_ws.backfill("m", "2026-03-02", "2026-03-04", data=daily(d2=2, d3=3, d4=4))

@@ -40,8 +40,8 @@ def test_a_rules_figure_has_its_values_baselines_range_and_statuses(history):
     figure = history.plot(NAME)
     drawn = traces(figure)
     assert drawn["value"].y == (10, 10, 3, 0, 10)
-    assert drawn["baseline 1d"].y == (None, 10, 10, 3, None)
-    assert drawn["passing range"].y == (11, 11, 3.3, 2.7, 9, 9, None)
+    assert drawn["baseline 1d"].y == (None, 10, 10, 10, 10)
+    assert drawn["passing range"].y == (11, 11, 11, 11, 9, 9, 9, 9, None)
     assert drawn["critical"].x == ("2026-03-03", "2026-03-04")
     assert "down 70%" in drawn["critical"].hovertext[0] and "ds=20260303" in drawn["critical"].hovertext[0]
     assert [(shape.x0, shape.x1) for shape in figure.layout.shapes] == [
@@ -67,7 +67,7 @@ def test_groups_come_as_rows_beside_the_other_rules(history):
 def test_the_heat_map_has_a_cell_for_each_rule_and_period(history):
     statuses = list(dq.Status)
     assert [[cell and statuses[cell] for cell in row] for row in history.heatmap().data[0].z[::2]] == [
-        ["learning", "passed", "critical", "critical", "learning"],
+        ["learning", "passed", "critical", "critical", "passed"],
         ["passed", "passed", "critical", "error", "critical"],
     ]
 

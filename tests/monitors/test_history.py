@@ -41,7 +41,7 @@ def test_neither_the_period_itself_nor_a_later_one_is_a_baseline(either_ws):
 def test_previous_reaches_over_any_gap(ws):
     run = watch(ws, r.row_count(expect=dq.Fluctuation(["1d", "previous"])))
     run("2019-01-01", 9)
-    assert baselines(run(2, 9)) == [None, 9]
+    assert baselines(run(2, 9)) == [9, 9]
 
 
 def test_a_period_run_again_keeps_both_records_and_the_later_value_unless_it_is_an_error(either_ws):
@@ -64,8 +64,8 @@ def test_a_test_run_is_shown_but_is_no_baseline(either_ws):
     assert either_ws.history("m", test_runs=True).to_polars()["value"].to_list() == [10, 99, 99, 10]
 
 
-def test_an_incident_is_a_baseline_until_it_is_marked(either_ws):
-    ws, run = either_ws, watch(either_ws, PREVIOUS)
+def test_an_incident_that_passed_is_a_baseline_until_it_is_marked(either_ws):
+    ws, run = either_ws, watch(either_ws, r.row_count(expect=dq.Fluctuation("previous", critical="900%")))
     run(1, 10), run(2, 1), run(3, 2)
     assert baselines(run(4, 10)) == [2]
     ws.mark_incident("m", "2026-03-02"), ws.mark_incident("m", "2026-03-03 09:00", note="Half a load")
@@ -86,14 +86,14 @@ def test_an_accepted_level_starts_the_history(either_ws):
     assert run(3, 100).status == "learning"
     assert baselines(run(2, 10)) == [10]
     ws.unaccept_level("m", since="2026-03-03")
-    assert baselines(run(4, 100)) == [40]
+    assert baselines(run(4, 100)) == [10]
 
 
 def test_a_mark_may_be_for_one_rule(ws):
     run = watch(ws, PREVIOUS, MEAN)
-    run(1, 3), run(2, 5)
+    run(1, 3), run(2, 4)
     ws.mark_incident("m", "2026-03-02", rule="mean of id")
-    assert [baselines(result) for result in ws.run("m", "2026-03-03", data=rows(3))] == [[5], [1]]
+    assert [baselines(result) for result in ws.run("m", "2026-03-03", data=rows(3))] == [[4], [1]]
 
 
 def test_labels_and_thresholds_may_change_but_not_what_is_measured(ws):
@@ -154,9 +154,8 @@ def test_a_group_that_vanished_counts_0_and_has_no_mean(either_ws):
     total, mean = either_ws.run("m", "2026-03-02", data=one)
     assert total.groups.select("g", "value", "status").rows() == [(None, 0, "critical"), ("a", 1, "passed")]
     assert (mean.status, "g = (missing)" in mean.message) == ("error", True)
-    assert either_ws.run("m", "2026-03-03", data=one).status == "passed"
-    total, mean = either_ws.run("m", "2026-03-04", data=both)
-    assert (total.status, mean.status) == ("critical", "learning")
+    assert [each.status for each in either_ws.run("m", "2026-03-03", data=one)] == ["critical", "passed"]
+    assert either_ws.run("m", "2026-03-04", data=both).status == "passed"
     groups = either_ws.history("m", 0).to_polars(groups=True).filter(group="g = (missing)")
     assert groups["value"].to_list() == [2, 0, 0, 2]
 
@@ -186,7 +185,9 @@ def test_a_change_of_schema_is_named(ws):
     result = run(2, changed)
     assert (result.value, result.status) == (3, "critical")
     assert "a is gone, d is new, b was integer and is text" in result.message
-    assert (run(2, changed).status, run(3, changed).status) == ("critical", "passed")
+    assert (run(2, changed).status, run(3, changed).status) == ("critical", "critical")
+    ws.accept_level("m", since="2026-03-02")
+    assert run(4, changed).status == "passed"
     assert "Save the rule in a monitor" in dq.check(changed, r.schema_change())[0].message
     with pytest.raises(dq.DefinitionError, match="already compares"):
         r.schema_change(expect=dq.Dynamic())

@@ -47,6 +47,6 @@ def test_its_runs_and_problem_rows_read(stored):
 
 def test_its_history_and_marks_still_give_the_baselines(stored):
     run = stored.run("orders")
-    assert baselines(run[0]) == [None, 2]
+    assert baselines(run[0]) == [2, 2]
     assert run[2].groups["expected"].to_list() == [11, 21]
     assert run.counts == {"passed": 5}

@@ -82,7 +82,7 @@ def test_baselines_far_apart_leave_no_passing_range():
     assert (verdict.status, verdict.low, verdict.expected, verdict.high) == ("critical", None, 100, None)
 
 
-@pytest.mark.parametrize("values", [[], [5, None], [math.inf], [math.nan]])
+@pytest.mark.parametrize("values", [[], [math.inf], [math.nan]])
 def test_without_a_baseline_it_is_learning(values):
     verdict = judge(dq.Fluctuation(["1d", "7d"]), values, 5)
     assert verdict.status == "learning"

@@ -109,19 +109,19 @@ def test_a_threshold_on_history_shows_the_alerts_that_a_backtest_gives():
     orders, rule = dq.demo.orders(), r.row_count(expect=dq.Fluctuation("7d", warn="40%", critical="90%"))
     screen = RulesScreen(orders, [rule])
     click_row(screen.listing.table, "row count")
-    # The half-empty day and the doubled one, and each again as the baseline of a week later.
-    assert "Would have raised 4 alerts Over 120 days" in shown(screen)
+    # The half-empty day and the doubled one, and the return from the first, which was only a warning.
+    assert "Would have raised 3 alerts Over 120 days" in shown(screen)
     assert "passing range" in screen.editor.preview.figure.figure.spec
     fill(screen, "Warn past", "85%")
     alerts = dq.backtest(orders, screen.editor.form.rules, over="order_date").failures().height
-    assert alerts < 4 and f"Would have raised {alerts} alert" in shown(screen)
+    assert alerts < 3 and f"Would have raised {alerts} alert" in shown(screen)
 
 
 def test_a_monitors_own_history_is_rejudged_without_its_incidents(shop):
     screen = RulesScreen(shop, monitor="orders")
     click_row(screen.listing.table, "mean of amount")
-    # The day in cents, and the seven whose average it spoils.
-    assert "Would have raised 8 alerts Over 30 days" in shown(screen)
+    # The day in cents, which spoils no later average.
+    assert "Would have raised 1 alert Over 30 days" in shown(screen)
     shop.mark_incident("orders", "2026-02-20")
     screen.refresh()
     assert "Would have raised 1 alert Over 30 days" in shown(screen)

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from dqkit.checks.judging import name_group
+from dqkit.checks.lookup import RuleChoice, distinct_labels, find_rule
 from dqkit.checks.result import Result, numbers
-from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.numbers import plural
-from dqkit.core.periods import Cycle
+from dqkit.core.periods import Cycle, name_period
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
     from dqkit.render.figures import Figure
 
-RuleChoice = Rule | str | int
 FAILED = [status.value for status in Status if status.failed]
 _ENDS = ("low", "expected", "high")
 
@@ -153,7 +152,7 @@ class History:
         return sorted(sorted(range(len(failures)), key=lambda position: -failures[position])[:most])
 
     def name_period(self, period: datetime) -> str:
-        return f"{period:{ {'1h': '%Y-%m-%d %H:%M', '1mo': '%Y-%m'}.get(self.every, '%Y-%m-%d') }}"
+        return name_period(period, self.every)
 
     def about(self) -> str:
         if not self.periods:
@@ -188,35 +187,6 @@ def columns_of(results: Sequence[Result]) -> list[pl.Series]:
         pl.Series("status", [result.status.value for result in results], pl.String),
         *(pl.Series(end, [getattr(result, end) for result in results], pl.Float64) for end in _ENDS),
     ]
-
-
-def distinct_labels(rules: Sequence[Rule]) -> list[str]:
-    """Rules that read alike are told apart by their thresholds, or else numbered."""
-    counts, seen = Counter(rule.label for rule in rules), Counter[str]()
-    labels = []
-    for rule in rules:
-        told = counts[rule.label] > 1 and rule.threshold
-        label = f"{rule.label} ({told.describe()})" if told else rule.label
-        seen[label] += 1
-        labels.append(label if seen[label] == 1 else f"{label} #{seen[label]}")
-    return labels
-
-
-def find_rule(rules: Sequence[Rule], wanted: RuleChoice) -> int:
-    """The position of a rule given as itself, as another that measures the same, by name or by position."""
-    labels = distinct_labels(rules)
-    if isinstance(wanted, int):
-        if -len(rules) <= wanted < len(rules):
-            return wanted % len(rules)
-        raise DefinitionError(f"There is no rule {wanted} among {plural(len(rules), 'rule')}. Count from 0.")
-    tries: list[tuple[Any, Sequence[Any]]] = [(wanted, labels), (wanted, [rule.label for rule in rules])]
-    if isinstance(wanted, Rule):
-        tries = [(wanted, rules), (wanted.metric_key, [rule.metric_key for rule in rules])]
-    for sought, among in tries:
-        if sought in among:
-            return among.index(sought)
-    name = wanted.label if isinstance(wanted, Rule) else str(wanted)
-    raise DefinitionError(f"There is no rule {name!r}. {suggest_names(name, labels)}")
 
 
 def _of_group(result: Result, position: int) -> Result:

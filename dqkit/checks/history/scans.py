@@ -35,11 +35,19 @@ class PeriodScan:
         self, key: GroupKey, partition: str | None, alone: Callable[[], ScopedTable]
     ) -> dict[str, Measurements]:
         """One period's measurements by metric key. `alone` gives the scoped table of just that period."""
-        shared = zip(self._shared, self._scan.at(key, partition), strict=True)
-        found = {metric: measurements for metric, measurements in shared if _is_its_own(measurements)}
+        shared = self.shared(key, partition).items()
+        found = {metric: each for metric, each in shared if metric in self._rules and _is_its_own(each)}
         if rest := [rule for metric, rule in self._rules.items() if metric not in found]:
             found.update(zip((rule.metric_key for rule in rest), alone().read(rest), strict=True))
         return found
+
+    def shared(self, key: GroupKey, partition: str | None = None) -> dict[str, Measurements]:
+        return dict(zip(self._shared, self._scan.at(key, partition), strict=True))
+
+    def drop(self, rules: Sequence[Rule]) -> None:
+        """Leave these out of what `read` gives from now on."""
+        for rule in rules:
+            self._rules.pop(rule.metric_key, None)
 
 
 def _is_its_own(measurements: Measurements) -> bool:

@@ -1,27 +1,42 @@
 """A metric's values by period, and judging a new period against them. Runs and backtests share this."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from dqkit.checks import judging
+from dqkit.checks.history.standing import (
+    PERIODS_TO_ACCEPT,
+    SOUND,
+    Standing,
+    Track,
+    standing_key,
+    standing_of,
+)
+from dqkit.checks.judging import is_void
 from dqkit.checks.result import Result
-from dqkit.core.numbers import Number, plural
-from dqkit.core.periods import Cycle
+from dqkit.core.numbers import Number, Unit, plural
+from dqkit.core.periods import Cycle, name_period, shift
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
-from dqkit.rules.kinds.schema_change import Snapshot, State
+from dqkit.rules.kinds.completeness import RowCount
+from dqkit.rules.kinds.schema_change import SchemaChange, Snapshot, State
 from dqkit.rules.plan import GroupKey, Measurements
 from dqkit.thresholds import Past
 
 Groups = dict[GroupKey, tuple[Number | None, int]]
 """Each group's value, and for how many periods it has had no rows."""
 Point = Number | Groups | State
+Rows = int | list[int | None] | None
+"""The rows behind a point: for groups, in the point's order."""
 
 _FOLLOWED_FOR = 7
-"""The periods for which a group that vanished counts as 0. Under other metrics it is an error, once."""
+"""The periods for which a group that vanished counts as 0, and longer while that is critical."""
+_MOST_REPLAYED, _LEAST_REPLAYED = 1_000, 60
+_AVERAGES = frozenset({"mean", "median", "quantile", "stddev"})
 _UNSEEN = (None, 0)
 
 
@@ -30,8 +45,23 @@ def stamp(period: datetime) -> int:
 
 
 @dataclass(slots=True)
+class _Learned:
+    """What one rule knows after the timeline's first `position` periods. `level` counts accepted levels."""
+
+    position: int = 0
+    level: int = 0
+    tracks: defaultdict[GroupKey, Track] = field(default_factory=lambda: defaultdict(Track))
+    groups: Groups = field(default_factory=dict)
+    aside: Collection[GroupKey] = ()
+
+
+@dataclass(slots=True)
 class Timeline:
-    """`incidents` are never a baseline, and history starts anew at each of `levels`. Both are stamps."""
+    """`incidents` are never a baseline, and history starts anew at each of `levels`. Both are stamps.
+
+    Periods are those of the runs, whose data is `lag` periods older. `standings` has, for each period,
+    what each rule made of it. One that is not there is worked out again, and noted in `replayed`.
+    """
 
     every: Cycle
     incidents: Collection[int] = ()
@@ -39,18 +69,37 @@ class Timeline:
     stamps: list[int] = field(default_factory=list)
     times: list[datetime] = field(default_factory=list)
     points: list[Any] = field(default_factory=list)
+    rows: list[Any] = field(default_factory=list)
+    standings: list[dict[str, Standing]] = field(default_factory=list)
+    lag: int = 0
+    monitor: str | None = None
+    replayed: dict[int, dict[str, Standing]] = field(default_factory=dict)
+    _learned: dict[str, _Learned] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.rows = self.rows or [None] * len(self.stamps)
+        self.standings = self.standings or [{} for _ in self.stamps]
 
     def add(self, period: datetime, result: Result, point: Point | None) -> None:
         """A later record of a period replaces the earlier, unless it is an error."""
         if point is None or (key := stamp(period)) in self.incidents:
             return
-        at = bisect_left(self.stamps, key)
-        if at == len(self.stamps) or self.stamps[at] != key:
+        at, rows = bisect_left(self.stamps, key), rows_behind(result, point)
+        is_new = at == len(self.stamps) or self.stamps[at] != key
+        if is_new:
             self.stamps.insert(at, key)
             self.times.insert(at, period)
             self.points.insert(at, point)
-        elif result.status is not Status.ERROR:
-            self.points[at] = point
+            self.rows.insert(at, rows)
+            self.standings.insert(at, {})
+        elif result.status is Status.ERROR and self.points[at] != point:
+            return
+        elif (self.points[at], self.rows[at]) != (point, rows):
+            self.points[at], self.rows[at], self.standings[at] = point, rows, {}
+        self.standings[at][standing_key(result.rule)] = standing_of(result)
+        for later in self.standings[at + 1 :]:
+            later.clear()
+        self._learned = {name: each for name, each in self._learned.items() if each.position <= at}
 
     def judge(
         self, rule: Rule, measurements: Measurements, period: datetime, query: str = ""
@@ -59,46 +108,186 @@ class Timeline:
         if not looks_back(rule):
             result = judging.judge(rule, measurements, None, query)
             return result, result.value
-        window = self._window(rule, period)
-        times, points = self.times[window], self.points[window]
+        learned = self._learned_before(rule, period)
+        result = self._judge(rule, measurements, period, learned, query)
+        if result.status.failed:
+            result = self._with_advice(result, period, learned)
         if isinstance(measurements, Snapshot):
-            if points:
-                return judging.judge(rule, measurements.since(points[-1])), measurements.state
+            return result, measurements.state
+        return result, _groups_point(result, learned.groups) if rule.by else result.value
+
+    def _judge(
+        self, rule: Rule, measurements: Measurements, period: datetime, learned: _Learned, query: str = ""
+    ) -> Result:
+        """A weak rule that has long been critical is judged once more, by those periods alone."""
+        followed_for = _FOLLOWED_FOR if rule.additive else bool(rule.threshold)
+        followed = [key for key, (_, absent) in learned.groups.items() if absent < followed_for]
+        followed = list(dict.fromkeys([*followed, *sorted(learned.aside, key=repr) * rule.additive]))
+
+        def by(tracks: dict[GroupKey, Track], dropped: Collection[GroupKey] = ()) -> Result:
+            groups = [key for key in followed if key and key not in dropped]
+            return self._against(rule, measurements, period, learned.tracks | tracks, groups, query)
+
+        result = by({})
+        due = [key for key in learned.aside if len(learned.tracks[key].streak) >= PERIODS_TO_ACCEPT]
+        if rule.severity == "strong" or not due or not result.status.failed:
+            return result
+        due = [key for key in due if key in standing_of(result).aside]
+        measured = zip(measurements.values, measurements.rows, strict=True)
+        present = dict(zip(measurements.group_keys(), measured, strict=True))
+        gone = [key for key in due if key not in present and measurements.keys]
+        trials = {
+            key: track
+            for key in due
+            if key in present and not is_void(rule, *present[key])
+            if (track := learned.tracks[key].at_new_level(rule)).times
+        }
+        failing = _failing(by(trials)) if trials else ()
+        trials = {key: track for key, track in trials.items() if key not in failing}
+        if not trials and not gone:
+            return result
+        result, taken = by(trials, gone), (*trials, *gone)
+        who = f"{plural(len(taken), 'group')} took" if rule.by else "Took"
+        said = f". {who} a new level, after {PERIODS_TO_ACCEPT} critical periods."
+        return replace(_saying(result, said), new_levels=taken)
+
+    def _against(
+        self,
+        rule: Rule,
+        measurements: Measurements,
+        period: datetime,
+        tracks: dict[GroupKey, Track],
+        groups: Collection[GroupKey],
+        query: str,
+    ) -> Result:
+        if isinstance(measurements, Snapshot):
+            if (track := tracks.get(())) and track.values:
+                changes = measurements.since(track.values[-1])
+                if track.streak and changes.note:
+                    changes.note += f", since {name_period(track.times[-1], self.every)}"
+                return judging.judge(rule, changes)
             said = f"{plural(len(measurements.state), 'column')}, with no earlier run to compare with"
-            return Result(rule, Status.LEARNING, said, 0), measurements.state
-        if not rule.by:
-            past = Past(period, self.every, times, points)
-            result = judging.judge(rule, measurements, judging.Memory(lambda key: past), query)
-            return result, result.value
+            return Result(rule, Status.LEARNING, said, 0)
+        of_data, averaged = self._of_data(period), rule.unit is Unit.SHARE or rule.kind in _AVERAGES
 
         def past_of(key: GroupKey) -> Past:
-            values = [groups.get(key, _UNSEEN)[0] for groups in points]
-            kept = [i for i, value in enumerate(values) if value is not None]
-            return Past(period, self.every, [times[i] for i in kept], [values[i] for i in kept])
+            track = tracks.get(key) or Track()
+            rows = track.rows if averaged else ()
+            return Past(of_data, self.every, track.times, track.values, rows, track.set_aside, self.lag)
 
-        before: Groups = points[-1] if points else {}
-        followed_for = _FOLLOWED_FOR if rule.additive else bool(rule.threshold)
-        known = [key for key, (_, absent) in before.items() if absent < followed_for]
-        result = judging.judge(rule, measurements, judging.Memory(past_of, known), query)
-        return result, _groups_point(result, before)
+        return judging.judge(rule, measurements, judging.Memory(past_of, groups), query)
 
-    def _window(self, rule: Rule, period: datetime) -> slice:
-        """What the threshold asks for and the nearest earlier period, back to the last accepted level."""
-        key = stamp(period)
-        end = bisect_left(self.stamps, key)
-        first = min(bisect_left(self.stamps, stamp(earliest_needed([rule], period, self.every))), end - 1)
-        accepted = bisect_right(self.levels, key)
-        return slice(max(first, bisect_left(self.stamps, self.levels[accepted - 1]) if accepted else 0), end)
+    def _with_advice(self, result: Result, period: datetime, learned: _Learned) -> Result:
+        """Says how to accept a level that the rule will not take by itself."""
+        rule, aside = result.rule, standing_of(result).aside
+        compares = (
+            rule.by or isinstance(rule, SchemaChange) or (rule.threshold and rule.threshold.needs_history)
+        )
+        if (
+            not aside
+            or not compares
+            or (rule.severity == "weak" and not is_void(rule, result.value, result.rows))
+        ):
+            return result
+        if self.monitor is None:
+            return _saying(result, ". If this is the new normal, a monitor takes it with ws.accept_level.")
+        began = [track.streak[0][0] for key in aside if (track := learned.tracks.get(key)) and track.streak]
+        since = shift(max(began), self.every, self.lag) if len(began) == len(aside) else period
+        spelled = since.isoformat(" ", "minutes") if self.every == "1h" else f"{since:%Y-%m-%d}"
+        call = f"ws.accept_level({self.monitor!r}, since={spelled!r}, rule={rule.label!r})"
+        return _saying(result, f'. If this is the new normal, call {call} or press "Accept as new level".')
+
+    def _learned_before(self, rule: Rule, period: datetime) -> _Learned:
+        """Periods are mostly judged in order, so this goes on from where it last stopped."""
+        name, key = standing_key(rule), stamp(period)
+        end, learned = bisect_left(self.stamps, key), self._learned.get(name)
+        level = bisect_right(self.levels, key)
+        if learned is None or learned.position > end or learned.level != level:
+            first = bisect_left(self.stamps, self.levels[level - 1]) if level else 0
+            learned = self._learned[name] = _Learned(first, level)
+        for at in range(learned.position, end):
+            if (standing := self.standings[at].get(name)) is None:
+                standing = self.standings[at][name] = self._replay(rule, at, end, learned)
+                self.replayed[self.stamps[at]] = self.standings[at]
+            self._learn(rule, at, standing, learned)
+        learned.position = end
+        return learned
+
+    def _replay(self, rule: Rule, at: int, end: int, learned: _Learned) -> Standing:
+        """For a period that was recorded under another threshold, or before an earlier one changed."""
+        point, rows = self.points[at], self.rows[at]
+        if end - at > max(_MOST_REPLAYED // max(len(point) if rule.by else 1, 1), _LEAST_REPLAYED):
+            return SOUND
+        if isinstance(rule, SchemaChange):
+            recorded: Measurements = Snapshot(point)
+        elif not rule.by:
+            recorded = Measurements([point], [rows])
+        elif present := [each for each in _groups_of(point, rows) if each[2] != 0]:
+            keys, values, counts = zip(*present, strict=True)
+            columns = list(map(list, zip(*keys, strict=True)))
+            recorded = Measurements(list(values), counts, [0] * len(keys), columns)
+        else:
+            recorded = Measurements([0], [0])
+        return standing_of(self._judge(rule, recorded, self.times[at], learned))
+
+    def _learn(self, rule: Rule, at: int, standing: Standing, learned: _Learned) -> None:
+        time, point, rows, tracks = (
+            self._of_data(self.times[at]),
+            self.points[at],
+            self.rows[at],
+            learned.tracks,
+        )
+        for key in standing.new_levels:
+            tracks[key] = tracks[key].at_new_level(rule)
+        if not rule.by:
+            # A table that has yet to get its first rows has no level.
+            unborn = point == 0 and isinstance(rule, RowCount) and not (rule.where or learned.level)
+            if not unborn or tracks[()].times:
+                tracks[()].add(time, point, rows, not standing.aside)
+        else:
+            if rule.threshold and rule.threshold.needs_history:
+                for key, value, count in _groups_of(point, rows):
+                    tracks[key].add(time, value, count, key not in standing.aside)
+                unlisted = standing.aside - point.keys()
+            else:
+                for key in learned.aside:
+                    tracks[key].streak *= key in standing.aside
+                unlisted = standing.aside
+            for key in unlisted:
+                tracks[key].add(time, 0, 0, sound=False)
+            learned.groups = point
+        learned.aside = standing.aside
+
+    def _of_data(self, period: datetime) -> datetime:
+        return shift(period, self.every, -self.lag) if self.lag else period
 
 
 def looks_back(rule: Rule) -> bool:
     """Whether earlier periods can change the result: as baselines, by their groups, or by their state."""
-    return bool(rule.by) or not rule.scoped or (rule.threshold is not None and rule.threshold.needs_history)
+    compares = rule.threshold is not None and rule.threshold.needs_history
+    return compares or bool(rule.by) or isinstance(rule, SchemaChange)
 
 
 def earliest_needed(rules: Iterable[Rule], period: datetime, every: Cycle) -> datetime:
     needed = (rule.threshold.earliest_needed(period, every) for rule in rules if rule.threshold)
-    return min(needed, key=stamp, default=period)
+    return min([*needed, shift(period, every, -_LEAST_REPLAYED)], key=stamp)
+
+
+def rows_behind(result: Result, point: Point) -> Rows:
+    if not isinstance(point, dict) or (groups := result.by_group) is None:
+        return None if isinstance(point, dict) else result.rows
+    rows = dict(zip(groups.group_keys(), groups.rows, strict=True))
+    return [rows.get(key) for key in point]
+
+
+def left_out(rule: Rule, why: str) -> Result:
+    return replace(judging.skipped(rule), message=why)
+
+
+def _groups_of(point: Groups, rows: Any) -> Iterator[tuple[GroupKey, Any, int | None]]:
+    for (key, (value, absent)), count in zip(point.items(), rows or [None] * len(point), strict=True):
+        if value is not None:
+            yield key, value, 0 if absent else count
 
 
 def _groups_point(result: Result, before: Groups) -> Groups | None:
@@ -107,9 +296,16 @@ def _groups_point(result: Result, before: Groups) -> Groups | None:
     return {
         key: (value, before.get(key, _UNSEEN)[1] + 1 if rows == 0 else 0)
         for key, value, rows in zip(groups.group_keys(), groups.values, groups.rows, strict=True)
-        if value is not None or rows != 0
+        if rows != 0 or (value is not None and key in before and before[key][1] < _FOLLOWED_FOR)
     }
 
 
-def left_out(rule: Rule, why: str) -> Result:
-    return replace(judging.skipped(rule), message=why)
+def _failing(result: Result) -> set[GroupKey]:
+    if (groups := result.by_group) is None:
+        return {()} if result.status.failed else set()
+    return {key for key, status in zip(groups.group_keys(), groups.statuses, strict=True) if status.failed}
+
+
+def _saying(result: Result, more: str) -> Result:
+    redacted = result.redacted and result.redacted.rstrip(".") + more
+    return replace(result, message=result.message.rstrip(".") + more, redacted=redacted)

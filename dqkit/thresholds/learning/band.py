@@ -43,6 +43,11 @@ def learn(series: Series, unit: Unit, width: float, holidays: Container[date] | 
     least = 0.0 if series.known.min() >= 0 else -math.inf
     most = 1.0 if unit is Unit.SHARE and series.known.max() <= 1 else math.inf
     low, expected, high = (min(max(least, end), most) for end in passing)
+    if most == 1 and (room := 1 - max(quantile(series.values, 0.98), expected)) > 0:
+        # Likewise a share that never takes in all rows must not be able to, as when a column is all missing.
+        high, critical_high = min(high, 1 - room / 3), min(critical_high, 1 - room / 10)
+    if most == 1 and by_rest and (room := min(quantile(series.values, 0.02), expected)) > 0:
+        low, critical_low = max(low, room / 3), max(critical_low, room / 10)
     return Band(low, expected, high, critical_low, critical_high, _basis(fit, effect, by_rest))
 
 
@@ -73,6 +78,7 @@ class _Ends:
         if not (low <= before <= high or self.fit.trend or self.effect.expected):
             earlier_low, earlier_high = self._around(np.array([before]))
             critical_low, critical_high = min(critical_low, earlier_low), max(critical_high, earlier_high)
+        critical_low = max(critical_low, self._floor(expected, step) / 10)
         return [critical_low, low, expected, high, critical_high]
 
     def _passing(self, expected: float, step: float) -> tuple[float, float]:
@@ -83,10 +89,11 @@ class _Ends:
                 self.fit.beyond(centre + self.effect.high, self.above),
             )
         ]
-        if series.seasons:
+        for season in series.seasons[::2]:
             # Until a season has come round a few times, its slot may well do again what it did before.
-            seen = series.values[series.seasons[-1].earlier[-1, :3]]
-            if np.isnan(seen[-1]) and not np.isnan(seen[0]):
+            seen = series.values[season.earlier[-1, :3]]
+            young = np.isnan(seen[-1]) or len(series.known) < series.seasons[-1].length
+            if young and not np.isnan(seen[0]):
                 ranges.append(self._around(seen[seen == seen]))
         alike = self._alike()
         if (alike == 0).sum() > 0.4 * len(alike) and (self.fit.season or not self.effect.expected):
@@ -95,11 +102,16 @@ class _Ends:
         if step and (small := moves[(moves > 0) & (moves <= 2)]).size:
             ranges.append((expected - float(small.min()) - 0.5, expected + float(small.min()) + 0.5))
         low, high = min(each[0] for each in ranges), max(each[1] for each in ranges)
-        # However noisy a metric is, if it never comes near 0 then an empty load is news.
-        least = min(quantile(series.values[series.same_hour], 0.02), expected)
-        if self.unit not in _BEST_AT_ZERO and not self.effect.words and least > max(3 * step, expected / 5):
-            low = max(low, least / (3 * self.width))
-        return low, high
+        return max(low, self._floor(expected, step)), high
+
+    def _floor(self, expected: float, step: float) -> float:
+        """However noisy a metric is, if it never comes near 0 then an empty load is news."""
+        least = min(quantile(self.series.values[self.series.same_hour], 0.02), expected)
+        if self.unit in _BEST_AT_ZERO or self.effect.may_be_closed or least <= 3 * step:
+            return -math.inf
+        if not step and least < expected / 20:
+            return -math.inf
+        return least / (self.width * (10 if self.effect.words or least < expected / 5 else 3))
 
     def _around(self, values: Floats) -> tuple[float, float]:
         scaled = np.arcsinh(values / self.fit.knee)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,7 @@ class Effect:
     expected: float = 0.0
     low: float = 0.0
     high: float = 0.0
+    may_be_closed: bool = False
 
 
 def recurring(series: Series, fit: Forecast, notable: float) -> Effect | None:
@@ -68,9 +69,10 @@ def holiday(whole: Series, days_off: Flags, ordinary: Series, fit: Forecast) -> 
         if len(alike):
             offsets.append(float(actual[index]) - quantile(alike, 0.5))
     if len(offsets) < 2:
-        return _allowance("a holiday, with too few to learn from", -fit.fitted[-1], math.log(2), *offsets)
+        room = _allowance("a holiday, with too few to learn from", -fit.fitted[-1], math.log(2), *offsets)
+        return replace(room, may_be_closed=True)
     low, middle, high = (quantile(np.array(offsets), share) for share in (0.1, 0.5, 0.9))
-    return Effect("a holiday", middle, min(low, _week_range(ordinary, fit)[0]), max(high, 0.0))
+    return Effect("a holiday", middle, min(low, _week_range(ordinary, fit)[0]), max(high, 0.0), True)
 
 
 def _allowance(words: str, *offsets: float) -> Effect:
@@ -82,9 +84,7 @@ def _occasions(series: Series, fit: Forecast) -> Iterator[tuple[str, Flags, int]
     """Kinds of period, each with the number of earlier ones that it takes to count."""
     if series.every == "1mo":
         return
-    month = series.months.astype("datetime64[M]")
-    since = series.days - month.astype("datetime64[D]").astype(np.int64)
-    until = (month + np.timedelta64(1, "M")).astype("datetime64[D]").astype(np.int64) - series.days - 1
+    since, until = series.month_edges
     if series.every == "1w":
         yield "the month's end", until < 7, 2
         yield "the month's start", (until < 6) | (since == 0), 2

@@ -1,7 +1,7 @@
 """A metric's history as arrays, on the wall clock, with the period to be judged as the last point."""
 
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,8 @@ _EPOCH = date(1970, 1, 1).toordinal()
 HOURS: dict[Cycle, int] = {"1h": 1, "1d": 24, "1w": 168, "1mo": 730}
 _OUTAGE = 4
 _LARGEST = 1e150
+_BRIEF_HOURS = 6 * 24
+_MOST_SET_ASIDE = 1_680
 
 
 def _wall_hours(times: Iterable[datetime]) -> Floats:
@@ -47,6 +49,8 @@ class Series:
     hours: Floats
     values: Floats
     every: Cycle
+    heard: float = -np.inf
+    """The hour of the last period that was on record, but critical."""
 
     @classmethod
     def of(cls, times: Sequence[datetime], values: Sequence[Any], at: datetime, every: Cycle) -> "Series":
@@ -57,7 +61,52 @@ class Series:
         return series.only(kept)
 
     def only(self, kept: Flags) -> "Series":
-        return self if kept.all() else Series(self.hours[kept], self.values[kept], self.every)
+        return self if kept.all() else replace(self, hours=self.hours[kept], values=self.values[kept])
+
+    def with_patterns_in(self, set_aside: Sequence[tuple[datetime, Any]]) -> "Series":
+        """Critical periods are no level, but a pattern can only be learned from the times that it surprised.
+
+        So those that are over count if they came before the seasons had gone round once, or if they were
+        brief and fell on this part of the month at least twice.
+        """
+        if not set_aside or not len(self.known):
+            return self
+        times, values = zip(*set_aside[-_MOST_SET_ASIDE:], strict=True)
+        aside = Series(
+            np.append(_wall_hours(times), self.hours[-1]), np.array([*values, np.nan], float), self.every
+        )
+        over = (
+            (self.hours[0] < aside.hours) & (aside.hours < self.hours[-2]) & (np.abs(aside.values) < _LARGEST)
+        )
+        first_round = HOURS[self.every] * (self.seasons[-1].length if self.seasons else 0)
+        following = np.clip(np.searchsorted(self.hours, aside.hours), 1, len(self.hours) - 1)
+        brief = self.hours[following] - self.hours[following - 1] <= max(_BRIEF_HOURS, 2 * HOURS[self.every])
+        monthly = over & brief & aside.same_part_of_month() & (aside.values != 0)
+        if len(set(aside.months[monthly].tolist())) < 2:
+            monthly[:] = False
+        kept = monthly | (over & (aside.hours < self.hours[0] + first_round))
+        hours = np.concatenate([aside.hours[kept], self.hours])
+        order = np.argsort(hours, kind="stable")
+        merged = np.concatenate([aside.values[kept], self.values])[order]
+        return Series(hours[order], merged, self.every, float(aside.hours[-2]))
+
+    def same_part_of_month(self) -> Flags:
+        if self.every == "1mo":
+            return np.zeros(len(self.days), dtype=bool)
+        since, until = self.month_edges
+        edge = 7 if self.every == "1w" else 3
+        near = [distance < edge for distance in (since, until) if distance[-1] < edge]
+        same: Flags = self.same_hour & (near[0] if near else since == since[-1])
+        return same
+
+    @cached_property
+    def month_edges(self) -> tuple[Ints, Ints]:
+        """The days since the month's first, and until its last."""
+        month = self.months.astype("datetime64[M]")
+        first, following = (
+            each.astype("datetime64[D]").astype(np.int64) for each in (month, month + np.timedelta64(1, "M"))
+        )
+        return self.days - first, following - self.days - 1
 
     @property
     def known(self) -> Floats:

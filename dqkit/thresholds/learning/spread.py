@@ -18,6 +18,7 @@ _LEAST_CHANGE = 0.01
 _NOTABLE, _INCIDENT = 3.0, 10.0
 _HALF_LIFE = 7
 _CARRY = 1.5
+_NEARLY_DOUBLE, _CLEAR, _ENOUGH_TO_CAP = math.log(1.7), math.log(1.5), 28
 _TRIPLE = math.log(3)
 
 
@@ -39,7 +40,7 @@ def spread(series: Series, fit: Forecast) -> Spread:
     weights = fading(len(sizes), _HALF_LIFE)
     lately, overall = float(sizes @ weights / weights.sum()), float(sizes.mean())
 
-    silence = float(series.hours[-1] - series.hours[-2]) / HOURS[series.every]
+    silence = float(series.hours[-1] - max(series.hours[-2], series.heard)) / HOURS[series.every]
     doubt = (1 + (WINDOW / len(errors)) ** 1.5) * max(1, silence / (3 * WINDOW)) ** 0.25
     drift = abs(fit.trend) * max(silence - 1, 0) * HOURS[series.every]
     latest = [float(errors[-1])]
@@ -50,6 +51,9 @@ def spread(series: Series, fit: Forecast) -> Spread:
         typical = math.sqrt(lately * max(quantile(side * ordinary, 0.95), overall))
         steady = min(_STEADY_REACH * typical, _STEADY_CHANGE)
         usual = max(math.hypot(doubt * multiple * typical, steady), _LEAST_CHANGE)
+        # A double or half load must show wherever the past has stayed clear of one.
+        if series.counts and len(errors) >= _ENOUGH_TO_CAP and quantile(side * ordinary, 0.98) < _CLEAR:
+            usual = min(usual, _NEARLY_DOUBLE)
         # A move that has just begun often goes on, but one that was critical must not excuse the next.
         begun = [side * error for error in latest if notable < side * error < min(2 * usual, _TRIPLE)]
         return usual + min(_CARRY * max(begun, default=0), usual) + drift / 2

@@ -1,0 +1,65 @@
+"""What is true of a period as a whole, and so of every rule in it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from dqkit.checks import judging
+from dqkit.checks.history.timeline import Point, Timeline, looks_back
+from dqkit.checks.result import Result
+from dqkit.core.numbers import Unit
+from dqkit.core.periods import Cycle
+from dqkit.core.status import Status
+from dqkit.rules.base import Rule
+from dqkit.rules.kinds.schema_change import SchemaChange
+from dqkit.rules.plan import Measurements
+from dqkit.thresholds.closing import LearnedCalendar, told_closed
+
+REPEATED_HOUR = "the clocks went back, and the table cannot tell the two hours apart"
+
+
+@dataclass(frozen=True, slots=True)
+class Circumstances:
+    """`closed` continues "the table is closed …". `uneven` says why the rows are not one whole period's."""
+
+    closed: str | None = None
+    empty: bool = False
+    uneven: str | None = None
+
+    def judge(
+        self, timeline: Timeline, rule: Rule, measurements: Measurements, period: datetime, query: str = ""
+    ) -> tuple[Result, Point | None]:
+        """As `Timeline.judge`. A period that is unlike the others is neither compared nor a baseline."""
+        if self.closed and self.empty:
+            said = f"No rows, as the table is closed {self.closed}."
+            value = 0 if rule.additive else None
+            return Result(rule, Status.PASSED, said, value, 0, query=query, closed=True), None
+        why = self.uneven or (self.closed and f"the table is usually closed {self.closed}")
+        if not why or isinstance(rule, SchemaChange):
+            return timeline.judge(rule, measurements, period, query)
+        compares = rule.threshold is not None and rule.threshold.needs_history
+        if not compares:
+            result = judging.judge(rule, measurements, None, query)
+            # A bad row is bad in any period, but a size or an age may be the period's doing.
+            sized = rule.unit in (Unit.COUNT, Unit.BYTES, Unit.SECONDS) or rule.kind == "sum"
+            if not result.status.failed or not (self.empty or (sized and result.status is not Status.ERROR)):
+                return result, None if looks_back(rule) else result.value
+        unjudged = rule.model_copy(update={"expect": None})
+        result = judging.judge(unjudged, measurements, None, query)
+        if result.status is Status.ERROR and not self.empty:
+            return replace(result, rule=rule), None
+        said = f"{result.message.rstrip('.')}; not judged, as {why}"
+        return replace(result, rule=rule, status=Status.MEASURED, message=said), None
+
+
+def closed_at(
+    period: datetime,
+    every: Cycle,
+    empty: bool,
+    told: tuple[str, ...] | None,
+    learned: Callable[[], LearnedCalendar],
+) -> str | None:
+    """`period` is the data's. Weeks and months are never closed."""
+    if every not in ("1h", "1d"):
+        return None
+    return told_closed(told, period.date()) if told else learned().closed(period.replace(tzinfo=None), empty)
