@@ -18,8 +18,22 @@ def available(db: Database, number: int, now: datetime) -> Row | None:
     """The alert, if it is still due and nobody is sending it."""
     if (row := store.alerts.if_due(db, number, now)) is None or _is_claimed(row):
         return None
-    # A recovery must not overtake the alert that it ends.
-    return None if row.level == "recovered" and store.alerts.follows_unsent(db, row) else row
+    return None if any(each.sent is None for each in to_go_first(db, row)) else row
+
+
+def to_go_first(db: Database, alert: Row) -> list[Row]:
+    """A recovery must not overtake the alerts that it ends."""
+    earlier = store.alerts.unfinished_before(db, alert) if alert.level == "recovered" else ()
+    return [each for each in earlier if each.state == State.PENDING]
+
+
+def wait_for_recovery(db: Database, number: int, now: datetime) -> None:
+    """One that another sender has on its way can no longer be cancelled, so it must arrive first."""
+    alert = store.alerts.if_due(db, number, now)
+    while alert and any(
+        each.level == "recovered" and _is_claimed(each) for each in store.alerts.unfinished_before(db, alert)
+    ):
+        time.sleep(0.1)
 
 
 def claim() -> dict[str, Any]:

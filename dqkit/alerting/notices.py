@@ -1,13 +1,15 @@
-"""What a monitor's alerts say. They hold no data rows, and no value that an error quoted."""
+"""What a monitor's alerts say. They hold no data row, passing group, or value that an error quoted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
+from itertools import compress
 from typing import Any, cast
 
 from dqkit.alerts import Notice
 from dqkit.alerts.notice import Level
 from dqkit.checks.history.scans import spells_time
-from dqkit.checks.result import Result
+from dqkit.checks.result import ByGroup, Result
 from dqkit.core.numbers import plural
 from dqkit.core.periods import period_of
 from dqkit.core.status import Status, worst
@@ -18,6 +20,37 @@ from dqkit.rules.base import Rule
 
 def alerting_results(run: Run) -> list[Result]:
     return [result for result in run.ranked() if run.policy.alerts(result)]
+
+
+def as_told(result: Result) -> Result:
+    """As much of a result as may go out with an alert."""
+    told = replace(result, message=result.message_without_data)
+    if (groups := result.by_group) is None:
+        return told
+    if not any(failed := [status.failed for status in groups.statuses]):
+        return replace(told, message=plural(len(failed), "group"), redacted=None, by_group=None)
+
+    def kept(cells: Sequence[Any]) -> list[Any]:
+        return list(compress(cells, failed))
+
+    keys, verdicts = list(map(kept, groups.keys)), groups.verdicts and kept(groups.verdicts)
+    failing = ByGroup(keys, kept(groups.values), kept(groups.rows), kept(groups.statuses), verdicts)
+    return replace(told, by_group=failing)
+
+
+def unjudged_problems(run: Run) -> set[str]:
+    """The problems that this run could not have found, and so cannot call recovered."""
+    return {
+        f"{result.rule.severity}:{status}:{result.rule.metric_key}"
+        for result in run.results
+        if result.status in (Status.LEARNING, Status.ERROR)
+        and not (result.by_group and Status.PASSED in result.by_group.statuses)
+        for status in (Status.WARNING, Status.CRITICAL)
+    }
+
+
+def monitor_topic(monitor: Monitor) -> str:
+    return f"monitor:{monitor.name}"
 
 
 def run_notice(monitor: Monitor, run: Run, **more: Any) -> Notice:
@@ -44,7 +77,7 @@ def run_notice(monitor: Monitor, run: Run, **more: Any) -> Notice:
         title=title,
         lines=(f"Run {run.run_id}{table}, {_clock(run.at)}{task}", *lines),
         level=cast(Level, worst(result.status for result in failing).value) if failing else "recovered",
-        topic=f"monitor:{monitor.name}",
+        topic=monitor_topic(monitor),
         period=run.period,
         problems=tuple(f"{result.category}:{result.rule.metric_key}" for result in failing),
         lasting=_reads_by_period(monitor),

@@ -1,17 +1,21 @@
 """Queueing alerts, as far as their subscriptions' limits allow, and the log of them."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 import polars as pl
 
 from dqkit import store
+from dqkit.alerting.sender import directory_of
+from dqkit.alerting.subscribers import addressed, follow_subscriptions
 from dqkit.alerts import Notice, Subscription
 from dqkit.alerts.limits import EarlierAlert, after_quiet_hours, when_to_send
 from dqkit.alerts.notice import one_line
+from dqkit.alerts.routing import Directory
 from dqkit.core.periods import Moment, instant
 from dqkit.definitions import Context
 from dqkit.monitors import Run
@@ -27,20 +31,36 @@ _LOG_COLUMNS: dict[str, Any] = {
 
 
 def notify(
-    ws: Context, notice: Notice, subscriptions: Iterable[Subscription], *, now: Moment | None = None
+    ws: Context,
+    notice: Notice,
+    subscriptions: Iterable[Subscription],
+    *,
+    now: Moment | None = None,
+    unjudged: Collection[str] = (),
 ) -> int:
-    """Queue the notice for those whose limits allow it, and count them. It joins an open transaction."""
+    """Queue the notice for those whose limits allow it, and count them. It joins an open transaction.
+
+    A recovery does not reach those who were told of a problem that is now `unjudged`.
+    """
     if not (enabled := [each for each in subscriptions if each.enabled]):
         return 0
     with ws.database.transaction():
-        return sum(_queue(ws.database, each, notice, ws.now(now)) for each in enabled)
+        follow_subscriptions(ws, at := ws.now(now), notice.topic)
+        if notice.recovered:
+            return sum(_queue_recovery(ws.database, each, notice, at, unjudged) for each in enabled)
+        cancel_recoveries(ws, notice.topic)
+        return sum(_queue_problem(ws.database, each, notice, at) for each in enabled)
+
+
+def cancel_recoveries(ws: Context, topic: str) -> None:
+    store.alerts.cancel_recoveries(ws.database, topic, "There was a new problem before this could go.")
 
 
 def withdraw_alerts(ws: Context, topic: str) -> int:
     """Cancel a topic's unsent alerts."""
     with ws.database.transaction():
         waiting = store.alerts.unclaimed(ws.database, topic)
-        _cancel(ws.database, waiting, "It was withdrawn.")
+        store.alerts.cancel(ws.database, waiting, "It was withdrawn.")
     return len(waiting)
 
 
@@ -50,35 +70,69 @@ def list_alerts(
     """The log of alerts, newest first. `note` says why one has not gone out."""
     given = {"run_id": None if run_id is None else id_of(run_id), "topic": topic}
     chosen = {name: value for name, value in given.items() if value}
-    records = []
-    for row in (each._mapping for each in store.alerts.listed(ws.database, chosen, limit)):
-        subscription = Subscription.from_data(row["subscription"])
-        to = row["reached"].values() or (subscription.to if subscription.personal else [row["address"]])
-        waiting = row["state"] in (State.HELD, State.PENDING)
-        shown = {"to": ", ".join(to), "text": Notice.from_data(row["notice"]).text}
-        records.append({**row, **shown, "due": row["due"] if waiting else None})
+    directory, records = cache(partial(directory_of, ws)), []
+    for row in store.alerts.listed(ws.database, chosen, limit):
+        notice, waiting = Notice.from_data(row.notice), row.state in (State.HELD, State.PENDING)
+        shown = {"to": ", ".join(_recipients(row, notice, directory, ws.now())), "text": notice.text}
+        records.append({**row._mapping, **shown, "due": row.due if waiting else None})
     return pl.DataFrame(
         [[each[name] for name in _LOG_COLUMNS] for each in records], _LOG_COLUMNS, orient="row"
     )
 
 
-def _queue(db: Database, subscription: Subscription, notice: Notice, now: datetime) -> bool:
+def _recipients(row: Row, notice: Notice, directory: Callable[[], Directory], now: datetime) -> list[str]:
+    """Where it reached only some, the others come first."""
+    subscription = Subscription.from_data(row.subscription)
+    if not subscription.personal:
+        return [row.address]
+    if not row.reached or row.state == State.SENT:
+        return list(row.reached.values() or subscription.to)
+    meant = directory().audience(subscription, notice, now, row.number).addresses
+    missed = [f"{name} (not reached)" for address, name in meant.items() if address not in row.reached]
+    return [*missed, *row.reached.values()]
+
+
+def _queue_recovery(
+    db: Database, subscription: Subscription, notice: Notice, now: datetime, unjudged: Collection[str]
+) -> bool:
+    rows = store.alerts.thread(db, notice.topic, subscription.key, notice.period)
+    ended = [row for row in rows if row.open and row.period <= instant(notice.period)]
+    if any(problem in unjudged for row in ended for problem in row.problems):
+        return False
+    store.alerts.cancel(db, _replaced(rows, notice), "The problem ended before this was due.")
+    ended = [row for row in ended if row.state != State.HELD]
+    store.alerts.update(db, ended, open=False)
+    if not ended or not subscription.recovery:
+        return False
+    if notice.lasting and (left := _left_behind(ended, notice)):
+        notice = replace(notice, lines=(*notice.lines, left))
+    due = after_quiet_hours(subscription, notice, now)
+    timing = {"state": State.PENDING, "due": due, "number": len(ended), "open": False, "problems": []}
+    store.alerts.add(db, _row(subscription, notice, now) | timing)
+    return True
+
+
+def _left_behind(ended: Sequence[Row], recovery: Notice) -> str | None:
+    """A good partition says nothing of the bad ones before it."""
+    periods = {row.period for row in ended if row.problems} - {instant(recovery.period)}
+    if not periods:
+        return None
+    first = min(periods).astimezone(recovery.period.tzinfo)
+    which = f"{len(periods):,} earlier periods since" if len(periods) > 1 else "The period of"
+    return f"{which} {first:%Y-%m-%d %H:%M} failed, and no run since has found that data fixed."
+
+
+def _replaced(rows: Sequence[Row], notice: Notice) -> list[Row]:
+    """The held alerts that the notice is newer news of."""
+    superseded = operator.eq if notice.lasting else operator.le
+    return [row for row in rows if row.state == State.HELD and superseded(row.period, instant(notice.period))]
+
+
+def _queue_problem(db: Database, subscription: Subscription, notice: Notice, now: datetime) -> bool:
     """Store the alert, if the subscription's limits let it out. Returns whether it is a new one."""
     rows = store.alerts.thread(db, notice.topic, subscription.key, notice.period)
-    superseded = operator.eq if notice.lasting else operator.le
-    held = [row for row in rows if row.state == State.HELD and superseded(row.period, instant(notice.period))]
+    held = _replaced(rows, notice)
     told = [row for row in rows if row.state in (State.PENDING, State.SENT)]
-    if notice.recovered:
-        _cancel(db, held, "The problem ended before this was due.")
-        ended = [row for row in told if row.open and row.period <= instant(notice.period)]
-        store.alerts.update(db, ended, open=False)
-        if not ended or not subscription.recovery:
-            return False
-        due = after_quiet_hours(subscription, notice, now)
-        timing = {"state": State.PENDING, "due": due, "number": len(ended), "open": False, "problems": []}
-        store.alerts.add(db, _row(subscription, notice, now) | timing)
-        return True
-
     earlier = [EarlierAlert(row.period, row.problems, row.sent or row.due, row.open) for row in told]
     answer = when_to_send(subscription, notice, earlier, now)
     row = _row(subscription, notice, now) | {"number": 1 + sum(each.open for each in earlier)}
@@ -91,29 +145,22 @@ def _queue(db: Database, subscription: Subscription, notice: Notice, now: dateti
         del row["created"]
         store.alerts.update(db, held[-1:], **row)
         return False
-    _cancel(db, held, "A newer alert took its place.")
+    store.alerts.cancel(db, held, "A newer alert took its place.")
     if row["open"] or notice.run_id:
         store.alerts.add(db, row)
     return bool(row["open"])
-
-
-def _cancel(db: Database, rows: Sequence[Row], why: str) -> None:
-    store.alerts.update(db, rows, state=State.CANCELLED, note=why, open=False)
 
 
 def _row(subscription: Subscription, notice: Notice, now: datetime) -> dict[str, Any]:
     needs_payload = subscription.channel in ("webhook", "callback")
     return {
         "topic": notice.topic,
-        "audience": subscription.key,
-        "channel": subscription.channel,
-        "address": subscription.address,
+        **addressed(subscription),
         "period": notice.period,
         "run_id": notice.run_id,
         "level": notice.level,
         "title": one_line(notice.title),
         "problems": notice.problems,
         "created": now,
-        "subscription": subscription.to_data(),
         "notice": (notice if needs_payload else replace(notice, payload={})).to_data(),
     }

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dqkit import store
 from dqkit.alerting import notices
 from dqkit.alerting.dataworks import run_message
-from dqkit.alerting.outbox import notify
+from dqkit.alerting.outbox import cancel_recoveries, notify
 from dqkit.alerting.sender import directory_of, log, page_of, send_alerts
 from dqkit.alerts import Subscription
 from dqkit.alerts.trial import Trial, try_out
@@ -28,14 +28,17 @@ def queue_run_alerts(ws: Context, monitor: Monitor, run: Run, task_owner: str | 
         return
     notify(ws, notices.running_again_notice(monitor, run), monitor.subscriptions)
     if not notices.alerting_results(run) and (run.blocked or run.status is Status.SKIPPED):
+        if run.blocked:
+            cancel_recoveries(ws, notices.monitor_topic(monitor))
         return  # There is nothing to alert on, but nor is this a recovery.
     base, payload = ws.settings.get("report_url"), {}
     link = base and f"{str(base).rstrip('/')}/{run.run_id}.html"
     if any(each.channel == "webhook" for each in monitor.subscriptions):
-        payload = run_message(monitor, run, notices.alerting_results(run) or run.results, ws.folder.name)
+        told = [notices.as_told(result) for result in notices.alerting_results(run) or run.results]
+        payload = run_message(monitor, run, told, ws.folder.name)
         payload["detailUrl"] = link or page_of(ws, run.run_id).as_uri()
     notice = notices.run_notice(monitor, run, task_owner=task_owner, link=link, payload=payload)
-    notify(ws, notice, monitor.subscriptions)
+    notify(ws, notice, monitor.subscriptions, unjudged=notices.unjudged_problems(run))
 
 
 def send_run_alerts(ws: Context, monitor: Monitor, run: Run) -> None:
@@ -53,9 +56,8 @@ def _write_linked_report(ws: Context, monitor: Monitor, run: Run) -> None:
     if store.alerts.any_for(ws.database, run.run_id):
         page = page_of(ws, run.run_id)
         write_atomically(page.with_name(".gitignore"), "*\n")
-        # The page reaches whom the alert does, so it too leaves out the values that errors quoted.
-        told = [replace(result, message=result.message_without_data) for result in run.results]
-        replace(run, results=told).to_html(page, peek=False)
+        # The page reaches whom the alert does.
+        replace(run, results=[notices.as_told(result) for result in run.results]).to_html(page, peek=False)
 
 
 def test_alert(

@@ -12,6 +12,7 @@ from typing import Any
 
 from dqkit import store
 from dqkit.alerting import claims
+from dqkit.alerting.subscribers import follow_subscriptions
 from dqkit.alerts import Contact, Notice, ShiftSchedule, Subscription
 from dqkit.alerts.channels import DeliveryError, missing_here, send
 from dqkit.alerts.limits import BETWEEN_CALLS, GIVE_UP_AFTER, after_quiet_hours, retry_delay
@@ -29,6 +30,7 @@ KEPT_FOR = timedelta(days=90)
 
 def send_alerts(ws: Context, now: Moment | None = None, *, wait: float = 60) -> int:
     """Send what is due, and count the alerts that arrived within `wait` seconds."""
+    follow_subscriptions(ws, ws.now(now))
     delivered = Sender(ws.database, lambda: ws.now(now), lambda: directory_of(ws)).flush(wait)
     for run_id in store.alerts.forget_before(ws.database, min(ws.now(now), ws.now()) - KEPT_FOR):
         with suppress(OSError):
@@ -83,6 +85,7 @@ class Sender:
 
     def _attempt(self, number: int) -> bool:
         """Returns whether to go on with this address."""
+        claims.wait_for_recovery(self.database, number, self.clock())
         with self.database.transaction():
             if (row := claims.available(self.database, number, self.clock())) is None:
                 return True
@@ -124,8 +127,13 @@ class Sender:
         audience = people.audience(subscription, notice, self.clock(), row.number)
         problems, reached = list(audience.problems), dict(row.reached)
         failure = None if audience.addresses else DeliveryError("Nobody can be reached.")
+        earlier = claims.to_go_first(self.database, row)
         for recipient, name in audience.addresses.items():
             if recipient in reached:
+                continue
+            if any(recipient not in each.reached for each in earlier):
+                failure = DeliveryError(f"{name}: The alert that this ends has yet to arrive.")
+                problems.append(str(failure))
                 continue
             try:
                 reached[recipient] = name + self._send_to(recipient, subscription, notice)

@@ -1,7 +1,7 @@
 """The outbox. Writers take turns, so what is read in a transaction stays true."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -23,6 +23,7 @@ class State(StrEnum):
 
 _c = alerts.c
 _UNSENT = _c.state.in_([State.HELD, State.PENDING])
+_AT_ONCE = timedelta(seconds=1)
 
 
 def add(db: Database, alert: dict[str, Any]) -> None:
@@ -32,6 +33,16 @@ def add(db: Database, alert: dict[str, Any]) -> None:
 def update(db: Database, rows: Sequence[Row], **values: Any) -> None:
     if rows:
         db.write(alerts.update().where(_c.id.in_([row.id for row in rows])), values)
+
+
+def cancel(db: Database, rows: Sequence[Row], why: str) -> None:
+    update(db, rows, state=State.CANCELLED, note=why, open=False)
+
+
+def cancel_recoveries(db: Database, topic: str, why: str) -> None:
+    """They become `open`, which for a recovery means that one is still owed."""
+    unsent = (_c.topic == topic, _c.level == "recovered", _UNSENT | (_c.state == State.FAILED))
+    db.write(alerts.update().where(*unsent), {"state": State.CANCELLED, "note": why, "open": True})
 
 
 def listed(db: Database, among: dict[str, str], limit: int) -> Sequence[Row]:
@@ -49,6 +60,19 @@ def unclaimed(db: Database, topic: str) -> Sequence[Row]:
     return db.rows(sa.select(_c.id).where(_c.topic == topic, _UNSENT, _c.claimant.is_(None)))
 
 
+def waiting(db: Database, topic: str | None) -> Sequence[Row]:
+    columns = _c["id", "topic", "audience", "channel", "level", "title", "created", "due", "subscription"]
+    query = sa.select(*columns).where(_UNSENT).order_by(_c.id)
+    return db.rows(query if topic is None else query.filter_by(topic=topic))
+
+
+def audiences_of(db: Database, alert: Row) -> set[str]:
+    """All for whom the same notice was queued."""
+    together = _c.created.between(alert.created - _AT_ONCE, alert.created + _AT_ONCE)
+    same = sa.select(_c.audience).filter_by(topic=alert.topic, title=alert.title)
+    return {row.audience for row in db.rows(same.where(together))}
+
+
 def due_by_address(db: Database, now: datetime) -> dict[str, list[int]]:
     """Oldest first. One that outlasted its last sender goes last, or short-lived runs would send only it."""
     due = sa.select(_c.address, _c.id).where(_UNSENT, _c.due <= now)
@@ -62,9 +86,13 @@ def if_due(db: Database, number: int, now: datetime) -> Row | None:
     return db.first(alerts.select().where(_c.id == number, _UNSENT, _c.due <= now))
 
 
-def follows_unsent(db: Database, alert: Row) -> bool:
-    earlier = sa.select(_c.id).filter_by(topic=alert.topic, audience=alert.audience, sent=None)
-    return bool(db.first(earlier.where(_c.state == State.PENDING, _c.id < alert.id)))
+def unfinished_before(db: Database, alert: Row) -> Sequence[Row]:
+    """The earlier alerts on its topic to its audience that are still to go, or on their way."""
+    earlier = sa.select(*_c["level", "state", "sent", "reached", "claimant", "touched"])
+    unfinished = (_c.state == State.PENDING) | _c.claimant.is_not(None)
+    return db.rows(
+        earlier.filter_by(topic=alert.topic, audience=alert.audience).where(unfinished, _c.id < alert.id)
+    )
 
 
 def last_touched(db: Database, address: str) -> float:
@@ -82,6 +110,8 @@ def postpone(db: Database, address: str, until: datetime) -> None:
 
 
 def retry(db: Database, now: datetime) -> None:
+    # A problem that is told after all is owed its recovery.
+    db.write(alerts.update().where(_c.state == State.FAILED, _c.level != "recovered"), {"open": True})
     failed = _c.state.in_([State.PENDING, State.FAILED])
     db.write(alerts.update().where(failed), {"state": State.PENDING, "due": now})
 

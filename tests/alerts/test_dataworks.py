@@ -97,12 +97,5 @@ def test_every_kind_of_rule_has_the_samples_fields_and_types(message):
             "singleCheckResult": 2,
             "threshold": 99,
         },
-        {
-            "discreteProperty": "a",
-            "value": 5,
-            "bizDate": str(MARCH_8),
-            "singleCheckResult": 0,
-            "threshold": 0,
-        },
     ]
-    assert [each["value"] for each in checks["grouped"]["sampleValue"]] == [500, 5]
+    assert [each["value"] for each in checks["grouped"]["sampleValue"]] == [500]

@@ -135,14 +135,14 @@ def test_a_troubled_receiver_leaves_the_verdict_and_gets_the_alert_later(desk, s
 
 def test_a_run_and_its_alerts_are_stored_together_or_not_at_all(desk, monkeypatch):
     desk.monitor(r.not_null("a"))
-    queue = outbox._queue
+    queue = outbox._queue_problem
 
     def interrupted(*arguments):
         if queue(*arguments):
             raise KeyboardInterrupt
         return False
 
-    monkeypatch.setattr(outbox, "_queue", interrupted)
+    monkeypatch.setattr(outbox, "_queue_problem", interrupted)
     with pytest.raises(KeyboardInterrupt):
         desk.run(a=[1, None])
     assert desk.ws.outbox().is_empty() and desk.ws.runs().is_empty()
@@ -182,6 +182,7 @@ def test_an_alert_that_outlasts_its_senders_starves_no_other_and_is_given_up(des
     assert desk.ws.outbox(topic="ancient")["state"].to_list() == ["failed"]
 
 
+@pytest.mark.slow
 def test_two_watchers_raise_and_send_each_alert_once(desk, serve):
     service = serve("webhook")
     code = """if True:
