@@ -16,7 +16,7 @@ from dqkit.sources.sql import SqlSource, open_table
 from dqkit.sources.sql.maxcompute import MaxComputeDatabase
 from dqkit.sources.sql.mysql import MysqlDatabase, StarRocksDatabase
 from tests import sql_sources
-from tests.rules.test_kinds import SHOP
+from tests.rules.shop import SHOP
 from tests.servers import installed
 from tests.support import require, values
 

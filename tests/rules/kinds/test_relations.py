@@ -3,8 +3,10 @@ from random import Random
 import polars as pl
 import pytest
 
+import dqkit as dq
 from dqkit import rules as r
-from tests.support import values
+from tests.rules.shop import SHOP
+from tests.support import column, values
 
 
 def test_the_same_rows_in_another_order_reconcile(load):
@@ -32,3 +34,24 @@ def test_32_bit_keys_match_the_doubles_that_they_stand_for(load, kind):
     for mine, theirs in ((narrow, wide), (wide, narrow)):
         assert values(load(mine), r.references("x", theirs), r.references("x", load(theirs))) == [1, 1]
         assert values(mine, r.references("x", load(theirs))) == [1]
+
+
+def test_references(load):
+    cities, ids = load(name=["Oslo", "rome", None], n=[1, 2, 3]), pl.DataFrame({"id": [1.0, 2.0, 3.5]})
+    report = dq.check(load(SHOP), [r.references("city", cities, "name"), r.references("id", ids)])
+    assert [(result.value, result.skipped) for result in report.results] == [(3, 1), (4, 0)]
+    assert column(report.bad_rows(0), "id") == [3, 4, 6]
+
+
+def test_reconcile(load):
+    copy = SHOP.head(4)
+    rules = [
+        r.reconcile(r.row_count(), copy),
+        r.reconcile(r.sum("amount"), copy, expect="< 50%"),
+        r.reconcile(r.row_count(), copy, by="city"),
+    ]
+    rows, amounts, cities = dq.check(load(SHOP), rules).results
+    assert (rows.value, rows.status) == (2, "critical")
+    assert "6 here and 4 there" in rows.message
+    assert (amounts.value, amounts.status) == (pytest.approx(30 / 70), "passed")
+    assert cities.groups.filter(status="critical")["city"].to_list() == ["Bonn", "Rome"]

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dqkit import rules as r
+from tests.rules.shop import SHOP
 from tests.support import only, values
 
 NINES = 10**20 - 1
@@ -38,3 +39,12 @@ def test_with_and_without_fast_paths(rows):
 def test_duckdb_refuses_a_sum_that_it_cannot_hold(native):
     relation = duckdb.sql(f"select '{9 * 10**37}'::{native} as x, 1 as g from range(3)")
     assert {only(relation, rule).status for rule in (r.sum("x"), r.sum("x", by="g"))} == {"error"}
+
+
+def test_statistics(load):
+    kinds = [r.sum, r.mean, r.min, r.max, r.stddev, r.median]
+    measured = values(
+        load(SHOP), *(kind("amount") for kind in kinds), r.quantile("amount", 0.9), r.median("id")
+    )
+    assert measured == pytest.approx([100, 20, -5, 40, (1350 / 4) ** 0.5, 20, 38, 3.5])
+    assert all(type(value) in (int, float) for value in measured)

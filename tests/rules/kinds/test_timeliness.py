@@ -1,8 +1,10 @@
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
+import pytest
 
 from dqkit import rules as r
+from tests.rules.shop import SHOP
 from tests.support import only, values
 
 AT = {"at": "2026-03-29 06:00", "timezone": "UTC"}
@@ -26,3 +28,21 @@ def test_rows_loaded_between_the_scheduled_time_and_the_start_are_fresh():
     now, hour = datetime.now(UTC), timedelta(hours=1)
     frame = pl.DataFrame({"loaded": [now - hour, now], "wrong": [now - 9 * hour, now + hour]})
     assert values(frame, r.freshness("loaded"), r.freshness("wrong"), at=now - 2 * hour) == [0, 7 * 3600]
+
+
+def test_timeliness(load):
+    rules = [r.freshness("at", expect="< 6h"), r.freshness("day"), r.date_gaps("day"), r.date_gaps("at")]
+    assert values(load(SHOP), *rules, at="2026-03-05 12:30", timezone="UTC") == [
+        4.5 * 3600,
+        12.5 * 3600,
+        2,
+        2,
+    ]
+
+
+def test_instants_fall_on_the_days_of_the_given_zone(load, kind):
+    if kind == "sqlite":
+        pytest.skip("SQLite has no type for an instant")
+    data = load(id=[1, 2], at=[datetime(2026, 3, 1, hour, tzinfo=UTC) for hour in (14, 16)])
+    options = {"scope": "at=20260302", "at": "2026-03-02 02:00", "timezone": "Asia/Tokyo"}
+    assert values(data, r.sum("id"), r.freshness("at"), **options) == [2, 3600]
