@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from dqkit.checks.history.lines import History, Line
+from dqkit.checks.history.lines import Line, Lines
 from dqkit.checks.history.timeline import stamp
 from dqkit.checks.judging import name_group
 from dqkit.core.errors import DefinitionError, suggest_names
@@ -24,7 +24,7 @@ _PANEL, _GAP, _ROW = 120, 72, 24
 _AXES = {Unit.SHARE: {"tickformat": ".3~%"}, Unit.BYTES: {"tickformat": "~s", "ticksuffix": "B"}}
 
 
-def plot(history: History, position: int | None, group: Any) -> Figure:
+def plot(history: Lines, position: int | None, group: Any) -> Figure:
     positions = history.most_failing(_MOST_PANELS) if position is None else [position]
     alone = len(positions) == 1
     panel = 260 if alone else _PANEL
@@ -50,7 +50,7 @@ def plot(history: History, position: int | None, group: Any) -> Figure:
     )
 
 
-def heatmap(history: History) -> Figure:
+def heatmap(history: Lines) -> Figure:
     positions, statuses = history.most_failing(_MOST_ROWS), list(Status)
     periods = history.periods
     if periods:
@@ -94,14 +94,14 @@ def heatmap(history: History) -> Figure:
     return figures.figure(_title(history, len(labels)), height, traces, margin={"b": 68}, **axes)
 
 
-def _title(history: History, shown: int) -> str:
+def _title(history: Lines, shown: int) -> str:
     hidden = len(history.lines) - shown
     return f"{history.title}: {history.about()}" + f", without {plural(hidden, 'quieter rule')}" * bool(
         hidden
     )
 
 
-def _time_axis(history: History, periods: Sequence[datetime]) -> dict[str, Any]:
+def _time_axis(history: Lines, periods: Sequence[datetime]) -> dict[str, Any]:
     if not periods:
         return {"visible": False}
     axis = {"type": "date", "range": [_edge(history, periods[0], -1), _edge(history, periods[-1], 1)]}
@@ -145,7 +145,7 @@ def _value_axis(line: Line) -> dict[str, Any]:
     return {"nticks": 5} | _AXES.get(unit, {"ticksuffix": " h"} if unit is Unit.SECONDS else {})
 
 
-def _traces(history: History, line: Line, with_baselines: bool) -> Iterator[Trace]:
+def _traces(history: Lines, line: Line, with_baselines: bool) -> Iterator[Trace]:
     records, unit = line.frame.to_dicts(), line.rule.unit
     x = [history.name_period(record["period"]) for record in records]
 
@@ -218,7 +218,7 @@ def _passing_range(x: list[str], low: list[float | None], high: list[float | Non
         }
 
 
-def _marks(history: History, line: Line, axis: str) -> Iterator[dict[str, Any]]:
+def _marks(history: Lines, line: Line, axis: str) -> Iterator[dict[str, Any]]:
     def mark(shape: str, x0: Any, x1: Any, words: str, **style: Any) -> dict[str, Any]:
         label = {
             "text": words,
@@ -241,7 +241,7 @@ def _marks(history: History, line: Line, axis: str) -> Iterator[dict[str, Any]]:
         yield mark("line", edge, edge, " new level", line={"color": figures.INK, "width": 1})
 
 
-def _edge(history: History, period: datetime, side: int) -> str:
+def _edge(history: Lines, period: datetime, side: int) -> str:
     middle = period.replace(tzinfo=None)
     return str(middle + (shift(period, history.every, side).replace(tzinfo=None) - middle) / 2)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from itertools import chain, compress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -21,8 +21,6 @@ from dqkit.rules.plan import GroupKey
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from dqkit.render.figures import Figure
 
 FAILED = [status.value for status in Status if status.failed]
 _ENDS = ("low", "expected", "high")
@@ -90,8 +88,8 @@ class GroupLines(Mapping[str, Line]):
         return Line(whole.rule, frame, lambda: results, whole.levels)
 
 
-class History:
-    """Wherever a method takes a rule, its name or position will do."""
+class Lines:
+    """A line for each rule. `History` adds the pictures."""
 
     def __init__(self, title: str, every: Cycle, lines: Sequence[Line]) -> None:
         self.title, self.every, self.lines = title, every, lines
@@ -127,21 +125,6 @@ class History:
         """The warnings, errors and critical results: what would alert."""
         return self.to_polars().filter(pl.col("status").is_in(FAILED))
 
-    def plot(self, rule: RuleChoice | None = None, *, group: Any = None) -> "Figure":
-        """A rule's values with its baselines, passing range and statuses; with no rule, a panel for each.
-
-        A rule with `by` shows one group: the one given, by value or name, or else the one that failed most.
-        """
-        from dqkit.checks.history.figures import plot
-
-        return plot(self, None if rule is None else find_rule(self.rules, rule), group)
-
-    def heatmap(self) -> "Figure":
-        """Every rule's status in every period."""
-        from dqkit.checks.history.figures import heatmap
-
-        return heatmap(self)
-
     @cached_property
     def periods(self) -> list[datetime]:
         return pl.concat(line.frame["period"] for line in self.lines).unique().sort().to_list()
@@ -173,11 +156,6 @@ class History:
             tally = ", ".join(f"{count:,} {status}" for status, count in line.counts.items())
             lines.append(f"  {label}: {notes.get(position, tally)}")
         return "\n".join(lines)
-
-    def _repr_html_(self) -> str:
-        from dqkit.checks.history.pages import summary
-
-        return summary(self)
 
 
 def columns_of(results: Sequence[Result]) -> list[pl.Series]:

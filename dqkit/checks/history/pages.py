@@ -4,14 +4,14 @@ from typing import Any
 
 import polars as pl
 
-from dqkit.checks.history.lines import FAILED, History, Line
+from dqkit.checks.history.lines import FAILED, Line, Lines
 from dqkit.render.html import fragment
 
 _MOST_RULES = 40
 _WIDTH, _HEIGHT = 260, 30
 
 
-def summary(history: History) -> str:
+def summary(history: Lines) -> str:
     notes, shown = history.notes(), history.most_failing(_MOST_RULES)
     lines = []
     for position in shown:
@@ -29,7 +29,7 @@ def summary(history: History) -> str:
     )
 
 
-def charts(history: History) -> str:
+def charts(history: Lines) -> str:
     """For a page that already has plotly's script."""
     from dqkit.render.figures import to_html
 
