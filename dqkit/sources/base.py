@@ -1,7 +1,8 @@
 """What the engine needs of a table, wherever it lives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
 import polars as pl
@@ -16,6 +17,24 @@ class Source(ABC):
 
     schema: Schema
     prefers_pandas = False
+
+    notes: Sequence[str] = ()
+    """What a report should say of how the table was read, such as that a row of totals was left out."""
+
+    doubt_about_nulls = ""
+    """Why there may be more missing values than the rows show."""
+
+    @property
+    def spoiled(self) -> bool:
+        """Whether it changed during a read, so that the answers so far may mix two versions."""
+        return False
+
+    def present(self) -> "Source":
+        """The table as it is now. Only a source that holds one version of files is ever out of date."""
+        return self
+
+    def expect(self, mentions: Iterable[object]) -> None:  # noqa: B027
+        """A hint: the columns about to be used are named in these texts, or lists of texts."""
 
     def size_in_bytes(self) -> int:
         raise MeasureError(f"{self.label} has no size of its own. Measure table_size on a file or a table.")
@@ -50,6 +69,10 @@ class PolarsSource(Source):
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
         """All rows, always in the same order, with at least these columns, each named `key(column)`."""
 
+    def unchanged(self) -> AbstractContextManager[None]:
+        """Scans are collected inside this, which raises SourceError if they met another version."""
+        return nullcontext()
+
     def null_counts(self) -> dict[str, int]:
         """The nulls, but not the NaNs, of the columns for which they are known without reading."""
         return {}
@@ -63,9 +86,10 @@ def key(column: Column) -> str:
     return f"c{column.position}"
 
 
-def column_of(name: str, position: int, dtype: pl.DataType) -> Column:
+def column_of(name: str, position: int, dtype: pl.DataType, places: int = 0) -> Column:
     zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
-    return Column(name, position, _type_of(dtype), dtype.base_type().__name__, zoned, scale=scale_of(dtype))
+    scale = places or scale_of(dtype)
+    return Column(name, position, _type_of(dtype), dtype.base_type().__name__, zoned, scale=scale)
 
 
 def scale_of(dtype: pl.DataType) -> int:
