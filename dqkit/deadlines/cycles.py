@@ -29,6 +29,7 @@ class Cycles:
         self.baseline, self.recorded, self._timezone = baseline, recorded, zone(baseline.timezone)
         moments = [self._moment(each) for each in recorded]
         self.timetable = Timetable(pipeline, moments, self._timezone, baseline.every)
+        _refuse_hours_with_no_cycle(baseline, pipeline, moments)
         self.first = moments[0] if moments else None
         self._first_recorded = {self.period(each)[0]: each for each in reversed(moments)}
 
@@ -71,3 +72,15 @@ class Cycles:
 
     def _moment(self, micros: Any) -> datetime:
         return (_EPOCH + timedelta(microseconds=int(micros))).astimezone(self._timezone)
+
+
+def _refuse_hours_with_no_cycle(baseline: Promise, pipeline: Pipeline, cycles: list[datetime]) -> None:
+    """A pipeline that is on record as running many times a day need not have said so."""
+    is_daily = pipeline.every == "1d" and len(cycles) <= 1.5 * len({each.date() for each in cycles})
+    hours = set(baseline.due) if isinstance(baseline.due, dict) else set()
+    if is_daily and (hours - {each.hour for each in cycles} if cycles else len(hours) > 1):
+        problem = (
+            f"The pipeline {pipeline.name!r} runs once a day, so {baseline.name!r} takes one deadline, "
+            "like 06:00. If it runs every hour, give the pipeline every='1h'."
+        )
+        raise DefinitionError(problem, {"due": problem})

@@ -192,5 +192,5 @@ def _about(row: Row) -> str:
     if row["usual"] is not None:
         lines.append(f"Usually takes {rounded(row['usual'])}")
     if row["margin"] is not None:
-        lines.append(f"Latest start {row['latest_start']:%H:%M}, margin {rounded(row['margin'])}")
+        lines.append(f"Latest start {row['latest_start']:%H:%M}")
     return "<br>".join(lines)

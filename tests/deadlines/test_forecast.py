@@ -120,6 +120,13 @@ def test_a_deadline_before_the_start_suggests_the_next_day():
     assert F.replace(due="30:00").forecast(EXAMPLE, runs, now=at("23:00")).deadline == at("30:00")
 
 
+@pytest.mark.parametrize("due", [":45", {0: "00:45", 12: "12:45"}])
+@pytest.mark.parametrize("days", [0, 10])
+def test_a_daily_pipeline_takes_no_deadline_for_an_hour_in_which_it_never_runs(due, days):
+    with pytest.raises(dq.DefinitionError, match="runs once a day"):
+        forecast([], "01:00", F.replace(due=due), days)
+
+
 def test_hourly_cycles_each_have_their_deadline():
     minutes = dict.fromkeys(MINUTES, 10)
     runs = [
