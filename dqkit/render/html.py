@@ -54,5 +54,7 @@ def save_page(path: str | os.PathLike[str], html: str) -> None:
 
 
 def _cell(value: Any) -> str:
+    """Text is quoted where its edges would not show, since they may be the very fault."""
     text = str(value)
-    return text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    short = text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    return short if text and text == text.strip() else f'"{short}"'

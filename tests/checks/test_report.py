@@ -122,3 +122,8 @@ def test_failures_come_first_and_rules_are_found_by_name():
     assert report["key"] is report.results[1]
     with pytest.raises(dq.DefinitionError, match="Did you mean 'key'"):
         report.bad_rows("keys")
+
+
+def test_outer_spaces_show_in_a_pages_bad_rows():
+    report = dq.check(pl.DataFrame({"code": ["a", "a ", ""]}), [r.in_set("code", ["a"])])
+    assert ">&#34;a &#34;<" in report._repr_html_() and ">&#34;&#34;<" in report._repr_html_()

@@ -153,4 +153,4 @@ def _foot(explained: Ranking) -> str:
     tried = plural(explained.segments["column"].n_unique(), "column")
     lift = "" if explained.is_change else " Lift is a segment's rate over the whole table's."
     tick = "The tick on a bar is the segment's share of rows."
-    return f"{explained.note} {tick}{lift} to_polars() has every segment of the {tried} tried."
+    return f"{explained.note} {tick}{lift} Segments of {tried} were tried."
