@@ -40,6 +40,11 @@ class Column:
     comment: str | None = None
     scale: int = 0
 
+    @property
+    def holds_uuids(self) -> bool:
+        """They are read as lower-case text, and the same one may be written in capitals."""
+        return self.native.lower() == "uuid"
+
     def __hash__(self) -> int:
         return self.position
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dqkit.core.errors import DefinitionError
-from dqkit.core.schema import Column, Schema
+from dqkit.core.schema import Column, Schema, Type
 from dqkit.expr.nodes import Condition
 
 LONGEST = 100_000
@@ -25,6 +25,11 @@ def bind(text: str, schema: Schema) -> Condition:
     columns = [schema.find(name) for name in parsed.names]
     keys = [f"c{column.position}" for column in columns]
     sql = "".join(piece + key for piece, key in zip(parsed.pieces, [*keys, ""], strict=True))
+    texts = [column for column in columns if column.type is Type.TEXT]
+    if texts and all(column.holds_uuids for column in texts):
+        sql = re.sub(
+            r"'[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){4}[0-9A-Fa-f]{8}'", lambda uuid: uuid[0].lower(), sql
+        )
     return Condition(sql, tuple(dict.fromkeys(columns)), parsed.windowed)
 
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.numbers import exact
 from dqkit.core.periods import moment
-from dqkit.core.schema import NUMERIC, Type
+from dqkit.core.schema import NUMERIC, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import is_zoned, type_of
 
@@ -81,7 +81,8 @@ def fit(value: n.Value, written: Written, zone: ZoneInfo) -> n.Constant | None:
     """What was written, as a constant of the value's type; None if no such constant equals it."""
     kind = type_of(value)
     if kind is Type.TEXT:
-        return str(written).lower() if isinstance(written, bool) else str(written)
+        folds = isinstance(written, bool) or (isinstance(value, Column) and value.holds_uuids)
+        return str(written).lower() if folds else str(written)
     if kind is Type.BOOLEAN:
         return _BOOLEANS.get(str(written).lower())
     if kind in NUMERIC:

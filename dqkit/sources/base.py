@@ -17,6 +17,10 @@ class Source(ABC):
 
     schema: Schema
     prefers_pandas = False
+    path: str | None = None
+    """Of a file, folder or glob, as it was given."""
+    connection: str | None = None
+    """Of a table in a database: its URL or file, or "" for a live one."""
 
     notes: Sequence[str] = ()
     """What a report should say of how the table was read, such as that a row of totals was left out."""
@@ -45,6 +49,9 @@ class Source(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Let go of connections. A closed source opens again when it is next read."""
+
+    def tell_of_damage(self) -> None:  # noqa: B027
+        """Raise if reading has cost the user something, which a result's status alone might hide."""
 
     def __enter__(self) -> Self:
         return self

@@ -99,6 +99,11 @@ def test_a_disabled_monitor_is_skipped_unless_its_file_is_named(project):
     project("quality/monitors/m.yaml", "--dq-at=2026-03-02").assert_outcomes(passed=2, failed=1, skipped=1)
 
 
+def test_a_file_that_judges_nothing_fails(project):
+    dq.save_rules([r.null_rate("ds"), r.not_null("ds", enabled=False)], "idle.yaml")
+    project("idle.yaml", "--dq-data=t.parquet").assert_outcomes(failed=2)
+
+
 def test_the_plugin_is_light():
     code = "import sys, dqkit.integrations.pytest_plugin; print({'polars', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -16,7 +16,7 @@ _UNITS = {"1h": "hour", "1d": "day", "1w": "week", "1mo": "month"}
 
 def number_from(sql: Dialect, value: str, kind: Type) -> str:
     if kind is Type.BOOLEAN:
-        return sql.form("to_double", f"CASE WHEN {value} THEN 1 WHEN NOT {value} THEN 0 END")
+        return sql.form("to_double", sql.form("boolean_as_number", value))
     number = sql.form("to_double", sql.form("trim", value))
     return f"CASE WHEN {sql.matches(value, NUMBER_TEXT)} THEN {number} END"
 

@@ -26,6 +26,9 @@ class Queries:
         is_query = self._relation.startswith("(")
         named = query.sql.replace(TABLE_NAME, _QUERY_NAME if is_query else self._relation)
         text = one_query(named, self._database.grammar)
+        self._database.require_no_files(
+            one_query(query.sql.replace(TABLE_NAME, _QUERY_NAME), self._database.grammar)
+        )
         if not is_query:
             return text
         # A name of its own lets the user give the source an alias, or none.

@@ -16,6 +16,7 @@ from dqkit.core.errors import DqError, MeasureError, SourceError
 from dqkit.core.schema import Column, Type
 from dqkit.core.secrets import scrub
 from dqkit.sources.sql.interrupts import interruptible
+from dqkit.sources.sql.statements import outside_reference, reads_outside
 from dqkit.sources.sql.values import Row
 
 REFUSED = "dqkit_refused"
@@ -48,6 +49,9 @@ class Database(ABC):
     zoned_type = ""
     names_zones: ClassVar[bool] = True
     """Whether the driver says in which zone it gives an instant."""
+
+    aborted_users_work = False
+    """Whether a failed statement has undone the transaction that the user had open."""
 
     def __init__(self, identity: Hashable, timeout: float | None) -> None:
         self.identity = identity
@@ -96,6 +100,11 @@ class Database(ABC):
     def streamed_rows(self, sql: str) -> int:
         """The planner's guess at a query's rows, or 0 if it has none or the first would be slow to come."""
         return 0
+
+    def require_no_files(self, query: str) -> None:
+        """Refuse a rule's query that would read past the database's tables, into files or other hosts."""
+        if found := outside_reference(query, self.grammar):
+            raise reads_outside(found)
 
     def can_join(self, other: "Database") -> bool:
         return self.identity == other.identity

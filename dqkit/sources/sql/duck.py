@@ -1,6 +1,8 @@
 """DuckDB: a database file, a user's connection or relation, and frames lent to it."""
 
-from collections.abc import Callable, Generator, Sequence
+import json
+import re
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,9 +12,10 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from dqkit.core.errors import SourceError
+from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.database import Database, Partition, TableEntry, dotted
+from dqkit.sources.sql.statements import reads_outside
 from dqkit.sources.sql.values import Row
 
 _T = TypeVar("_T")
@@ -20,6 +23,11 @@ _T = TypeVar("_T")
 OWN_NAME = "dqkit_source"
 """What SQL calls data that has no name in a catalogue."""
 _BATCH_ROWS = 250_000
+_NAME_PARTS = ("catalog_name", "schema_name", "table_name")
+_HARMLESS = {
+    "range", "generate_series", "unnest", "repeat", "json_each", "json_tree", "pragma_table_info",
+    "duckdb_tables", "duckdb_views", "duckdb_columns", "duckdb_constraints", "duckdb_indexes",
+}  # fmt: skip
 _INVALIDATION = "current_transaction_invalidation_policy"
 _FORGIVING = "'SYNTACTIC_ERRORS_DO_NOT_INVALIDATE'"
 _BEGIN = f"BEGIN TRANSACTION READ ONLY; SET {_INVALIDATION} = {_FORGIVING}"
@@ -41,6 +49,8 @@ class DuckDatabase(Database):
         r"timestamp((tz)?_\w+| with time zone)?": Type.TIMESTAMP,
     }
     zoned_type = "timestamp with time zone|timestamptz_ns"
+    sealed = False
+    """Whether DuckDB itself refuses every file."""
 
     def __init__(self, identity: Any, timeout: float | None, connect: Callable[[ExitStack], Any]) -> None:
         super().__init__(identity, timeout)
@@ -64,6 +74,14 @@ class DuckDatabase(Database):
         self._set("autoinstall_known_extensions", "false", undo)
         self._set("enable_progress_bar", "false", undo)
         self._begin(undo)
+        if id(self._session) not in _IN_OWN_TRANSACTION:
+            undo.callback(self._note_an_abort)
+
+    def _note_an_abort(self) -> None:
+        try:
+            self._rows("SELECT 1")
+        except duckdb.TransactionException:
+            self.aborted_users_work = True
 
     def _begin(self, undo: ExitStack) -> None:
         transaction = "SELECT current_transaction_id()"
@@ -161,6 +179,37 @@ class DuckDatabase(Database):
         )
         return int(size) or None
 
+    def require_no_files(self, query: str) -> None:
+        """A connection cannot be sealed for one query, so DuckDB's own parser says what the query reads."""
+        super().require_no_files(query)
+        if self.sealed:
+            return
+        ((parsed,),) = self.rows(f"SELECT json_serialize_sql({self.text(query)})")
+        tree = json.loads(parsed)
+        if tree["error"]:
+            hint = " List a PIVOT's values with IN (…)." * ("pivot" in query.lower())
+            raise MeasureError(f"{self.title} says: {tree['error_message']}{hint}")
+        for node in _nodes(tree):
+            if node.get("type") == "TABLE_FUNCTION":
+                self._require_harmless(node["function"]["function_name"].lower())
+            elif node.get("type") in ("BASE_TABLE", "SHOW_REF"):
+                self._require_stored([part for each in _NAME_PARTS if (part := node.get(each))])
+
+    def _require_harmless(self, function: str) -> None:
+        macros = "SELECT 1 FROM duckdb_functions() WHERE NOT internal AND function_type = 'table_macro'"
+        if function not in _HARMLESS and not self.rows(
+            f"{macros} AND lower(function_name) = {self.text(function)}"
+        ):
+            raise reads_outside(function)
+
+    def _require_stored(self, name: Sequence[str]) -> None:
+        """DuckDB reads a name that it does not know as a file's, if it has an ending."""
+        if re.search(r"[./\\:]", spelled := ".".join(name)) and not self.rows(
+            f"SELECT 1 FROM (SELECT database_name, schema_name, table_name FROM duckdb_tables() UNION ALL "
+            f"SELECT database_name, schema_name, view_name FROM duckdb_views()) WHERE {self._named(name)}"
+        ):
+            raise reads_outside(spelled)
+
     def _named(self, name: Sequence[str]) -> str:
         *place, table = (self.text(part.lower()) for part in name)
         within = [f"{part} IN (lower(database_name), lower(schema_name))" for part in place]
@@ -221,7 +270,19 @@ def in_memory(**tables: Any) -> DuckDatabase:
             connection.register(name, table)
         return connection
 
-    return DuckDatabase(object(), None, connect)
+    database = DuckDatabase(object(), None, connect)
+    database.sealed = True
+    return database
+
+
+def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+    pending = [tree]
+    while pending:
+        if isinstance(node := pending.pop(), dict):
+            yield node
+            pending.extend(node.values())
+        elif isinstance(node, list):
+            pending.extend(node)
 
 
 def _frame(table: pa.Table) -> pl.DataFrame:

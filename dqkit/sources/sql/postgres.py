@@ -67,10 +67,10 @@ class PostgresDatabase(CursorDatabase):
 
     def _cursor(self, streaming: bool) -> Any:
         cursor = super()._cursor(streaming)
-        if hasattr(cursor, "adapters"):  # psycopg refuses infinity, so times come as text
+        if hasattr(cursor, "adapters"):  # psycopg would refuse infinity, and respell the others
             from psycopg.types.string import TextLoader
 
-            for name in ("date", "timestamp", "timestamptz"):
+            for name in ("date", "timestamp", "timestamptz", "interval", "jsonb"):
                 cursor.adapters.register_loader(name, TextLoader)
         return cursor
 

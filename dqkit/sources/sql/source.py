@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from dqkit.core.durations import parse_duration
@@ -21,6 +22,7 @@ class SqlSource(Source):
         self, database: Database, label: str, relation: str, columns: list[Column], name: Sequence[str] = ()
     ) -> None:
         self.database = database
+        self.connection = str(database.identity) if isinstance(database.identity, str | Path) else ""
         self.label = label
         self.relation = relation
         self.name = name
@@ -38,7 +40,16 @@ class SqlSource(Source):
         raise MeasureError(f"{self.label} has no size of its own. Measure table_size on a stored table.")
 
     def sibling(self, name: str) -> "SqlSource":
+        self.database.require_no_files(f"SELECT * FROM {self.database.quote(*name_parts(name))}")
         return named_table(self.database, name)
+
+    def tell_of_damage(self) -> None:
+        if self.database.aborted_users_work:
+            self.database.aborted_users_work = False
+            raise SourceError(
+                f"A rule failed while it ran, and {self.database.title} aborted your open transaction, so a "
+                "commit would save nothing. Roll back, and check outside a transaction to see which rule."
+            )
 
     def close(self) -> None:
         self.database.close()

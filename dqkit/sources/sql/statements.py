@@ -19,6 +19,12 @@ _GUARDED_FLAGS = re.compile(
     r"transaction|read_only|autocommit|password|^role$|authorization|^global\.|^persist|conforming|escaped"
     r"|encoding|character_set|extension|external_access|lock_config|^allow|director|output|log_|_log|_path$"
 )
+_OUTSIDE_FUNCTIONS = re.compile(
+    r"pg_(read_\w*file\w*|ls_\w+|stat_file)|lo_(import|export)|dblink\w*|query_to_xml\w*|ts_stat|load_file"
+    r"|readfile|files|in_file|(try_)?reflect2?|java_method|json_serialize_plan"
+)
+# Spark reads text.`path` as a file.
+_SPARKS_FORMATS = re.compile(r"text|csv|json|xml|parquet|orc|avro|delta|binaryfile|org\.apache\..*")
 
 
 def name_parts(name: str) -> list[str]:
@@ -58,6 +64,32 @@ def one_query(sql: str, grammar: str) -> str:
         if (depth := depth + (kind == "L_PAREN") - (kind == "R_PAREN")) < 0:
             raise MeasureError("The query closes a parenthesis that it never opened.")
     return sql[tokens[0].start : tokens[-1].end + 1]
+
+
+@lru_cache(maxsize=1024)
+def outside_reference(query: str, grammar: str) -> str | None:
+    """The first function or path in a query by which a server reads a file, its environment or a host."""
+    import sqlglot
+
+    words = [token.text.lower() for token in sqlglot.tokenize(query, read=grammar)]
+    for word, after, third in zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False):
+        if after == "(" and _OUTSIDE_FUNCTIONS.fullmatch(word):
+            return word
+        if (
+            grammar in ("spark", "hive")
+            and after == "."
+            and _SPARKS_FORMATS.fullmatch(word)
+            and re.search(r"[/.*]", third)
+        ):
+            return f"{word}.{third}"
+    return None
+
+
+def reads_outside(what: str) -> MeasureError:
+    return MeasureError(
+        f"A rule's SQL reads only the database's own tables, and {what[:200]!r} is none of them. "
+        "For a file, make a view of it in the database."
+    )
 
 
 def read_flags(flags: str | None) -> list[tuple[str, str]]:

@@ -40,6 +40,8 @@ def _frame(rows: Sequence[Row], columns: Sequence[Column], alone: bool) -> pl.Da
     series = []
     for position, (column, stored) in enumerate(zip(columns, cells, strict=True)):
         values = as_python(stored, column.type, column.zoned)
+        if column.type is Type.BOOLEAN:
+            values = [value if value is None else bool(value) for value in values]
         if column.type is Type.DECIMAL:
             values = [value if value is not None and value.is_finite() else None for value in values]
         series.append(pl.Series(f"v{position}", values, _dtype(column, values if alone else None)))
@@ -90,7 +92,7 @@ _READERS: dict[Type, Callable[[Any], Any]] = {
     Type.FLOAT: float,
     Type.DECIMAL: lambda value: Decimal(str(value)),
     Type.TEXT: _text,
-    Type.BOOLEAN: bool,
+    Type.BOOLEAN: lambda value: bool(value) if value in (0, 1) else value,
     Type.DATE: lambda value: value if type(value) is date else _timestamp(value).date(),
     Type.TIMESTAMP: _timestamp,
     Type.OTHER: _text,

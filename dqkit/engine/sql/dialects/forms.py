@@ -12,6 +12,7 @@ COMMON = {
     "sum_decimal": "SUM({0})",
     "sum_float": "SUM({0})",
     "stddev": "STDDEV_SAMP({0})",
+    "boolean_as_number": "CASE WHEN {0} THEN 1 WHEN NOT {0} THEN 0 END",
     "to_double": "CAST({0} AS DOUBLE)",
     "to_integer": "CAST({0} AS BIGINT)",
     "to_decimal": "CAST({0} AS DECIMAL({1}, {2}))",

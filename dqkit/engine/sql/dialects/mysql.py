@@ -27,6 +27,7 @@ def _forms(collation: str) -> dict[str, str]:
         "clean_timestamp": real_date,
         "clean_zoned": f"({_EPOCH} + INTERVAL NULLIF(UNIX_TIMESTAMP({{0}}), 0) SECOND)",
         "infinity": "1e300",
+        "boolean_as_number": "{0}",  # tinyint(1) holds any small number
         "to_integer": "CAST({0} AS SIGNED)",
         "to_timestamp": "CAST({0} AS DATETIME(6))",
         "to_text": exact,

@@ -46,6 +46,10 @@ class PostgreSQL(Dialect):
         "fail": f"CAST('{REFUSED}' || CAST({{0}} AS TEXT) AS INTEGER) > 0",
     }
 
+    def clean(self, stored: str, column: Column) -> str:
+        # Equal values of these types have several spellings, as 1 day and 24 hours have.
+        return stored if column.native in ("jsonb", "interval") else super().clean(stored, column)
+
     def shows_stored(self, column: Column) -> bool:
         return column.native in ("real", "double precision")
 

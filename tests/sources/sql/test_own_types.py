@@ -1,0 +1,34 @@
+"""Types that a database compares in a way of its own."""
+
+import duckdb
+import pytest
+
+import dqkit as dq
+from dqkit import rules as r
+from tests.sql_sources import execute
+from tests.support import only, values
+
+KEY = "00000000-0000-4000-8000-00000000000a"
+
+
+def test_equal_json_and_intervals_are_duplicates_however_they_are_spelled(postgres_url):
+    rows = """values ('{"a":1.0}'::jsonb, interval '1 day'), ('{"a":1}', '24 hours'), ('[]', '1 hour')"""
+    table = dq.table(postgres_url, query=f"select * from ({rows}) as t(j, i)")
+    report = dq.check(table, [r.unique("j"), r.unique("i"), r.unique(), r.row_count(by="j"), r.not_null("i")])
+    assert [each.value for each in report] == [1, 1, 1, 2, 0]
+    assert sorted(report.bad_rows()["j"]) == ['{"a": 1.0}', '{"a": 1}']
+
+
+@pytest.mark.parametrize("source", ["postgres", "duckdb"])
+def test_a_uuid_may_be_written_in_capitals(request, source):
+    connection = request.getfixturevalue("postgres_url") if source == "postgres" else duckdb.connect()
+    table = dq.table(connection, query=f"select '{KEY}'::uuid as u")
+    rules = [r.row_count(where=f"u = '{KEY.upper()}'"), r.in_set("u", [KEY.upper()])]
+    assert values(table, *rules, scope=f"u={KEY.upper()}") == [1, 0]
+
+
+def test_a_tinyint_of_width_one_keeps_its_numbers(mariadb_url):
+    execute(mariadb_url, "CREATE TABLE stars (n tinyint(1))", "INSERT INTO stars VALUES (0), (1), (4), (5)")
+    table = dq.table(mariadb_url, "stars")
+    assert values(table, r.sum("n"), r.max("n")) == [10, 5]
+    assert len(only(table, r.row_count(by="n")).groups) == 4
