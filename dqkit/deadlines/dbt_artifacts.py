@@ -1,4 +1,4 @@
-"""dbt's manifest, run results and JSON log, as a pipeline and its task runs.
+"""dbt's manifest and run results, as a pipeline and its task runs.
 
 Models, seeds and snapshots are the tasks. A test is its model's gate: one that fails makes the model blocked.
 """
@@ -17,9 +17,9 @@ from dqkit.core.errors import SourceError
 from dqkit.deadlines.pipeline import Task
 from dqkit.deadlines.runs import State
 
-_BUILDING = {"build", "run", "seed", "snapshot", "retry"}
-_FAILURES = {"error", "fail", "runtime error", "partial success"}
-_EVENTS = re.compile(rb'"name": ?"(NodeStart|NodeFinished|MainReportArgs|CommandCompleted)"')
+BUILDING = {"build", "run", "seed", "snapshot", "retry"}
+# Any other status is a failure, such as one that a later dbt adds.
+_NOT_FAILURES = {"success", "pass", "warn", "no-op", "reused", "skipped"}
 
 
 @dataclass
@@ -27,6 +27,10 @@ class NodeRun:
     status: str
     started: datetime
     finished: datetime | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.finished is not None and self.status not in _NOT_FAILURES
 
 
 @dataclass
@@ -37,6 +41,13 @@ class Invocation:
     """False for commands that build nothing, such as compile, or a build with --empty."""
     nodes: dict[str, NodeRun] = field(default_factory=dict)
     ended: bool = False
+
+    def end(self, at: datetime) -> None:
+        """What still runs when dbt stops has failed."""
+        self.ended = True
+        for run in self.nodes.values():
+            if run.finished is None:
+                run.status, run.finished = "error", at
 
 
 class Manifest:
@@ -70,10 +81,10 @@ class Manifest:
         rows: dict[str, dict[str, Any]] = {}
         for key, run in invocation.nodes.items():
             if key in self._names and run.status != "skipped":
-                ended = State.FAILED if run.status in _FAILURES else State.SUCCEEDED
+                ended = State.FAILED if run.failed else State.SUCCEEDED
                 rows[key] = self._row(key, run, ended if run.finished else State.RUNNING, None)
         for key, run in invocation.nodes.items():
-            if key.startswith(("test.", "unit_test.")) and run.status in _FAILURES:
+            if key.startswith(("test.", "unit_test.")) and run.failed:
                 attached = self._nodes.get(key, {}).get("attached_node")
                 for tested in [attached] if attached in self._names else self._above.get(key, ()):
                     message = f"The dbt test {key.split('.')[2]} did not pass."
@@ -89,10 +100,10 @@ class Manifest:
 
 def read_results(target: Path) -> Invocation:
     data = _load(target / "run_results.json", "metadata", "results", "args")
-    ended, nodes = _time(data["metadata"]["generated_at"]), {}
+    ended, nodes = parse_time(data["metadata"]["generated_at"]), {}
     for result in data["results"]:
         times = [
-            _time(step[side])
+            parse_time(step[side])
             for step in result["timing"]
             for side in ("started_at", "completed_at")
             if step[side]
@@ -100,60 +111,10 @@ def read_results(target: Path) -> Invocation:
         nodes[result["unique_id"]] = NodeRun(
             result["status"], min(times, default=ended), max(times, default=ended)
         )
-    builds = data["args"].get("which") in _BUILDING and not data["args"].get("empty")
+    builds = data["args"].get("which") in BUILDING and not data["args"].get("empty")
     started = data["metadata"].get("invocation_started_at")
-    first = _time(started) if started else min((run.started for run in nodes.values()), default=ended)
+    first = parse_time(started) if started else min((run.started for run in nodes.values()), default=ended)
     return Invocation(data["metadata"]["invocation_id"], first, builds, nodes, ended=True)
-
-
-class Log:
-    """Follows the file that `--log-format-file json` writes, from the byte `position` on."""
-
-    def __init__(self, path: Path, position: int = 0) -> None:
-        self._path, self._position = path, position
-        self.invocation: Invocation | None = None
-
-    def read_on(self) -> bool:
-        """Whether there was news."""
-        if not self._path.exists():
-            return False
-        news = False
-        with self._path.open("rb") as file:
-            rotated = self._path.stat().st_size < self._position
-            self._position = file.seek(0 if rotated else self._position)
-            for line in file:
-                if not line.endswith(b"\n"):
-                    break
-                self._position += len(line)
-                if line.startswith(b"{") and _EVENTS.search(line):
-                    self._take(json.loads(line))
-                    news = True
-        return news
-
-    def _take(self, event: dict[str, Any]) -> None:
-        info, data = event["info"], event["data"]
-        at = _time(info["ts"])
-        if info["name"] == "MainReportArgs":
-            words = set(data["args"].get("invocation_command", "").split())
-            if words & _BUILDING and "--empty" not in words:
-                self.invocation = Invocation(info["invocation_id"], at, builds=True)
-        if self.invocation is None or info["invocation_id"] != self.invocation.id:
-            return
-        if info["name"] == "CommandCompleted":
-            self.end(at)
-        elif node := data.get("node_info"):
-            finished = at if info["name"] == "NodeFinished" else None
-            started = _time(node["node_started_at"]) if node["node_started_at"] else at
-            self.invocation.nodes[node["unique_id"]] = NodeRun(node["node_status"], started, finished)
-
-    def end(self, at: datetime) -> None:
-        """What still runs when dbt stops has failed."""
-        if self.invocation is None:
-            return
-        self.invocation.ended = True
-        for run in self.invocation.nodes.values():
-            if run.finished is None:
-                run.status, run.finished = "error", at
 
 
 def _is_built(node: dict[str, Any]) -> bool:
@@ -161,7 +122,7 @@ def _is_built(node: dict[str, Any]) -> bool:
     return kind in ("model", "seed", "snapshot") and materialized != "ephemeral"
 
 
-def _time(text: str) -> datetime:
+def parse_time(text: str) -> datetime:
     at = datetime.fromisoformat(text)
     return at if at.tzinfo else at.replace(tzinfo=UTC)
 

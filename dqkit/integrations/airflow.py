@@ -65,6 +65,9 @@ def record(dag: Any, workspace: PathLike, *, gates: bool = True) -> Any:
             setattr(task, hook, [*([existing] if callable(existing) else existing), ours])
         if gates and isinstance(task, BaseOperator):
             task.post_execute = partial(_check, os.fspath(workspace), type(task).post_execute)
+        elif gates:
+            own = task.partial_kwargs.get("post_execute")
+            task.partial_kwargs["post_execute"] = partial(_refuse_gates, os.fspath(workspace), own)
     return dag
 
 
@@ -98,6 +101,20 @@ def _check(folder: str, post_execute: Callable[..., object], context: Context, r
     with _failing_for_good(context):
         pipeline = workspace.update_graph(pipeline_of(context["dag"]))
         workspace.check_task(pipeline.name, context["ti"].task_id, _cycle(context))
+
+
+def _refuse_gates(folder: str, own: Callable[..., object] | None, context: Context, result: Any) -> None:
+    """No copy of a mapped task knows that the table is whole, and a gate must not be passed over unseen."""
+    from dqkit.pipelines.running import gates_of
+
+    if own:
+        own(context, result)
+    workspace, name = _open(folder), context["ti"].task_id
+    if monitors := gates_of(workspace, workspace.update_graph(pipeline_of(context["dag"]))).get(name):
+        raise AirflowFailException(
+            f"The mapped task {name} cannot run the monitors {', '.join(monitors)}. "
+            "Take it out of their `after`, and put a QualityGate below it."
+        )
 
 
 def _report(folder: str, state: State, context: Context) -> None:

@@ -35,6 +35,7 @@ with DAG("nightly", schedule="0 2 * * *", start_date=datetime(2026, 1, 1, tzinfo
     rare = EmptyOperator(task_id="rare")
     customers() >> choose() >> [shard.expand(number=[1, 2]), rare]
     rare >> EmptyOperator(task_id="rarer")
+    shard.override(task_id="gated_shard").expand(number=[1])
 
 record(dag, WORKSPACE)
 

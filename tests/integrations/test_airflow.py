@@ -16,7 +16,8 @@ from tests.integrations.pipelines_python import NO_TELEMETRY, program
 def test_a_real_dag_run_is_gated_and_recorded(tmp_path):
     ws = dq.Workspace(tmp_path / "quality")
     ws.save(dq.Monitor("orders", table=ws.folder / "orders.parquet", rules=[r.unique("id")]))
-    ws.save(dq.Monitor("stock", table=ws.folder / "none.csv", rules=[r.unique("id")], after="nightly/stock"))
+    tied = ["nightly/stock", "nightly/gated_shard"]
+    ws.save(dq.Monitor("stock", table=ws.folder / "none.csv", rules=[r.unique("id")], after=tied))
     (tmp_path / "dags").mkdir()
     dags = shutil.copy(Path(__file__).with_name("airflow_dags.py"), tmp_path / "dags")
     settings = {"AIRFLOW_HOME": str(tmp_path), "AIRFLOW__CORE__LOAD_EXAMPLES": "false"}
@@ -31,7 +32,7 @@ def test_a_real_dag_run_is_gated_and_recorded(tmp_path):
         **dict.fromkeys(["load", "customers", "choose", "shard"], "success"),
         **dict.fromkeys(["revenue", "report", "reorder"], "upstream_failed"),
         **dict.fromkeys(["rare", "rarer"], "skipped"),
-        **dict.fromkeys(["gate", "stock"], "failed"),
+        **dict.fromkeys(["gate", "stock", "gated_shard"], "failed"),
     }
     runs = ws.task_runs("nightly")
     assert sorted(runs["task", "status"].rows()) == [
@@ -39,6 +40,7 @@ def test_a_real_dag_run_is_gated_and_recorded(tmp_path):
         ("customers", "retrying"),
         ("customers", "succeeded"),
         ("gate", "blocked"),
+        ("gated_shard", "failed"),
         ("load", "succeeded"),
         ("rare", "skipped"),
         ("rarer", "skipped"),
