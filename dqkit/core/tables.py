@@ -1,7 +1,10 @@
 """References to tables, which definitions can hold and sources can open."""
 
 import os
+import posixpath
+import re
 from typing import Annotated, Any, Literal
+from urllib.parse import parse_qsl
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -17,6 +20,9 @@ PathText = Annotated[
     BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p),
     Takes(str | os.PathLike[str]),
 ]
+
+
+_LOCATING_OPTIONS = {"host", "port", "unix_socket", "dbname", "database", "catalog", "schema", "options"}
 
 
 def _tab_as_typed(separator: Any) -> Any:
@@ -72,6 +78,15 @@ class TableRef(constructors.TableRefInit, Definition, init=False):
     def call_name(cls) -> str:
         return "dq.table"
 
+    @property
+    def metric_key(self) -> str:
+        """Which table this is, to a history. The driver, login and timeout are no part of that."""
+        if not isinstance(self.connection, str):
+            return ascii([id(self.connection), self.name, self.query])
+        address, _, options = re.sub(r"^[\w+]+://(?:[^/]*@)?/?", "", self.connection).partition("?")
+        locating = sorted(each for each in parse_qsl(options) if each[0].lower() in _LOCATING_OPTIONS)
+        return ascii([posixpath.normpath(address), locating, self.name, self.query])
+
     def to_data(self) -> dict[str, Any]:
         if not isinstance(self.connection, str):
             raise DefinitionError("A live connection cannot be saved. Give dq.table a URL or a file instead.")
@@ -97,6 +112,10 @@ class LiveTable(Definition):
 
     def given(self) -> dict[str, Any]:
         return {"data": self.data}
+
+    @property
+    def metric_key(self) -> str:
+        return str(id(self.data))
 
     def to_data(self) -> dict[str, Any]:
         raise DefinitionError(

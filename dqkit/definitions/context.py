@@ -1,7 +1,7 @@
 """What a use case sees of a workspace. `dq.Workspace` fits it, and takes such functions as its methods."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
@@ -10,8 +10,11 @@ from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment
 from dqkit.store import Database
+from dqkit.store.renaming import Mover
 
 FORMAT_VERSION = 1
+References = Mapping[tuple[type[Definition], str], tuple[str, ...]]
+"""The fields that may name a definition, each with its spellings: `{}` is the name, and `*` the rest."""
 
 
 class Context(Protocol):
@@ -33,6 +36,10 @@ class Kind:
     prepare: Callable[[Context, Any], Any] = lambda ws, definition: definition
     """Checks a definition, or fills it in, as it is saved."""
     refuse_deleting: Callable[[Context, str], None] = lambda ws, name: None
+    refuse_name: Callable[[str], None] = lambda name: None
+    references: References = field(default_factory=dict)
+    move_past: Callable[[Context, Mover, str, str], None] = lambda ws, mover, old, new: None
+    """Moves what is on record from an old name to a new one."""
 
 
 def kind_of(ws: Context, kind: type[Definition]) -> Kind:

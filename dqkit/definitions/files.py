@@ -27,6 +27,7 @@ from dqkit.rules.base import as_rules
 
 D = TypeVar("D", bound=Definition)
 _UNSAFE = re.compile(r"[^\w.-]|^[.-]|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).", re.IGNORECASE)
+_SUFFIXES = (".yaml", ".yml")
 _LONGEST_FILE_NAME = 200
 _BASE_OF_HANDWRITTEN = ".."
 
@@ -37,7 +38,7 @@ class ChangedOnDisk(DefinitionError):
 
 @dataclass(frozen=True)
 class Change:
-    """`action` is created, changed, deleted, or edited: outside dqkit, and noticed at `at`."""
+    """`action` is created, changed, renamed, deleted, or edited: outside dqkit, and noticed at `at`."""
 
     at: datetime
     action: str
@@ -50,6 +51,7 @@ def save(ws: Context, definition: D, *, revision: str | None = None) -> D:
     """Store it under its name, and return it as stored. With `revision`, a newer file is not replaced."""
     kind, name = type(definition), getattr(definition, "name", "")
     path = path_of(ws, kind, name)
+    kind_of(ws, kind).refuse_name(name)
     with ws.database.transaction():
         if revision is not None and revision != revision_of(ws, kind, name):
             raise ChangedOnDisk(f"{path} has changed since it was loaded. Load it again, or save over it.")
@@ -73,14 +75,14 @@ def load(ws: Context, kind: type[D], name: str) -> D:
 
 
 def load_all(ws: Context, kind: type[D]) -> list[D]:
-    """Every saved definition of a type, such as `dq.Monitor`, in the order of their names."""
-    return [load(ws, kind, name) for name in names_of(ws, kind)]
+    """The saved definitions of a type, such as `dq.Monitor`. A broken one is left out, with a warning."""
+    return list(usable(ws, kind, or_last_good=False))
 
 
 def names_of(ws: Context, kind: type[Definition]) -> list[str]:
     """The names of the saved definitions of a type, in order."""
-    files = (ws.folder / kind_of(ws, kind).folder).glob("[!.]*.yaml")
-    return sorted(unquote(path.stem) for path in files)
+    files = (ws.folder / kind_of(ws, kind).folder).glob("[!.]*")
+    return sorted({unquote(path.stem) for path in files if path.suffix in _SUFFIXES})
 
 
 def delete(ws: Context, kind: type[Definition] | Definition, name: str | None = None) -> None:
@@ -116,6 +118,11 @@ def changes(ws: Context, kind: type[Definition], name: str) -> list[Change]:
 
 def path_of(ws: Context, kind: type[Definition], name: str) -> Path:
     """The file that holds a definition, or would."""
+    paths = _spellings(ws, kind, name)
+    return next(filter(os.path.isfile, paths), paths[0])
+
+
+def _spellings(ws: Context, kind: type[Definition], name: str) -> list[Path]:
     folder = ws.folder / kind_of(ws, kind).folder
     if not isinstance(name, str):
         raise DefinitionError(f"{name!r} is not a name. Give text.")
@@ -124,7 +131,8 @@ def path_of(ws: Context, kind: type[Definition], name: str) -> Path:
         raise DefinitionError(f"{name[:40]!r} is empty or too long to name a file. Choose a short name.")
     # A file that somebody named by hand, with a space for one, is found under that spelling too.
     plain = folder / f"{name}.yaml"
-    return plain if plain.parent == folder and "%" not in name and os.path.isfile(plain) else path
+    spelled = [path, plain] if plain.parent == folder and "%" not in name and plain != path else [path]
+    return [each.with_suffix(suffix) for suffix in _SUFFIXES for each in spelled]
 
 
 def base_of(ws: Context, definition: Any) -> Path:
@@ -185,17 +193,20 @@ def can_load(ws: Context, kind: type[Definition], name: str) -> bool:
 
 
 def text_of(ws: Context, kind: type[Definition], name: str) -> str:
+    """Whatever its file says, even if that does not load."""
     path = path_of(ws, kind, name)
-    return read_text(path) if path.exists() else ""
+    return path.read_text("utf-8-sig", "replace") if path.exists() else ""
 
 
 def _existing(ws: Context, kind: type[Definition], name: str) -> Path:
-    if not (path := path_of(ws, kind, name)).exists():
+    if not (paths := list(filter(os.path.isfile, _spellings(ws, kind, name)))):
         known = suggest_names(name, names_of(ws, kind))
         raise DefinitionError(
             f"There is no {name!r} among the workspace's {kind_of(ws, kind).folder}. {known}"
         )
-    return path
+    if len(paths) > 1:
+        raise DefinitionError(f"{paths[0]} and {paths[1].name} both define {name!r}. Remove one.")
+    return paths[0]
 
 
 def several(given: Any) -> list[Any]:
@@ -257,12 +268,12 @@ def load_pipeline(ws: Context, pipeline: str | Pipeline) -> Pipeline:
     return load(ws, Pipeline, pipeline.name if isinstance(pipeline, Pipeline) else pipeline)
 
 
-def usable(ws: Context, kind: type[D]) -> Iterator[D]:
+def usable(ws: Context, kind: type[D], *, or_last_good: bool = True) -> Iterator[D]:
     """Each definition or, where its file is broken, the last version that loaded."""
     for name in names_of(ws, kind):
         try:
             yield load(ws, kind, name)
         except DefinitionError as error:
             logging.getLogger("dqkit").warning("%s", error)
-            if last := last_good(ws, kind, name):
+            if or_last_good and (last := last_good(ws, kind, name)):
                 yield last

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from dqkit.checks.history.scans import MOST_PERIODS
 from dqkit.core.periods import shift
-from dqkit.definitions import Context, load_monitor, names_of, several
+from dqkit.definitions import Context, can_load, load_all, load_monitor, names_of, several
 from dqkit.monitoring.browsing import overview, stored_report
 from dqkit.monitoring.trends import history
 from dqkit.monitors import Monitor
@@ -24,8 +24,10 @@ def to_html(
     from dqkit.render.figures import script
     from dqkit.render.html import page, save_page
 
-    names = names_of(ws, Monitor) if monitors is None else several(monitors)
-    chosen = [load_monitor(ws, name) for name in names]
+    names = (
+        names_of(ws, Monitor) if monitors is None else [load_monitor(ws, m).name for m in several(monitors)]
+    )
+    chosen = load_all(ws, Monitor) if monitors is None else [load_monitor(ws, name) for name in names]
     last = dict(overview(ws).select("monitor", "run_id").iter_rows())
     parts = []
     for monitor in chosen:
@@ -35,7 +37,7 @@ def to_html(
             parts.append(f'<section style="margin-top:40px">{as_html(run, peek=False)}')
             parts.append(charts(history(ws, monitor, since=since)) if monitor.rules else "")
             parts.append("</section>")
-    summary = summary_html(ws, [monitor.name for monitor in chosen])
+    summary = summary_html(ws, names)
     html = page(f"Data quality: {ws.folder.name}", summary, script() if parts else "", *parts)
     if path is None:
         return html
@@ -47,6 +49,7 @@ def summary_html(ws: Context, names: list[str]) -> str:
     from dqkit.render.html import fragment
 
     rows = [row for row in overview(ws).iter_rows(named=True) if row["monitor"] in names]
-    rows.sort(key=lambda row: (not row["blocked"], not row["failed"]))
+    rows = [row | {"broken": not can_load(ws, Monitor, row["monitor"])} for row in rows]
+    rows.sort(key=lambda row: (not row["broken"], not row["blocked"], not row["failed"]))
     blocked = sum(bool(row["blocked"]) for row in rows)
     return fragment("workspace.html", name=ws.folder.name, rows=rows, blocked=blocked)

@@ -11,7 +11,7 @@ from typing import Any
 
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
 from dqkit.core.schema import Column, Schema
-from dqkit.definitions import Context, base_of, load_all, load_monitor, names_of, several
+from dqkit.definitions import Context, base_of, can_load, load_all, load_monitor, names_of, several, usable
 from dqkit.monitoring.batch import Batch, Placement, check_of
 from dqkit.monitoring.sources import list_tables, schemas_of, table_of
 from dqkit.monitors import Monitor
@@ -45,12 +45,12 @@ def apply_template(
     owner: str | None = None,
     expect: str | Threshold | None = None,
     severity: Severity = "strong",
-    **options: Any,
+    **parameters: Any,
 ) -> Batch:
     """`plan_template`, and then attach the rules. Doing it twice adds nothing twice."""
     return plan_template(
         ws, template, source=source, tables=tables, fields=fields, types=types, described=described,
-        suffix=suffix, scope=scope, every=every, owner=owner, expect=expect, severity=severity, **options,
+        suffix=suffix, scope=scope, every=every, owner=owner, expect=expect, severity=severity, **parameters,
     ).attach()  # fmt: skip
 
 
@@ -69,17 +69,17 @@ def plan_template(
     owner: str | None = None,
     expect: str | Threshold | None = None,
     severity: Severity = "strong",
-    **options: Any,
+    **parameters: Any,
 ) -> Batch:
     """A rule for each chosen table or field, and the monitor that it would go to. Nothing is saved.
 
     Tables are a source's, or else paths; they, `fields` and `types` are names or patterns like "ods_*".
     `described` is part of a description. A table's monitor with that scope is used, or else a new one.
-    `options` are those that this template's own `rule` takes, such as `warn` or a parameter of its SQL.
+    `parameters` go to the template's own `rule`, such as `warn` or a value for its SQL.
     """
     chosen = list_templates(ws)[template] if isinstance(template, str) else template
-    options |= {"severity": severity} | ({} if expect is None else {"expect": expect})
-    monitors, placements, skipped = load_all(ws, Monitor), list[Placement](), {}
+    parameters |= {"severity": severity} | ({} if expect is None else {"expect": expect})
+    monitors, placements, skipped = list(usable(ws, Monitor)), list[Placement](), {}
     found = _tables_matching(ws, source, tables, monitors)
     if chosen.level == "table":
         found = {name: about for name, about in found.items() if _mentions(about, described)}
@@ -87,7 +87,7 @@ def plan_template(
     if readable := [schema for schema in schemas.values() if isinstance(schema, Schema)]:
         _refuse_unknown("field", fields, {column.name for schema in readable for column in schema})
     monitors.sort(key=lambda monitor: not monitor.enabled)
-    taken = {monitor.name.casefold() for monitor in monitors}
+    taken = {name.casefold() for name in names_of(ws, Monitor)}
     for table in found:
         if isinstance(schema := schemas.get(table), DqError):
             skipped[table] = str(schema)
@@ -96,10 +96,13 @@ def plan_template(
         if schema and wanted is not fields:
             _refuse_unknown(f"field of {table}", wanted, [column.name for column in schema])
         targets = _targets(chosen, schema, wanted, types, described)
-        rules = [_named(r, suffix) for cols in targets for r in chosen.rules(*cols, **options)]
+        rules = [_named(r, suffix) for cols in targets for r in chosen.rules(*cols, **parameters)]
         settings = {"source": source, "table": table, "scope": scope, "every": every or "1d"}
         fresh = Monitor.from_data({"name": _unused(table, source, taken), "owner": owner} | settings)
         monitor = next((each for each in monitors if _serves(ws, each, fresh, scope, every)), fresh)
+        if monitor is not fresh and not can_load(ws, Monitor, monitor.name):
+            skipped[table] = f"The file of its monitor, {monitor.name!r}, does not load."
+            continue
         taken.add(monitor.name.casefold())
         placements += _placed(monitor, rules, monitor is fresh)
     if not placements:
@@ -118,9 +121,13 @@ def find_rules(
 ) -> Batch:
     """The monitors' rules with this id or part of a name, of this template, and on this field."""
     made_by = list_templates(ws)[template] if isinstance(template, str) else template
+    # A broken monitor is an error only where it is asked for by name.
+    named = [load_monitor(ws, name) for name in names_of(ws, Monitor) if name in several(monitor)]
+    matching = set(_matching(names_of(ws, Monitor), monitor))
     placements = [
         Placement(each, rule)
-        for each in (load_monitor(ws, name) for name in _matching(names_of(ws, Monitor), monitor))
+        for each in (named if len(named) == len(matching) else load_all(ws, Monitor))
+        if each.name in matching
         for rule in each.rules
         if (made_by is None or made_by.made(rule)) and (field is None or _matching(_fields(rule), field))
     ]

@@ -136,11 +136,16 @@ class Monitor(constructors.MonitorInit, Definition, init=False):
 
     def series(self, rule: Rule) -> str:
         """History is kept under this. It changes with what is measured, on which rows, and how often."""
-        return self._subject + rule.metric_key
+        return self.subject + rule.metric_key
 
     @cached_property
-    def _subject(self) -> str:
+    def subject(self) -> str:
+        """The start of each of its series. Changing how this is made needs a migration of the stored ones."""
         table = self.table and self.table_label.rstrip("/")
+        if isinstance(self.table, TableRef):
+            table = self.table.metric_key
+        elif isinstance(self.table, FileRef) and self.table.sheet:
+            table = ascii([table, self.table.sheet])
         subject = [self.name, self.source, table, self.scope, self.every, self.zone.key]
         return hashlib.sha256(ascii(subject).encode()).hexdigest()[:16]
 

@@ -153,6 +153,20 @@ def joined(columns: Iterable[sa.ColumnElement[Any]], between_rows: str) -> sa.Co
     return sa.func.aggregate_strings(row, between_rows)
 
 
+class RetiredRule(Rule):
+    """Stands for a stored rule whose kind or fields this dqkit no longer has, with what a report shows."""
+
+    usual_dimension = "validity"
+
+
+RetiredRule.kind = "retired"  # Set afterwards, so that it is not a kind that users can choose.
+
+
 @lru_cache(maxsize=4096)
-def stored_rule(definition: str) -> Rule:
-    return as_rule(json.loads(definition))
+def stored_rule(definition: str, label: str) -> Rule:
+    data = json.loads(definition)
+    try:
+        return as_rule(data)
+    except DefinitionError:
+        kept = {name: data[name] for name in ("severity", "by", "description") if name in data}
+        return RetiredRule.from_data(kept | {"name": label})

@@ -4,14 +4,57 @@ All that are due run in one transaction under the write lock, so a process that 
 A step names its tables itself, because `tables` describes only the latest version.
 """
 
+import hashlib
+import json
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 import sqlalchemy as sa
 
+from dqkit.core.errors import DefinitionError
+from dqkit.rules.base import as_rule
+from dqkit.store.renaming import Mover
 from dqkit.store.tables import metadata, versions
 
-STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {}
+
+def _tell_tables_apart(connection: sa.Connection, folder: Path) -> None:
+    """Keys gain a monitor's database and sheet, and lose the login and timeout of a rule's other table."""
+    mover = Mover(connection)
+    runs, results, rules = (mover.tables[name] for name in ("dq_runs", "dq_results", "dq_rules"))
+    metrics = {}
+    naming = sa.select(results.c.series, rules.c.definition).join(rules, rules.c.id == results.c.rule)
+    naming = naming.where(rules.c.definition.contains('"connection"'))
+    # Where two series become one, the later to be run goes last and so has the last word.
+    for row in connection.execute(
+        naming.group_by(*naming.selected_columns).order_by(sa.func.max(results.c.run))
+    ).all():
+        with suppress(DefinitionError):
+            metrics[row.series[16:]] = key = as_rule(json.loads(row.definition)).metric_key
+            mover.move("series", row.series, row.series[:16] + key)
+    for old, new in metrics.items():
+        mover.move("metric", old, new)
+    mover.alerts(
+        lambda row: {
+            "problems": [re.sub(r"\w+$", lambda m: metrics.get(m[0], m[0]), each) for each in row.problems]
+        },
+        "problems",
+    )
+    files = {unquote(path.stem): path for path in folder.glob("monitors/*.yaml")}
+    for name in connection.scalars(sa.select(runs.c.monitor).distinct()).all():
+        for each in list(
+            mover.versions(name, files[name].read_text("utf-8-sig", "replace") if name in files else "")
+        ):
+            table = each.table and each.table_label.rstrip("/")
+            subject = [name, each.source, table, each.scope, each.every, each.zone.key]
+            mover.move(
+                "series", hashlib.sha256(ascii(subject).encode()).hexdigest()[:16], each.subject, prefix=True
+            )
+
+
+STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {2: _tell_tables_apart}
 """By the version that each leads to. A step is also given the workspace's folder."""
 
 

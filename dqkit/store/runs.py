@@ -121,12 +121,14 @@ def find(db: Database, run: str | Run) -> Row:
 def read(db: Database, run_id: str | Run) -> Run:
     run = find(db, run_id)
     held = json.loads(zlib.decompress(db.scalar(sa.select(logs.c.packed).filter_by(run=run.id))))
-    query = sa.select(results, rules.c.definition).join(rules, rules.c.id == results.c.rule)
+    query = sa.select(results, rules.c.definition, rules.c.label).join(rules, rules.c.id == results.c.rule)
     rows = db.rows(query.where(results.c.run == run.id).order_by("position"))
     local = zone(run.timezone)
     return Run(
         [
-            encoding.read_result(encoding.stored_rule(r.definition), r, local, held["queries"][r.position])
+            encoding.read_result(
+                encoding.stored_rule(r.definition, r.label), r, local, held["queries"][r.position]
+            )
             for r in rows
         ],
         run.table_name,

@@ -1,7 +1,7 @@
 """Forecasts from the workspace's own task runs, and each baseline's instances."""
 
 from datetime import datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -16,6 +16,9 @@ from dqkit.deadlines.forecaster import Forecaster
 from dqkit.definitions import Context, given_or_saved
 from dqkit.pipelines.graphs import baselines_on, pipeline_of
 from dqkit.pipelines.records import runs_of
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
 
 _TIMES = ("finish", "forecast", "forecast_p10", "forecast_p90", "alert_time", "deadline", "warned_at")
 
@@ -70,7 +73,7 @@ def instances(
 
 def plot_instances(
     ws: Context, baseline: str | Baseline, now: Moment | None = None, *, last: int = 30
-) -> Any:
+) -> "Figure":
     """Forecast against actual finish, cycle by cycle, as a plotly figure."""
     from dqkit.deadlines.figures_history import by_cycle
 
@@ -78,7 +81,7 @@ def plot_instances(
     return by_cycle(chosen, instances(ws, chosen, now, last=last))
 
 
-def plot_replay(ws: Context, baseline: str | Baseline, cycle: Moment, now: Moment | None = None) -> Any:
+def plot_replay(ws: Context, baseline: str | Baseline, cycle: Moment, now: Moment | None = None) -> "Figure":
     """How the forecast moved during one cycle, as a plotly figure."""
     from dqkit.deadlines.figures_history import through_the_cycle
 

@@ -1,16 +1,34 @@
-"""For each kind of definition: its folder, how it is prepared for saving, and when it may be deleted."""
+"""For each kind of definition: its folder, how it is prepared, when it may be deleted, and what names it."""
 
-from dqkit.alerts import Contact, ShiftSchedule
-from dqkit.alerts.people import OWNER
+import re
+from typing import Any
+
+from dqkit.alerts import Contact, Shift, ShiftSchedule, Subscription
+from dqkit.alerts.people import OWNER, SHIFT
 from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import machine_zone
-from dqkit.deadlines import Baseline, Pipeline
-from dqkit.definitions import Context, Kind, can_load, load, load_monitor, load_pipeline, save, usable
+from dqkit.deadlines import Baseline, Pipeline, Task
+from dqkit.definitions import (
+    Context,
+    Kind,
+    can_load,
+    load,
+    load_monitor,
+    load_pipeline,
+    names_of,
+    save,
+    text_of,
+    usable,
+)
+from dqkit.definitions.context import References
 from dqkit.monitors import DataSource, Monitor
 from dqkit.pipelines.graphs import baselines_on, pipeline_of
+from dqkit.rules.base import Rule
 from dqkit.rules.templates import SqlTemplate, templates
+from dqkit.store.renaming import Mover
 from dqkit.watching.forecasts import forecaster_of
+from dqkit.workspace.renaming import carry
 
 
 def _prepare_monitor(ws: Context, monitor: Monitor) -> Monitor:
@@ -27,10 +45,9 @@ def _prepare_monitor(ws: Context, monitor: Monitor) -> Monitor:
     return monitor if monitor.timezone else monitor.replace(timezone=(before or monitor).zone.key)
 
 
-def _prepare_template(ws: Context, template: SqlTemplate) -> SqlTemplate:
-    if template.name in templates:
-        raise DefinitionError(f"{template.name!r} is a built-in template. Choose another name.")
-    return template
+def _refuse_built_in(name: str) -> None:
+    if name in templates:
+        raise DefinitionError(f"{name!r} is a built-in template. Choose another name.")
 
 
 def _prepare_shifts(ws: Context, shifts: ShiftSchedule) -> ShiftSchedule:
@@ -78,12 +95,80 @@ def _refuse_pipeline_in_use(ws: Context, name: str) -> None:
         )
 
 
+def _move_monitor(ws: Context, mover: Mover, old: str, new: str) -> None:
+    text = text_of(ws, Monitor, old) or text_of(ws, Monitor, new)
+    for version in list(mover.versions(old, text)):
+        mover.move("series", version.subject, version.replace(name=new).subject, prefix=True)
+    mover.move("monitor", old, new)
+    for topic in ("monitor", "overdue"):
+        mover.move("topic", f"{topic}:{old}", f"{topic}:{new}")
+
+
+def _move_source(ws: Context, mover: Mover, old: str, new: str) -> None:
+    for name in names_of(ws, Monitor):
+        for version in [
+            each for each in mover.versions(name, text_of(ws, Monitor, name)) if each.source == old
+        ]:
+            mover.move("series", version.subject, version.replace(source=new).subject, prefix=True)
+
+
+def _move_baseline(ws: Context, mover: Mover, old: str, new: str) -> None:
+    mover.move("baseline", old, new)
+    of_cycle = re.compile(rf"^baseline:{re.escape(old)}(?=$|:\d{{4}}-\d\d-\d\dT)")
+    mover.alerts(lambda row: {"topic": of_cycle.sub(lambda _: f"baseline:{new}", row.topic)}, "topic")
+
+
+def _move_pipeline(ws: Context, mover: Mover, old: str, new: str) -> None:
+    mover.move("pipeline", old, new)
+
+
+def _recipient(folder: str, spelling: str, more: References, **rest: Any) -> Kind:
+    """Alerts that wait, and problems that have not ended, stay with whom they were for."""
+    references = dict(more)
+    references[Subscription, "to"] = (spelling,)
+    for owned in (Monitor, Baseline, Pipeline, Task):
+        references[owned, "owner"] = (spelling,)
+
+    def move_past(ws: Context, mover: Mover, old: str, new: str) -> None:
+        def changed(row: Any) -> dict[str, Any]:
+            to = carry(Subscription.from_data(row.subscription), references, old, new)
+            owners = {
+                key: carry(row.notice.get(key), {}, old, new, spelling) for key in ("owner", "task_owner")
+            }
+            notice = row.notice | {key: owner for key, owner in owners.items() if owner}
+            topic = re.sub(
+                r"^(event:\d+:)(.*)", lambda m: m[1] + carry(m[2], {}, old, new, spelling), row.topic
+            )
+            return {"subscription": to.to_data(), "audience": to.key, "notice": notice, "topic": topic}
+
+        mover.alerts(changed, "subscription", "audience", "notice", "topic")
+        mover.move("owner", spelling.format(old), spelling.format(new))
+
+    return Kind(folder, references=references, move_past=move_past, **rest)
+
+
+_NAME = ("{}",)
 KINDS: dict[type[Definition], Kind] = {
-    Monitor: Kind("monitors", _prepare_monitor),
-    DataSource: Kind("sources", refuse_deleting=_refuse_source_in_use),
-    SqlTemplate: Kind("templates", _prepare_template),
-    Contact: Kind("contacts"),
-    ShiftSchedule: Kind("shifts", _prepare_shifts),
-    Pipeline: Kind("pipelines", _prepare_pipeline, _refuse_pipeline_in_use),
-    Baseline: Kind("baselines", _prepare_baseline),
+    Monitor: Kind(
+        "monitors", _prepare_monitor, references={(Task, "monitors"): _NAME}, move_past=_move_monitor
+    ),
+    DataSource: Kind(
+        "sources",
+        refuse_deleting=_refuse_source_in_use,
+        references={(Monitor, "source"): _NAME},
+        move_past=_move_source,
+    ),
+    SqlTemplate: Kind(
+        "templates", refuse_name=_refuse_built_in, references={(Rule.kinds["sql"], "name"): ("{}", "{}: *")}
+    ),
+    Contact: _recipient("contacts", "{}", {(Shift, "primary"): _NAME, (Shift, "secondary"): _NAME}),
+    ShiftSchedule: _recipient("shifts", SHIFT + "{}", {}, prepare=_prepare_shifts),
+    Pipeline: Kind(
+        "pipelines",
+        _prepare_pipeline,
+        _refuse_pipeline_in_use,
+        references={(Baseline, "pipeline"): _NAME, (Monitor, "after"): ("{}/*",)},
+        move_past=_move_pipeline,
+    ),
+    Baseline: Kind("baselines", _prepare_baseline, move_past=_move_baseline),
 }

@@ -37,6 +37,7 @@ from dqkit.definitions import FORMAT_VERSION
 from dqkit.monitors import DataSource, Monitor
 from dqkit.monitors.places import refuse_secrets
 from dqkit.store import Database
+from dqkit.workspace import renaming
 from dqkit.workspace.kinds import KINDS
 
 SETTINGS = "workspace.yaml"
@@ -108,7 +109,10 @@ class Workspace:
     load = dqkit.definitions.files.load
     load_all = dqkit.definitions.files.load_all
     names = dqkit.definitions.files.names_of
+
     delete = dqkit.definitions.files.delete
+    rename = renaming.rename
+    referrers = renaming.referrers
     revision = dqkit.definitions.files.revision_of
     changes = dqkit.definitions.files.changes
     path_of = dqkit.definitions.files.path_of

@@ -1,0 +1,5 @@
+version: 1
+name: nightly
+tasks:
+  - name: load
+timezone: UTC
