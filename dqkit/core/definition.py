@@ -116,6 +116,7 @@ class Definition(Model, metaclass=_Constructor):
     def __repr__(self) -> str:
         given = self.given()
         names = positional_fields(type(self))
+        names = names if given.keys() & names[:1] else ()
         last = max((i for i, name in enumerate(names) if name in given), default=-1)
         leading = [getattr(self, name) for name in names[: last + 1]]
         arguments = [to_python(value) for value in (leading[0] if self.variadic and leading else leading)]
@@ -135,7 +136,14 @@ def positional_fields(cls: type[Definition]) -> tuple[str, ...]:
 
 def parameters(cls: type[Definition]) -> list[Parameter]:
     listed = [parameter(name, cls.model_fields[name], cls.variadic) for name in cls.field_order()]
-    return [each.replace(default=Code("...")) if each.name in cls.derived else each for each in listed]
+    optional = False
+    for place, each in enumerate(listed):
+        # Python lets no required positional parameter follow an optional one.
+        follows = optional and each.kind is each.POSITIONAL_OR_KEYWORD
+        if each.default is each.empty and (follows or each.name in cls.derived):
+            listed[place] = each.replace(default=Code("..."))
+        optional = optional or each.default is not each.empty
+    return listed
 
 
 def to_python(value: Any) -> str:
@@ -157,6 +165,8 @@ def _to_data(value: Any) -> Any:
             return value.to_data() if short is None else short
         case list() | tuple():
             return [_to_data(each) for each in value]
+        case str():
+            return str(value)  # Without whatever a subclass carries.
         case dict():
             return {key: _to_data(each) for key, each in value.items()}
     return value

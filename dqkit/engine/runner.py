@@ -61,6 +61,10 @@ class Runner(ABC):
         """The different values that are not missing."""
 
     @abstractmethod
+    def column_for(self, formula: n.Condition) -> Column:
+        """A column of the type that a user's expression has, which need not be boolean."""
+
+    @abstractmethod
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         """Of the whole table, or of the partition that a `key=value` scope names."""
 

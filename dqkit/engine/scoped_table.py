@@ -14,14 +14,14 @@ from dqkit.core.numbers import Number
 from dqkit.core.partitions import resolve
 from dqkit.core.schema import Column, Schema, Type
 from dqkit.core.tables import Table, table_name
-from dqkit.engine import scans
+from dqkit.engine import derived, scans
 from dqkit.engine.frames import PolarsRunner
 from dqkit.engine.runner import Runner, Setting
-from dqkit.expr import conditions, scopes
 from dqkit.expr import nodes as n
+from dqkit.expr import scopes
 from dqkit.expr.build import all_of, rows_within, walk
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import GroupKey, Measurements, Plan
+from dqkit.rules.plan import Called, GroupKey, Measurements, Plan
 from dqkit.sources.base import PolarsSource, Source
 from dqkit.sources.open import open_source
 
@@ -52,6 +52,7 @@ class ScopedTable:
         """The scope with its partition expressions resolved."""
         scopes.check_scope(self.partition)
         self._within, self._opener, self._fast_paths = within, opener, fast_paths
+        self._called: dict[tuple[int, str], Called] = {}
         self._others: dict[Table, Source] = {}
 
     @property
@@ -98,7 +99,7 @@ class ScopedTable:
             return False
         planned = self._planned(rule, ())
         asked = planned.measures if isinstance(planned, scans.Request) else ()
-        return not any(isinstance(node, n.Condition) and node.windowed for node in walk(*asked))
+        return not any(map(derived.is_windowed, walk(*asked)))
 
     def problems(self, rule: Rule) -> n.Predicate | n.Query:
         """What picks a rule's problem rows."""
@@ -135,7 +136,18 @@ class ScopedTable:
         return self.condition(rule.where) if rule.where else None
 
     def condition(self, text: str) -> n.Condition:
-        return conditions.bind(resolve(text, self.at), self.schema)
+        return derived.condition(resolve(text, self.at), self.source)
+
+    def formula(self, text: str, name: str) -> Column:
+        return derived.formula(name, self.condition(text), self.runner)
+
+    def call(self, function: Callable[[Any], Any], rule: Rule) -> Called:
+        """The answers are kept, so that the bad rows are those that were counted."""
+        from dqkit.engine.functions import call
+
+        if (asked := (id(function), rule.metric_key)) not in self._called:
+            self._called[asked] = call(function, rule, self)
+        return self._called[asked]
 
     def example(self, value: n.Value, where: n.Predicate | None) -> Any:
         found = pl.concat(self.runner.select([value], where, limit=1))

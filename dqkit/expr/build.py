@@ -86,7 +86,11 @@ def walk(*roots: n.Value | n.Measure) -> Iterator[n.Value | n.Measure]:
 
 
 def columns_in(*roots: n.Value | n.Measure) -> list[Column]:
-    return sorted({node for node in walk(*roots) if isinstance(node, Column)}, key=lambda c: c.position)
+    """The table's own, also those behind a derived one."""
+    found = {node for node in walk(*roots) if isinstance(node, Column)}
+    derived = {node for node in found if isinstance(node, n.Derived)}
+    behind = (column for node in derived for column in columns_in(node.reads))
+    return sorted({*found - derived, *behind}, key=lambda column: column.position)
 
 
 def column_under(value: n.Value) -> Column | None:

@@ -5,10 +5,11 @@ three-valued logic. A measure turns a group's rows into one number. A bare Colum
 NaN is missing. Text always compares exactly.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from dqkit.core.periods import Cycle
 from dqkit.core.schema import Column
@@ -140,6 +141,18 @@ class Condition:
     sql: str
     columns: tuple[Column, ...]
     windowed: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Derived(Column):
+    """A column that the table does not have, at a position past its own.
+
+    It is the value of `reads`, of any type. Or else, on frames and files only, `compute` makes it of the
+    scope's rows in the columns of `reads`: of all at once if that is `windowed`.
+    """
+
+    reads: Condition
+    compute: Callable[[Any], Any] | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,19 +1,20 @@
 # mypy: disable-error-code="overload-overlap"
 # Made by `python -m tests.generate`.
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from dqkit.core.tables import FileRef, TableRef
 from dqkit.rules.base import Rule
 from dqkit.thresholds.base import Threshold
 from os import PathLike
+from polars import Expr
 from typing import Any, Literal, overload
 
 @overload
 def between(
     col: str, low: float | Decimal | date | str | None = None,
     high: float | Decimal | date | str | None = None, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -26,7 +27,7 @@ def between(
 def between(
     col: Iterable[str], low: float | Decimal | date | str | None = None,
     high: float | Decimal | date | str | None = None, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -36,10 +37,23 @@ def between(
     >>> r.between("amount", 0, 5000)
     """
 
+def custom(
+    function: Callable[[Any], Any] | str, *,
+    returns: Literal['rows', 'number', 'verdict'] | None = None, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """A Python function of the frame returns true for each good row, or one number to judge.
+
+    >>> r.custom(lambda frame: frame["refund"] <= frame["amount"], name="refunds are covered")
+    """
+
 @overload
 def date_gaps(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -51,7 +65,7 @@ def date_gaps(
 @overload
 def date_gaps(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -60,11 +74,23 @@ def date_gaps(
 
     >>> r.date_gaps("ordered_at", expect="= 0")
     """
+@overload
+def date_gaps(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of days between the first and the last that have no row.
+
+    >>> r.date_gaps("ordered_at", expect="= 0")
+    """
 
 @overload
 def distinct_count(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -76,11 +102,23 @@ def distinct_count(
 @overload
 def distinct_count(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
+    """The number of different values.
+
+    >>> r.distinct_count("country", expect=">= 5")
+    """
+@overload
+def distinct_count(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
     """The number of different values.
 
     >>> r.distinct_count("country", expect=">= 5")
@@ -89,7 +127,7 @@ def distinct_count(
 @overload
 def distinct_rate(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -101,11 +139,23 @@ def distinct_rate(
 @overload
 def distinct_rate(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
+    """Different values divided by rows.
+
+    >>> r.distinct_rate("email", expect="> 90%")
+    """
+@overload
+def distinct_rate(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
     """Different values divided by rows.
 
     >>> r.distinct_rate("email", expect="> 90%")
@@ -115,7 +165,7 @@ def distinct_rate(
 def drift(
     col: str, reference: str | PathLike[str] | FileRef | TableRef | Any, *, bins: int = 10,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -130,7 +180,7 @@ def drift(
 def drift(
     col: Iterable[str], reference: str | PathLike[str] | FileRef | TableRef | Any, *, bins: int = 10,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -144,7 +194,7 @@ def drift(
 
 def duplicate_rate(
     *cols: str | Iterable[str], expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -157,7 +207,7 @@ def duplicate_rate(
 @overload
 def freshness(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -169,7 +219,7 @@ def freshness(
 @overload
 def freshness(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -178,11 +228,23 @@ def freshness(
 
     >>> r.freshness("ordered_at", expect="< 6h")
     """
+@overload
+def freshness(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The time from the newest value to the run, in seconds. Later values are passed over.
+
+    >>> r.freshness("ordered_at", expect="< 6h")
+    """
 
 @overload
 def group_count(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -194,11 +256,23 @@ def group_count(
 @overload
 def group_count(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
+    """The number of groups that the column makes, the missing values being one.
+
+    >>> r.group_count("channel", expect="= 3")
+    """
+@overload
+def group_count(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
     """The number of groups that the column makes, the missing values being one.
 
     >>> r.group_count("channel", expect="= 3")
@@ -209,7 +283,7 @@ def has_format(
     col: str,
     format: Literal['email', 'url', 'uuid', 'ipv4', 'ipv6', 'phone', 'cn_id_card', 'cn_mobile', 'cn_landline', 'decimal', 'date', 'yyyymmdd', 'mm/dd/yy', 'cn_date', 'iso8601', 'datetime', 'datetime_ms', 'time', 'money', 'money_cny', 'money_usd', 'money_gbp', 'money_eur', 'money_jpy'],
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -223,7 +297,7 @@ def has_format(
     col: Iterable[str],
     format: Literal['email', 'url', 'uuid', 'ipv4', 'ipv6', 'phone', 'cn_id_card', 'cn_mobile', 'cn_landline', 'decimal', 'date', 'yyyymmdd', 'mm/dd/yy', 'cn_date', 'iso8601', 'datetime', 'datetime_ms', 'time', 'money', 'money_cny', 'money_usd', 'money_gbp', 'money_eur', 'money_jpy'],
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -236,7 +310,7 @@ def has_format(
 @overload
 def in_set(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -248,7 +322,7 @@ def in_set(
 @overload
 def in_set(
     col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -262,7 +336,7 @@ def in_set(
 def increasing(
     col: str, *, order_by: str | Iterable[str], strictly: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -275,7 +349,7 @@ def increasing(
 def increasing(
     col: Iterable[str], *, order_by: str | Iterable[str], strictly: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -288,7 +362,7 @@ def increasing(
 @overload
 def length(
     col: str, low: int | None = None, high: int | None = None, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -301,7 +375,7 @@ def length(
 def length(
     col: Iterable[str], low: int | None = None, high: int | None = None, *,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -312,13 +386,13 @@ def length(
     """
 
 def match_rate(
-    condition: str, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    condition: str | Expr, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """The share of rows on which a SQL condition holds.
+    """The share of rows on which a SQL condition or polars expression holds.
 
     >>> r.match_rate("status = 'paid'", expect="> 80%")
     """
@@ -326,7 +400,7 @@ def match_rate(
 @overload
 def matches(
     col: str, regex: str, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -338,7 +412,7 @@ def matches(
 @overload
 def matches(
     col: Iterable[str], regex: str, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -351,7 +425,7 @@ def matches(
 @overload
 def max(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -363,7 +437,7 @@ def max(
 @overload
 def max(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -372,11 +446,23 @@ def max(
 
     >>> r.max("amount", expect="< 5000")
     """
+@overload
+def max(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The largest value.
+
+    >>> r.max("amount", expect="< 5000")
+    """
 
 @overload
 def mean(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -388,7 +474,7 @@ def mean(
 @overload
 def mean(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -397,11 +483,23 @@ def mean(
 
     >>> r.mean("amount", by="country", expect="between 20 and 200")
     """
+@overload
+def mean(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The average.
+
+    >>> r.mean("amount", by="country", expect="between 20 and 200")
+    """
 
 @overload
 def median(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -413,11 +511,23 @@ def median(
 @overload
 def median(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
+    """The middle value.
+
+    >>> r.median("amount", expect="between 20 and 80")
+    """
+@overload
+def median(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
     """The middle value.
 
     >>> r.median("amount", expect="between 20 and 80")
@@ -426,7 +536,7 @@ def median(
 @overload
 def min(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -438,11 +548,23 @@ def min(
 @overload
 def min(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
+    """The smallest value.
+
+    >>> r.min("amount", expect=">= 0")
+    """
+@overload
+def min(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
     """The smallest value.
 
     >>> r.min("amount", expect=">= 0")
@@ -451,7 +573,7 @@ def min(
 @overload
 def not_blank(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -463,7 +585,7 @@ def not_blank(
 @overload
 def not_blank(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -476,7 +598,7 @@ def not_blank(
 @overload
 def not_in_set(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -488,7 +610,7 @@ def not_in_set(
 @overload
 def not_in_set(
     col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -501,7 +623,7 @@ def not_in_set(
 @overload
 def not_null(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -513,7 +635,7 @@ def not_null(
 @overload
 def not_null(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -526,7 +648,7 @@ def not_null(
 @overload
 def null_rate(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -538,7 +660,7 @@ def null_rate(
 @overload
 def null_rate(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -547,11 +669,23 @@ def null_rate(
 
     >>> r.null_rate("email", expect="< 5%")
     """
+@overload
+def null_rate(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The share of rows in which the value is missing.
+
+    >>> r.null_rate("email", expect="< 5%")
+    """
 
 @overload
 def quantile(
     col: str, q: float, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -563,7 +697,7 @@ def quantile(
 @overload
 def quantile(
     col: Iterable[str], q: float, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -572,11 +706,23 @@ def quantile(
 
     >>> r.quantile("amount", 0.95, expect="< 400")
     """
+@overload
+def quantile(
+    *, expr: str, q: float, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
+    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The value that a share of the others is below, interpolated linearly.
+
+    >>> r.quantile("amount", 0.95, expect="< 400")
+    """
 
 def reconcile(
     metric: Rule, other_table: str | PathLike[str] | FileRef | TableRef | Any, *,
     other_scope: str | None = None, relative: bool = False, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -590,7 +736,7 @@ def reconcile(
 def references(
     col: str, other_table: str | PathLike[str] | FileRef | TableRef | Any, other_col: str | None = None,
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -603,7 +749,7 @@ def references(
 def references(
     col: Iterable[str], other_table: str | PathLike[str] | FileRef | TableRef | Any,
     other_col: str | None = None, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -615,7 +761,7 @@ def references(
 
 def row_count(
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -626,13 +772,13 @@ def row_count(
     """
 
 def satisfies(
-    condition: str, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    condition: str | Expr, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """A SQL condition holds on each row. A row on which it is NULL is skipped.
+    """A SQL condition or polars expression holds on each row. A row on which it is NULL is skipped.
 
     >>> r.satisfies("shipped_at >= ordered_at")
     """
@@ -640,7 +786,7 @@ def satisfies(
 def schema(
     columns: Mapping[str, Any] | Iterable[str], *, exact: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -652,7 +798,7 @@ def schema(
 
 def schema_change(
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -665,7 +811,7 @@ def schema_change(
 def sql(
     query: str, *, flags: str | None = None, rows: str | None = None,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -677,7 +823,7 @@ def sql(
 
 def sql_rows(
     query: str, *, flags: str | None = None, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -690,7 +836,7 @@ def sql_rows(
 @overload
 def stddev(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -702,7 +848,7 @@ def stddev(
 @overload
 def stddev(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -711,11 +857,23 @@ def stddev(
 
     >>> r.stddev("amount", expect="> 0")
     """
+@overload
+def stddev(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The sample standard deviation.
+
+    >>> r.stddev("amount", expect="> 0")
+    """
 
 @overload
 def sum(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -723,11 +881,12 @@ def sum(
     """The exact total, which is 0 for no values.
 
     >>> r.sum("amount", expect=dq.Dynamic())
+    >>> r.sum(expr="quantity * price", expect="> 0")
     """
 @overload
 def sum(
     col: Iterable[str], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -735,11 +894,25 @@ def sum(
     """The exact total, which is 0 for no values.
 
     >>> r.sum("amount", expect=dq.Dynamic())
+    >>> r.sum(expr="quantity * price", expect="> 0")
+    """
+@overload
+def sum(
+    *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The exact total, which is 0 for no values.
+
+    >>> r.sum("amount", expect=dq.Dynamic())
+    >>> r.sum(expr="quantity * price", expect="> 0")
     """
 
 def table_size(
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -752,7 +925,7 @@ def table_size(
 @overload
 def unexpected_values(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -764,7 +937,7 @@ def unexpected_values(
 @overload
 def unexpected_values(
     col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -776,7 +949,7 @@ def unexpected_values(
 
 def unique(
     *cols: str | Iterable[str], expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
     by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False

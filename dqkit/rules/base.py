@@ -16,8 +16,16 @@ from dqkit.core.partitions import depends_on_time
 from dqkit.core.schema import ANY_TYPE, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.rules.casts import require_type
-from dqkit.rules.fields import ColumnName, ColumnNames, ConditionText, Expectation
+from dqkit.rules.fields import (
+    ColumnName,
+    ColumnNames,
+    ConditionText,
+    Expectation,
+    FormulaText,
+    OptionalColumn,
+)
 from dqkit.rules.plan import Context, Measurements, Plan
+from dqkit.rules.python import readable
 from dqkit.thresholds import Fixed, Threshold
 
 Severity = Literal["strong", "weak"]
@@ -56,7 +64,10 @@ class Rule(Definition):
     )
     severity: Severity = Field("strong", title="Severity", description="A strong rule blocks by default.")
     where: ConditionText | None = Field(
-        None, title="Only rows where", description="A SQL condition.", examples=["status = 'paid'"]
+        None,
+        title="Only rows where",
+        description="A SQL condition, or in Python a polars expression.",
+        examples=["status = 'paid'"],
     )
     by: ColumnNames = Field((), title="For each", description="Judge each group of these columns by itself.")
     name: str | None = Field(None, title="Name", description="Shown in place of the generated one.")
@@ -114,7 +125,7 @@ class Rule(Definition):
         if self.name:
             return self.name
         where = f" where {self.where}" if self.where else ""
-        return self.describe() + where + (f" by {', '.join(self.by)}" if self.by else "")
+        return readable(self.describe() + where) + (f" by {', '.join(self.by)}" if self.by else "")
 
     def describe(self) -> str:
         return self.phrase.format_map({name: listed(value) for name, value in self.__dict__.items()})
@@ -134,6 +145,10 @@ class Rule(Definition):
 
     def column(self, table: Context, name: str) -> Column:
         return require_type(table.schema.find(name), self.accepts, self.kind)
+
+    def guarded(self, sql: str) -> str:
+        """`where` may be what makes an expression safe to evaluate, as before a cast."""
+        return f"CASE WHEN ({self.where}\n) THEN ({sql}\n) END" if self.where else sql
 
     def groups(self, table: Context) -> tuple[Column, ...]:
         return tuple(map(table.schema.find, self.by))
@@ -202,6 +217,35 @@ class OnColumn(Rule):
 
     def subject(self, table: Context) -> Column:
         return self.column(table, self.col)
+
+
+class OnValue(OnColumn):
+    """A metric of a column, or of a SQL expression in its place."""
+
+    col: OptionalColumn = Field(None, kw_only=False, title="Column")  # type: ignore[assignment]
+    expr: FormulaText | None = Field(
+        None, title="Or an expression", description="SQL in place of a column, such as quantity * price."
+    )
+
+    @property
+    def measured(self) -> str:
+        return self.expr or self.col or ""
+
+    def describe(self) -> str:
+        return self.phrase.format_map(self.__dict__ | {"col": self.measured})
+
+    def subject(self, table: Context) -> Column:
+        if self.expr is None:
+            return super().subject(table)
+        return require_type(table.formula(self.guarded(self.expr), self.expr), self.accepts, self.kind)
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if self.col is None and self.expr is None:
+            raise DefinitionError.of_field("col", "This is required, unless you give an expression.")
+        if self.col is not None and self.expr is not None:
+            raise DefinitionError.of_field("expr", "Give a column or an expression, not both.")
+        return self
 
 
 class ValueRule(OnColumn, RowRule):

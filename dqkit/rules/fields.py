@@ -7,14 +7,17 @@ from decimal import Decimal
 from enum import Enum
 from typing import Annotated, Any
 
+import polars as pl
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from dqkit.core.arguments import Takes
+from dqkit.core.errors import DefinitionError
 from dqkit.core.partitions import resolve
 from dqkit.core.tables import Table
 from dqkit.expr import conditions
 from dqkit.expr.constants import Written, read_number, read_time
 from dqkit.expr.regex import check_pattern
+from dqkit.rules.python import named_expression
 from dqkit.thresholds import Threshold, as_threshold
 
 MOST_MEMBERS = 100_000
@@ -86,6 +89,23 @@ def _condition(text: str) -> str:
     return text
 
 
+def _row_test(given: Any) -> str:
+    if isinstance(given, pl.Expr):
+        return named_expression(given)
+    if not isinstance(given, str):
+        raise ValueError("Give a SQL condition or a polars expression. For a function, use r.custom.")
+    return _condition(given)
+
+
+def _formula(text: str) -> str:
+    try:
+        return _condition(text)
+    except DefinitionError:
+        raise ValueError(
+            f"{text[:200]!r} is not a SQL expression of one row, such as quantity * price."
+        ) from None
+
+
 def _query(text: str) -> str:
     if not resolve(text, ANY_TIME).strip():
         raise ValueError("Write a query, such as: select count(*) from ${tableName}")
@@ -101,6 +121,7 @@ def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
 
 
 ColumnName = Annotated[str, Role.COLUMN]
+OptionalColumn = Annotated[str | None, Takes(str | Iterable[str] | None), Role.COLUMN]
 ColumnNames = Annotated[
     tuple[str, ...],
     BeforeValidator(_names),
@@ -108,7 +129,8 @@ ColumnNames = Annotated[
     Takes(str | Iterable[str]),
     Role.COLUMNS,
 ]
-ConditionText = Annotated[str, AfterValidator(_condition), Role.CONDITION]
+ConditionText = Annotated[str, PlainValidator(_row_test), Takes(str | pl.Expr), Role.CONDITION]
+FormulaText = Annotated[str, AfterValidator(_formula), Role.CONDITION]
 QueryText = Annotated[str, AfterValidator(_query), Role.QUERY]
 Pattern = Annotated[str, AfterValidator(check_pattern), Role.PATTERN]
 Bound = Annotated[

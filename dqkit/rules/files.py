@@ -6,6 +6,7 @@ from typing import Any
 
 from dqkit.core.errors import DefinitionError
 from dqkit.rules.base import Rule, as_rules
+from dqkit.rules.python import refuse_namesakes
 
 FORMAT_VERSION = 1
 MOST_RULES = 10_000
@@ -22,6 +23,7 @@ def rule_list(rules: Any) -> list[Rule]:
     for each in rules if several else [rules]:
         listed += as_rules(each)
         _check_count(len(listed))
+    refuse_namesakes(listed)
     return listed
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.numbers import Number
-from dqkit.core.schema import Schema
+from dqkit.core.schema import Column, Schema
 from dqkit.core.tables import Table
 from dqkit.expr import nodes as n
 
@@ -48,9 +48,28 @@ class Measurements:
     measures: tuple[n.Measure | n.Query, ...] = ()
     seconds: float = 0.0
     state: Any = None
+    rule: "Rule | None" = None
+    """The rule to judge by, for a kind that learns its unit only by measuring."""
 
     def group_keys(self) -> list[GroupKey]:
         return list(zip(*self.keys, strict=True)) if self.keys else [()] * len(self.values)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What a user's function made of one group: a boolean Series, a number, a boolean, or an error."""
+
+    group: GroupKey
+    rows: int | None
+    value: Any
+
+
+@dataclass(frozen=True, slots=True)
+class Called:
+    """`holds` is the answers for each row, missing where there was none."""
+
+    answers: list[Answer]
+    holds: n.Derived
 
 
 class Context(Protocol):
@@ -66,6 +85,8 @@ class Context(Protocol):
     def scope(self) -> str | None: ...
 
     def condition(self, text: str) -> n.Condition: ...
+    def formula(self, text: str, name: str) -> Column: ...
+    def call(self, function: Callable[[Any], Any], rule: "Rule") -> Called: ...
     def other(self, table: Table, scope: str | None = None) -> "Context": ...
     def read(self, rules: "Sequence[Rule]") -> list[Measurements]: ...
     def example(self, value: n.Value, where: n.Predicate | None) -> Any: ...

@@ -19,7 +19,7 @@ class Stub:
         self.imports = defaultdict(set)
 
     def name_of(self, named):
-        module = "typing" if named.__name__ == "Literal" else named.__module__
+        module = {"Literal": "typing", "Expr": "polars"}.get(named.__name__, named.__module__)
         if module != "builtins":
             self.imports[module].add(named.__name__)
         return named.__name__
@@ -63,13 +63,19 @@ def rules():
         listed, doc = parameters(kind), inspect.getdoc(kind)
         if not issubclass(kind, OnColumn):
             return stub.function(kind.kind, listed, returns, doc)
-        col, *rest = listed
-        one = col.replace(annotation=str if col.default is col.empty else str | None)
-        many = col.replace(annotation=Iterable[str], default=col.empty)
-        return "".join(
-            f"@{stub.name_of(overload)}\n" + stub.function(kind.kind, [first, *rest], made, doc)
-            for first, made in [(one, returns), (many, f"list[{returns}]")]
+        col, *rest = (
+            each.replace(default=each.empty) if kind.model_fields[each.name].is_required() else each
+            for each in listed
         )
+        own = [each for each in rest if each.name != "expr"]
+        ways = [
+            ([col.replace(annotation=hint, default=col.empty), *own], made)
+            for hint, made in [(str, returns), (Iterable[str], f"list[{returns}]")]
+        ]
+        if len(own) < len(rest):
+            expr = inspect.Parameter("expr", col.KEYWORD_ONLY, annotation=str)
+            ways.append(([expr, *(each.replace(kind=col.KEYWORD_ONLY) for each in own)], returns))
+        return "".join(f"@{stub.name_of(overload)}\n" + stub.function(kind.kind, *way, doc) for way in ways)
 
     # One name is also an iterable of text, and takes the first of the two signatures.
     return '# mypy: disable-error-code="overload-overlap"\n' + stub.text(

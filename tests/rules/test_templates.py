@@ -153,7 +153,7 @@ def test_the_catalogue_has_dataworks_70_and_every_kind():
         "Minimum": 5, "Maximum": 5, "Sum": 5, "Mean": 4, "Format": 8, "Enumeration": 4, "Discrete values": 6,
     }  # fmt: skip
     assert list(dq.templates.values())[:70] == list(DATAWORKS)
-    assert {template.kind for template in dq.templates.values()} == set(dq.Rule.kinds)
+    assert {template.kind for template in dq.templates.values()} == set(dq.Rule.kinds) - {"custom"}
 
 
 @pytest.mark.parametrize("id", ON_THE_DATA)

@@ -43,7 +43,7 @@ class _Edge(OnTime):
         return self.end
 
     def subject(self, table: Context) -> Column:
-        return table.schema.find(self.col)
+        return table.schema.find(self.measured)
 
     def plan(self, table: Context) -> Plan:
         def seconds(rows: int, time: date | None) -> float:

@@ -10,7 +10,6 @@ import polars as pl
 
 from dqkit.core.errors import MeasureError
 from dqkit.engine.frames.expressions import ROW_INDEX
-from dqkit.expr.build import columns_in
 from dqkit.expr.conditions import with_names
 from dqkit.expr.nodes import Condition
 
@@ -24,7 +23,7 @@ def _database() -> duckdb.DuckDBPyConnection:
 def evaluate(
     conditions: Sequence[Condition], batches: Iterable[pl.DataFrame], zone: ZoneInfo
 ) -> list[pl.Series]:
-    """One boolean for each row and condition. A window needs all rows in one batch."""
+    """One value for each row and condition. A window needs all rows in one batch."""
     selected = ", ".join(f"({each.sql}) AS v{i}" for i, each in enumerate(conditions))
     windowed = any(each.windowed for each in conditions)
     sql = f"SELECT {selected} FROM batch" + (f' ORDER BY "{ROW_INDEX}"' if windowed else "")
@@ -42,13 +41,18 @@ def evaluate(
                 for batch in batches
             )
     except duckdb.Error as error:
-        said = with_names(str(error).split("\n")[0], tuple(columns_in(*conditions)))
+        columns = tuple(column for each in conditions for column in each.columns)
+        said = with_names(str(error).split("\n")[0], columns)
         raise MeasureError("The condition failed", quoted=said) from None
-    for condition, dtype in zip(conditions, answers.dtypes, strict=True):
-        if dtype != pl.Boolean:
+    return answers.get_columns()
+
+
+def require_booleans(conditions: Sequence[Condition], answers: list[pl.Series]) -> list[pl.Series]:
+    for condition, answer in zip(conditions, answers, strict=True):
+        if answer.dtype != pl.Boolean:
             written = with_names(condition.sql, condition.columns)
             raise MeasureError(f"{written!r} is not true or false. Compare it with something, as in x > 0.")
-    return answers.get_columns()
+    return answers
 
 
 def _in_microseconds(batch: pl.DataFrame) -> pl.DataFrame:

@@ -19,7 +19,7 @@ from dqkit.engine.frames.scan import FrameScan
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
 from dqkit.expr import nodes as n
 from dqkit.expr.wording import in_words
-from dqkit.sources.base import PolarsSource
+from dqkit.sources.base import PolarsSource, column_of
 
 if TYPE_CHECKING:
     from dqkit.engine.sql.over_frames import FrameQueries
@@ -64,6 +64,10 @@ class PolarsRunner(Runner):
         with self._errors_in_plain_words():
             values = self._scan.rows(value).select(self._scan.translate.value(value))
             return values.drop_nulls().unique().collect().to_series()
+
+    def column_for(self, formula: n.Condition) -> Column:
+        with self._errors_in_plain_words():
+            return column_of("", 0, self._scan.evaluate([formula], limit=0)[0].dtype)
 
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         return self._source.partition_bytes(partition) if partition else self._source.size_in_bytes()

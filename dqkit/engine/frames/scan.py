@@ -1,6 +1,6 @@
 """The scope's rows as a lazy frame, with what polars cannot stream worked out beforehand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -10,11 +10,11 @@ from dqkit.engine.frames.expressions import ROW_INDEX, Expressions
 from dqkit.engine.frames.fingerprints import suspects
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
-from dqkit.expr.build import children, columns_in
+from dqkit.expr.build import children
 from dqkit.sources.base import PolarsSource, for_duckdb, key
 
 _BATCH_ROWS = 250_000
-Marked = n.Condition | n.Repeated
+Marked = n.Condition | n.Repeated | n.Derived
 MARKS = pl.col("^m[0-9]+$")
 
 
@@ -58,21 +58,45 @@ class FrameScan:
         yield from batches
 
     def _name_of(self, node: Marked) -> str:
+        if isinstance(node, n.Derived):
+            return key(node)
         return self._names.setdefault(node, f"m{len(self._names)}")
 
     def _work_out(self, marked: Sequence[Marked]) -> None:
         if conditions := [node for node in marked if isinstance(node, n.Condition)]:
-            from dqkit.engine.frames.conditions import evaluate
+            from dqkit.engine.frames.conditions import require_booleans
 
-            columns = columns_in(*conditions) or self.source.schema.columns[:1]
-            frame = self.rows(*columns)
-            types = frame.collect_schema()
-            frame = frame.select(for_duckdb(pl.col(name), types[name]) for name in map(key, columns))
-            batches = [frame.collect()] if any(each.windowed for each in conditions) else self.batches(frame)
-            self._marks.update(zip(conditions, evaluate(conditions, batches, self.setting.zone), strict=True))
+            answers = require_booleans(conditions, self.evaluate(conditions))
+            self._marks.update(zip(conditions, answers, strict=True))
         for node in marked:
             if isinstance(node, n.Repeated):
                 self._marks[node] = self._repeated(node)
+            elif isinstance(node, n.Derived) and node not in self._marks:
+                self._marks[node] = self._derived(node)
+
+    def evaluate(self, conditions: Sequence[n.Condition], limit: int | None = None) -> list[pl.Series]:
+        from dqkit.engine.frames.conditions import evaluate
+
+        frame = self._inputs(conditions)
+        types = frame.collect_schema()
+        frame = frame.select(for_duckdb(pl.col(name), dtype) for name, dtype in types.items())
+        frame = frame if limit is None else frame.head(limit)
+        return evaluate(conditions, self._whole_or_batches(frame, conditions), self.setting.zone)
+
+    def _derived(self, node: n.Derived) -> pl.Series:
+        if node.compute is None:
+            return self.evaluate([node.reads])[0]
+        return pl.concat(map(node.compute, self._whole_or_batches(self._inputs([node.reads]), [node.reads])))  # type: ignore[no-any-return]
+
+    def _inputs(self, conditions: Sequence[n.Condition]) -> pl.LazyFrame:
+        read = dict.fromkeys(column for each in conditions for column in each.columns)
+        columns = [*read] or self.source.schema.columns[:1]
+        return self.rows(*columns).select(map(key, columns))
+
+    def _whole_or_batches(
+        self, frame: pl.LazyFrame, conditions: Sequence[n.Condition]
+    ) -> Iterable[pl.DataFrame]:
+        return [frame.collect()] if any(each.windowed for each in conditions) else self.batches(frame)
 
     def _repeated(self, node: n.Repeated) -> pl.Series:
         rows, repeats = self.rows(*children(node)), self.translate.repeated(node)

@@ -67,6 +67,11 @@ class SqlRunner(Runner):
             keys = pl.concat(self._database.frames(self._keys(value), [_described(value)])).to_series()
         return keys.cast(pl.Float32) if self._is_single(value) else keys
 
+    def column_for(self, formula: n.Condition) -> Column:
+        from dqkit.engine.sql.conditions import Reference
+
+        return Reference(formula, self._setting.zone, self._dialect.runs_conditions).type_of_text(formula.sql)
+
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         return self.source.size_in_bytes(partition)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.schema import Column
+from dqkit.core.schema import Column, Type
 from dqkit.engine.sql import casts
 from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr import nodes as n
@@ -75,7 +75,7 @@ class Scan:
         return name
 
     def shown(self, value: n.Value) -> str:
-        is_stored = isinstance(value, Column) and self._sql.shows_stored(value)
+        is_stored = type(value) is Column and self._sql.shows_stored(value)
         return self.stored(value) if isinstance(value, Column) and is_stored else self.value(value)
 
     def value(self, node: n.Value) -> str:
@@ -86,6 +86,10 @@ class Scan:
     def _write(self, node: n.Value) -> str:
         sql = self._sql
         match node:
+            case n.Derived():
+                value = self._condition(node.reads, node.type)
+                # A float formula is finite already.
+                return self.named(value if node.type is Type.FLOAT else sql.clean(value, node))
             case Column():
                 self._read[name := f"c{node.position}"] = sql.clean(self._address(node), node)
                 return name
@@ -143,12 +147,12 @@ class Scan:
             case n.Unmatched():
                 return self._unmatched(node)
 
-    def _condition(self, node: n.Condition) -> str:
+    def _condition(self, node: n.Condition, formula_type: Type | None = None) -> str:
         from dqkit.engine.sql.conditions import write_condition
 
         for column in node.columns:
             self.value(column)
-        return write_condition(node, self._sql, self._window, self._place)
+        return write_condition(node, self._sql, self._window, self._place, formula_type)
 
     def _window(self, sql: str) -> str:
         """One that takes rows as they come goes first, before a join or another window reorders them."""

@@ -3,7 +3,7 @@
 from dqkit.core.numbers import Unit
 from dqkit.core.schema import Type
 from dqkit.expr import nodes as n
-from dqkit.rules.base import OnColumn, RowRule, Rule
+from dqkit.rules.base import OnColumn, OnValue, RowRule, Rule
 from dqkit.rules.plan import Context, Measurements, Plan, share
 
 _BLANK = r"[\t-\r \x{85}\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}]*"
@@ -74,7 +74,7 @@ class NotBlank(OnColumn, RowRule):
         return n.AnyOf((n.Missing(column), n.Matches(column, _BLANK)))
 
 
-class NullRate(OnColumn):
+class NullRate(OnValue):
     """The share of rows in which the value is missing.
 
     >>> r.null_rate("email", expect="< 5%")

@@ -1,4 +1,4 @@
-"""Rules written as a SQL condition on each row."""
+"""Rules written as a condition on each row."""
 
 from pydantic import Field
 
@@ -15,13 +15,11 @@ class OnCondition(Rule):
     condition: ConditionText = Field(kw_only=False, title="Condition", examples=["ends_at >= starts_at"])
 
     def holds(self, table: Context) -> n.Condition:
-        # `where` may be what makes the condition safe to evaluate, as before a cast.
-        guarded = f"CASE WHEN ({self.where}\n) THEN ({self.condition}\n) END"
-        return table.condition(guarded if self.where else self.condition)
+        return table.condition(self.guarded(self.condition))
 
 
 class Satisfies(OnCondition, RowRule):
-    """A SQL condition holds on each row. A row on which it is NULL is skipped.
+    """A SQL condition or polars expression holds on each row. A row on which it is NULL is skipped.
 
     >>> r.satisfies("shipped_at >= ordered_at")
     """
@@ -37,7 +35,7 @@ class Satisfies(OnCondition, RowRule):
 
 
 class MatchRate(OnCondition):
-    """The share of rows on which a SQL condition holds.
+    """The share of rows on which a SQL condition or polars expression holds.
 
     >>> r.match_rate("status = 'paid'", expect="> 80%")
     """

@@ -91,7 +91,8 @@ def _with_noise(table: Context, metric: Rule) -> tuple[Measurements, dict[GroupK
     """Also, for each group, the gap that adding the same floats in another order can make."""
     if not isinstance(metric, Sum | Mean | Stddev):
         return table.read([metric])[0], {}
-    measured, sizes = table.read([metric, _Magnitude(col=metric.col, where=metric.where, by=metric.by)])
+    magnitude = _Magnitude(col=metric.col, expr=metric.expr, where=metric.where, by=metric.by)
+    measured, sizes = table.read([metric, magnitude])
     return measured, {
         tuple(_spelled(part, table.zone) for part in key): _ROUNDING * size / (1 if metric.additive else rows)
         for key, size, rows in zip(sizes.group_keys(), sizes.values, sizes.rows, strict=True)

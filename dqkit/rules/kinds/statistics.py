@@ -9,12 +9,12 @@ from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
 from dqkit.core.schema import NUMERIC, Type
 from dqkit.expr import nodes as n
-from dqkit.rules.base import OnColumn
+from dqkit.rules.base import OnValue
 from dqkit.rules.casts import refusing_unreadable
 from dqkit.rules.plan import Context, Plan
 
 
-class Statistic(OnColumn):
+class Statistic(OnValue):
     usual_dimension = "accuracy"
     accepts = NUMERIC | {Type.TEXT, Type.BOOLEAN}
     function: ClassVar[Literal["sum", "min", "max", "stddev", "quantile"]]
@@ -31,9 +31,9 @@ class Statistic(OnColumn):
     def finish(self, rows: int, value: Any, missing: int) -> Number:
         if value is None:
             too_few = "only one value" if rows > missing else "no values"
-            raise MeasureError(f"{self.col!r} has {too_few} to take the {self.kind} of.")
+            raise MeasureError(f"{self.measured!r} has {too_few} to take the {self.kind} of.")
         if value != value:
-            raise MeasureError(f"{self.col!r} holds infinity, so it has no {self.kind}.")
+            raise MeasureError(f"{self.measured!r} holds infinity, so it has no {self.kind}.")
         return value  # type: ignore[no-any-return]
 
 
@@ -41,6 +41,7 @@ class Sum(Statistic):
     """The exact total, which is 0 for no values.
 
     >>> r.sum("amount", expect=dq.Dynamic())
+    >>> r.sum(expr="quantity * price", expect="> 0")
     """
 
     kind = "sum"
@@ -50,7 +51,7 @@ class Sum(Statistic):
 
     def finish(self, rows: int, value: Any, missing: int) -> Number:
         if value is None and rows > missing:
-            raise MeasureError(f"The sum of {self.col!r} is too large for the source to hold.")
+            raise MeasureError(f"The sum of {self.measured!r} is too large for the source to hold.")
         return super().finish(rows, value or 0, missing)
 
 

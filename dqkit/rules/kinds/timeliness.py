@@ -7,19 +7,19 @@ from dqkit.core.numbers import Unit
 from dqkit.core.periods import instant, moment
 from dqkit.expr import nodes as n
 from dqkit.expr.constants import before
-from dqkit.rules.base import OnColumn
+from dqkit.rules.base import OnValue
 from dqkit.rules.casts import TIMELIKE, as_time, refusing_unreadable
 from dqkit.rules.plan import Context, Plan
 
 _CLOCK_SKEW, _LATEST_START = timedelta(minutes=5), timedelta(days=1)
 
 
-class OnTime(OnColumn):
+class OnTime(OnValue):
     usual_dimension = "timeliness"
     accepts = TIMELIKE
 
     def no_times(self) -> MeasureError:
-        return MeasureError(f"{self.col!r} has no dates or times in it.")
+        return MeasureError(f"{self.measured!r} has no dates or times in it.")
 
 
 class Freshness(OnTime):
@@ -43,7 +43,7 @@ class Freshness(OnTime):
 
         def age(rows: int, newest: date | None, undated: int) -> float:
             if newest is None and rows > undated:
-                raise MeasureError(f"Every time in {self.col!r} is after the run. Check the time zone.")
+                raise MeasureError(f"Every time in {self.measured!r} is after the run. Check the time zone.")
             if newest is None:
                 raise self.no_times()
             return max((instant(table.at) - moment(newest, table.zone)).total_seconds(), 0.0)

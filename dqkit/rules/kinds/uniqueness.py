@@ -6,7 +6,7 @@ from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Unit
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_missing
-from dqkit.rules.base import OnColumn, RowRule, Rule
+from dqkit.rules.base import OnValue, RowRule, Rule
 from dqkit.rules.fields import ColumnNames
 from dqkit.rules.plan import Context, Plan, share
 
@@ -59,7 +59,7 @@ class DuplicateRate(OnKey):
         return super().describe() if self.cols else "duplicate rate of rows"
 
 
-class DistinctCount(OnColumn):
+class DistinctCount(OnValue):
     """The number of different values.
 
     >>> r.distinct_count("country", expect=">= 5")
@@ -97,7 +97,7 @@ class DistinctRate(DistinctCount):
         return share(rows, rows - missing - surplus)
 
 
-class GroupCount(OnColumn):
+class GroupCount(OnValue):
     """The number of groups that the column makes, the missing values being one.
 
     >>> r.group_count("channel", expect="= 3")

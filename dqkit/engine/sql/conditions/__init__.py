@@ -9,14 +9,20 @@ from dqkit.engine.sql.conditions.translator import Translator
 from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr.nodes import Condition
 
-__all__ = ["arithmetic", "bounds_of", "logic", "texts", "times", "windows", "write_condition"]
+__all__ = ["Reference", "arithmetic", "bounds_of", "logic", "texts", "times", "windows", "write_condition"]
 
 
 def write_condition(
-    condition: Condition, dialect: Dialect, named: Callable[[str], str], place: Callable[[], str]
+    condition: Condition,
+    dialect: Dialect,
+    named: Callable[[str], str],
+    place: Callable[[], str],
+    formula_type: Type | None = None,
 ) -> str:
     reference = Reference(condition, dialect.zone, native=dialect.runs_conditions)
-    reference.require_boolean()
+    if formula_type is None:
+        reference.require_boolean()
     if dialect.runs_conditions:
         return named(f"({condition.sql})") if condition.windowed else f"({condition.sql})"
-    return f"({Translator(reference, dialect, named, place).value(reference.tree, Type.BOOLEAN)})"
+    translator = Translator(reference, dialect, named, place)
+    return f"({translator.value(reference.tree, formula_type or Type.BOOLEAN)})"
