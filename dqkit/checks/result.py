@@ -73,6 +73,8 @@ class Result:
     """The groups for which a weak rule has just taken a new level. Without `by`, there is one: `()`."""
     closed: bool = field(default=False, compare=False)
     """Whether it passed only because the table is closed, which says nothing of its health."""
+    columns: tuple[str, ...] = field(default=(), compare=False)
+    """Those in which `anomalies` has just found something unusual."""
 
     @property
     def message_without_data(self) -> str:

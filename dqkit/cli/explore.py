@@ -37,7 +37,10 @@ def profile(
 @reads_table
 def suggest(
     data: Any,
-    over: Annotated[str | None, typer.Option(help="A date column. Adds weak rules on history.")] = None,
+    over: Annotated[
+        str | None, typer.Option(help="A date column. Gives a monitor's rules, tried on its past.")
+    ] = None,
+    every: Annotated[str | None, typer.Option(help="With --over, the period: 1h, 1d, 1w or 1mo.")] = None,
     column: Columns = None,
     scope: Scope = None,
     at: At = None,
@@ -53,7 +56,7 @@ def suggest(
         raise DefinitionError(
             f"{output} is already there, and may hold edits. Move it, or give another name."
         )
-    rules = dq.suggest(data, over=over, columns=column, scope=scope, at=at)
+    rules = dq.suggest(data, over=over, every=every, columns=column, scope=scope, at=at)
     if output:
         dq.save_rules(rules, output)
         typer.echo(f"{rules!r}\nSaved in {output}.")

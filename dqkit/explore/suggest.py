@@ -1,31 +1,44 @@
 """`dq.suggest`: rules that follow a table's majority patterns, verified on all of its rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from dqkit.checks import judging
+from dqkit.checks.backtest import Backtest
 from dqkit.checks.report import Report, RuleRef
 from dqkit.checks.result import Result
-from dqkit.core.errors import DefinitionError, MeasureError, SourceError
-from dqkit.core.numbers import Unit
-from dqkit.core.periods import Moment
-from dqkit.explore.drafts import Draft, for_column, history, table, times
-from dqkit.explore.profile import Columns, Profile, chosen_columns, profile
+from dqkit.core.errors import DefinitionError, SourceError
+from dqkit.core.numbers import Unit, plural
+from dqkit.core.periods import Moment, parse_cycle
+from dqkit.explore.drafts import Draft, for_column, monitor, table, times
+from dqkit.explore.evidence import Evidence
+from dqkit.explore.profile import Columns, Profile, profile
+from dqkit.explore.suggest_view import SuggestionsView
+from dqkit.explore.timing import Timing, timing_of
+from dqkit.explore.trial import as_rate, try_out
 from dqkit.rules.base import Rule
-from dqkit.rules.casts import TIMELIKE, require_type
+from dqkit.rules.files import MOST_RULES
 
 
 class Suggestions(list[Rule]):
     """A list of rules, each with its reason as its `description`.
 
-    `report` is their check on the data that they came from, without the rules on history.
+    `report` is their check on the data that they came from, without the rules on history. With `over=`,
+    `findings` is the dirt that the table already has, and `past` what the rules say of its last periods.
     """
 
-    def __init__(self, rules: Iterable[Rule], report: Report) -> None:
+    def __init__(
+        self,
+        rules: Iterable[Rule],
+        report: Report,
+        findings: Sequence[Result] = (),
+        past: Backtest | None = None,
+    ) -> None:
         super().__init__(rules)
-        self.report = report
+        self.report, self.findings, self.past = report, findings, past
 
     def bad_rows(self, rule: RuleRef | None = None, *, limit: int | None = None) -> Any:
         """The rows that already break a suggested rule, or one of them."""
@@ -36,14 +49,17 @@ class Suggestions(list[Rule]):
         return "".join(["rules = [\n", *(f"    {rule!r},\n" for rule in self), "]\n"])
 
     def _repr_html_(self) -> str:
-        from dqkit.explore.suggest_view import as_html
-
-        return as_html(self)
+        return self._view().as_html()
 
     def __repr__(self) -> str:
-        from dqkit.explore.suggest_view import as_text
+        return self._view().as_text()
 
-        return as_text(self)
+    def _view(self) -> SuggestionsView:
+        user = "dq.Monitor or dq.backtest" if self.past else "dq.check or dq.save_rules"
+        advice = f"This is a list of rules: give it to {user}, or print its to_python() and edit the code."
+        return SuggestionsView(
+            plural(len(self), "suggested rule"), self, self.report, self.findings, self.past, advice
+        )
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(repr(self))
@@ -53,6 +69,7 @@ def suggest(
     data: Any,
     *,
     over: str | None = None,
+    every: str | None = None,
     columns: Columns = None,
     scope: str | None = None,
     at: Moment | None = None,
@@ -60,54 +77,84 @@ def suggest(
 ) -> Suggestions:
     """Suggest rules for a frame, file or SQL table, or from its `dq.profile`.
 
-    `over` names a date column, and adds weak rules on history for `dq.backtest` or a monitor. With
+    `over` names a date column, and gives a monitor's few rules, tried on each period of `every` by it. With
     `columns`, only rules on those columns are suggested. The other options are as in `dq.check`.
     """
     if not isinstance(data, Profile):
         data = profile(data, columns=columns, scope=scope, at=at, timezone=timezone)
     elif (columns, scope, at, timezone) != (None,) * 4:
         raise DefinitionError("A profile has its own columns and scope. Give those options to dq.profile.")
-    with data.scoped as scoped, np.errstate(all="ignore"):
-        drafts = list(_drafts(data, over and _time_column(data, over)))
-        rules = [draft.rule.replace(description=draft.reason) for draft in drafts]
+    if over is not None:
+        return for_monitor(data, timing_of(data, over, parse_cycle(every) if every else None))
+    if every:
+        raise DefinitionError("every= is the length of a period, so name the date column with over= too.")
+    verified = _verified(data, _drafts(data, by_period=False))
+    return Suggestions([result.rule for _, result in verified], _report(data, [each for _, each in verified]))
+
+
+def for_monitor(profiled: Profile, timing: Timing | None) -> Suggestions:
+    """Rules for each period of a date column or, without one, for the whole table from run to run."""
+    verified = _verified(profiled, _drafts(profiled, by_period=True))
+    general, whole = [draft for draft, _ in verified], len(profiled) == len(profiled.scoped.schema)
+    drafts = monitor.drafts(_nameable(profiled), general, timing.column if timing else None, whole)
+    rules, past = [draft.described() for draft in drafts], None
+    if timing:
+        past = try_out(profiled.scoped, rules, timing)
+        rules = past.rules
+    else:
+        broken = {result.rule: result for _, result in verified if result.status.failed}
+        rules = [
+            each for rule in rules for each in (as_rate(rule, [broken[rule]]) if rule in broken else [rule])
+        ]
+    results = [result for _, result in verified if result.rule in rules and not result.status.failed]
+    findings = [
+        replace(result, rule=result.rule.replace(severity="weak"))
+        for _, result in verified
+        if result.status.failed and result.share
+    ]
+    return Suggestions(rules, _report(profiled, [*results, *findings]), findings, past)
+
+
+def _nameable(profiled: Profile) -> list[Evidence]:
+    return [each for each in profiled.evidence if not each.doubt]
+
+
+@np.errstate(all="ignore")
+def _drafts(profiled: Profile, by_period: bool) -> list[Draft]:
+    columns = _nameable(profiled)
+    keys, whole = table.keys(columns), len(profiled) == len(profiled.scoped.schema)
+    return [
+        *([*table.schema(columns), table.size(profiled.rows, varies=by_period)] if whole else ()),
+        *(keys or (table.whole_rows(profiled.evidence) if whole else ())),
+        *(
+            draft
+            for each in columns
+            for draft in for_column(each)
+            if not by_period or draft.rule.unit is Unit.VIOLATIONS
+        ),
+        *times.orderings(columns),
+    ]
+
+
+def _verified(profiled: Profile, drafts: list[Draft]) -> list[tuple[Draft, Result]]:
+    """Those that stand on all the rows. Of more than a check takes, weak ones on the last columns go."""
+    kept = sorted(range(len(drafts)), key=lambda place: drafts[place].rule.severity == "weak")[:MOST_RULES]
+    drafts = [drafts[place] for place in sorted(kept)]
+    rules = [draft.described() for draft in drafts]
+    with profiled.scoped as scoped:
         measurements = scoped.read(rules)
-    kept: list[Rule] = []
-    results: list[Result] = []
+    verified = []
     for draft, rule, read in zip(drafts, rules, measurements, strict=True):
         if isinstance(value := read.values[0], SourceError):
             raise value
-        if isinstance(value, Exception):
-            continue
-        if rule.threshold and rule.threshold.needs_history:
-            kept.append(rule)
-        elif _stands(draft, result := judging.judge(rule, read)):
-            kept.append(rule)
-            results.append(result)
-    return Suggestions(kept, Report(results, data.table, scoped.at, scoped.partition, scoped=scoped))
+        if not isinstance(value, Exception) and _stands(draft, result := judging.judge(rule, read)):
+            verified.append((draft, result))
+    return verified
 
 
-def _time_column(profiled: Profile, over: str) -> str:
-    (column,) = chosen_columns(profiled.scoped.schema, over)
-    try:
-        return require_type(column, TIMELIKE, "over=").name
-    except MeasureError as error:
-        raise DefinitionError(str(error)) from None
-
-
-def _drafts(profiled: Profile, over: str | None) -> Iterator[Draft]:
-    columns = [each for each in profiled.evidence if not each.doubt]
-    keys, whole = table.keys(columns), len(profiled) == len(profiled.scoped.schema)
-    if whole:
-        yield from table.schema(columns)
-        yield table.size(profiled.rows, varies=bool(over))
-    yield from keys or (table.whole_rows(profiled.evidence) if whole else ())
-    for each in columns:
-        # A limit that suits the whole table is too tight for a single period of it.
-        yield from (draft for draft in for_column(each) if not over or draft.rule.unit is Unit.VIOLATIONS)
-    yield from times.orderings(columns)
-    if over:
-        yield from [history.volume(over)] if whole else ()
-        yield from history.drafts(columns, over)
+def _report(profiled: Profile, results: list[Result]) -> Report:
+    scoped = profiled.scoped
+    return Report(results, profiled.table, scoped.at, scoped.partition, scoped=scoped)
 
 
 def _stands(draft: Draft, result: Result) -> bool:

@@ -1,10 +1,14 @@
 """Suggested rules as people read them, with the rows that already break them first."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
+from dqkit.checks.history.lines import Lines
 from dqkit.checks.presenting import peeks, printable
+from dqkit.checks.report import Report
 from dqkit.checks.result import Result
 from dqkit.core.numbers import format_share, plural
 from dqkit.core.status import Status
@@ -12,44 +16,100 @@ from dqkit.explore.profile_view import shown
 from dqkit.render.look import SYMBOLS
 from dqkit.rules.base import Rule
 
-if TYPE_CHECKING:
-    from dqkit.explore.suggest import Suggestions
-
-_MOST_PEEKED, _MOST_SHOWN = 12, 80
+_MOST_PEEKED, _MOST_SHOWN, _MOST_ALARMS = 12, 80, 8
+_FINDINGS = "Already in the table, and so no alarm unless it grows:"
 
 
-def as_html(suggested: "Suggestions") -> str:
-    from dqkit.render.html import fragment
+@dataclass(frozen=True)
+class SuggestionsView:
+    """`findings` are dirt that no rule fails on, and `past` is what the rules say of earlier periods."""
 
-    lines, report = _lines(suggested), suggested.report
-    return fragment(
-        "suggestions.html",
-        title=plural(len(suggested), "suggested rule"),
-        about=list(filter(None, [report.table, report.partition, _rows(suggested)])),
-        broken=sum(bool(line["broken"]) for line in lines),
-        lines=lines[:_MOST_SHOWN],
-        hidden=max(len(lines) - _MOST_SHOWN, 0),
-    )
+    title: str
+    rules: Sequence[Rule]
+    report: Report
+    findings: Sequence[Result] = ()
+    past: Lines | None = None
+    advice: str = ""
 
+    def as_html(self) -> str:
+        from dqkit.render.html import fragment
 
-def as_text(suggested: "Suggestions") -> str:
-    lines = _lines(suggested)
-    broken = sum(bool(line["broken"]) for line in lines)
-    headline = f"{plural(len(suggested), 'suggested rule')} for {suggested.report.table}"
-    text = [headline + (f", of which the data already breaks {broken:,}" if broken else "")]
-    for line in lines:
-        weak = " (weak)" if line["weak"] else ""
-        text += [
-            f"  {SYMBOLS[line['status']]} {line['label']}{line['expect'] and ': '}{line['expect']}{weak}"
+        lines, report = self._lines(), self.report
+        return fragment(
+            "suggestions.html",
+            title=self.title,
+            about=list(filter(None, [report.table, report.partition, self._rows()])),
+            broken=sum(bool(line["broken"]) for line in lines),
+            lines=lines[:_MOST_SHOWN],
+            hidden=max(len(lines) - _MOST_SHOWN, 0),
+            findings=self._findings(),
+            findings_title=_FINDINGS,
+            past=self._past(),
+            advice=self.advice,
+        )
+
+    def as_text(self) -> str:
+        lines = self._lines()
+        broken = sum(bool(line["broken"]) for line in lines)
+        text = [
+            f"{self.title} for {self.report.table}"
+            + f", of which the data already breaks {broken:,}" * bool(broken)
         ]
-        text += [f"      {line['reason']}"] if line["reason"] else []
-        text += [f"      Broken by {line['broken']}{_examples(line['peek'])}."] if line["broken"] else []
-    return "\n".join(map(printable, text))
+        for line in lines:
+            weak = " (weak)" if line["weak"] else ""
+            text += [
+                f"  {SYMBOLS[line['status']]} {line['label']}{line['expect'] and ': '}{line['expect']}{weak}"
+            ]
+            text += [f"      {line['reason']}"] if line["reason"] else []
+            text += [f"      Broken by {line['broken']}{line['examples']}."] if line["broken"] else []
+        if past := self._past():
+            text += [past["headline"]]
+            text += [f"  {SYMBOLS[status]} {period}  {said}" for period, status, said in past["alarms"]]
+        if findings := self._findings():
+            text += [_FINDINGS]
+            text += [f"  {line['label']}: broken by {line['broken']}{line['examples']}" for line in findings]
+        return "\n".join(map(printable, text))
 
+    def _rows(self) -> str:
+        rows = max((result.rows or 0 for result in self.report), default=0)
+        return f"verified on all {plural(rows, 'row')}" if rows else ""
 
-def _rows(suggested: "Suggestions") -> str:
-    rows = max((result.rows or 0 for result in suggested.report), default=0)
-    return f"verified on all {plural(rows, 'row')}" if rows else ""
+    def _lines(self) -> list[dict[str, Any]]:
+        results = {result.rule: result for result in self.report}
+        lines = self._described([(rule, results.get(rule)) for rule in self.rules])
+        tried = {line.rule: line for line in self.past.lines if line.frame.height} if self.past else {}
+        for rule, line in zip(self.rules, lines, strict=True):
+            if rule in tried and set(tried[rule].counts) - {Status.LEARNING, Status.MEASURED}:
+                failed = sum(count for status, count in tried[rule].counts.items() if status.failed)
+                line["status"] = Status.WARNING if failed else Status.PASSED
+                line["said"] = plural(failed, "alarm") if failed else "holds"
+        return sorted(lines, key=lambda line: not line["broken"])
+
+    def _findings(self) -> list[dict[str, Any]]:
+        worst = sorted(self.findings, key=lambda result: -(result.share or 0))[:_MOST_PEEKED]
+        return self._described([(result.rule, result) for result in worst])
+
+    def _described(self, found: Sequence[tuple[Rule, Result | None]]) -> list[dict[str, Any]]:
+        peeked = peeks(
+            self.report, [result for _, result in found if result and result.status.failed][:_MOST_PEEKED]
+        )
+        return [_line(rule, result, peeked.get(id(result))) for rule, result in found]
+
+    def _past(self) -> dict[str, Any] | None:
+        """One line for each of the last periods that alarmed, in the words of the rule that knows most."""
+        if not self.past or not self.past.periods:
+            return None
+        alarms: dict[str, tuple[Status, str]] = {}
+        for period, label, status, said in self.past.failures()["period", "rule", "status", "message"].rows():
+            worst, first = alarms.get(name := self.past.name_period(period), (Status(status), ""))
+            said = said if label == "anomalies" else first or f"{label}: {said}"
+            alarms[name] = (max(worst, Status(status), key=lambda each: each.rank), said)
+        more = f" The last {_MOST_ALARMS}:" if len(alarms) > _MOST_ALARMS else ""
+        count = plural(len(alarms), "alarm") if alarms else "no alarm"
+        return {
+            "headline": f"Tried on {self.past.about()}: {count}.{more}",
+            "alarms": [(period, *rest) for period, rest in alarms.items()][-_MOST_ALARMS:],
+        }
 
 
 def _examples(peek: dict[str, Any] | None) -> str:
@@ -62,17 +122,7 @@ def _examples(peek: dict[str, Any] | None) -> str:
     return f", such as {', '.join(listed[:3])}" if listed else ""
 
 
-def _lines(suggested: "Suggestions") -> list[dict[str, Any]]:
-    report = suggested.report
-    results = {id(result.rule): result for result in report}
-    found = [(rule, results.get(id(rule))) for rule in suggested]
-    failed = [result for _, result in found if result and result.status.failed]
-    peeked = peeks(report, failed[:_MOST_PEEKED])
-    lines = [_line(rule, result) | {"peek": peeked.get(id(result))} for rule, result in found]
-    return sorted(lines, key=lambda line: not line["broken"])
-
-
-def _line(rule: Rule, result: Result | None) -> dict[str, Any]:
+def _line(rule: Rule, result: Result | None, peek: dict[str, Any] | None) -> dict[str, Any]:
     status, broken = Status.MEASURED, ""
     if result and result.status.failed:
         status = Status.WARNING
@@ -91,4 +141,8 @@ def _line(rule: Rule, result: Result | None) -> dict[str, Any]:
         "weak": rule.severity == "weak",
         "reason": rule.description,
         "broken": broken,
+        "said": broken
+        or {Status.PASSED: "holds", Status.LEARNING: "needs history"}.get(status, "not checked"),
+        "peek": peek,
+        "examples": _examples(peek),
     }

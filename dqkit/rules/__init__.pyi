@@ -10,6 +10,23 @@ from os import PathLike
 from polars import Expr
 from typing import Any, Literal, overload
 
+def anomalies(
+    *cols: str | Iterable[str], ignore: str | Iterable[str] = (),
+    segments: Mapping[str, Iterable[Any]] = ..., formats: Mapping[str, str] = ...,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of ways in which a period's rows are unlike earlier ones. It learns them, and expects none.
+
+    It finds rows lost, repeated or loaded again, and in each column values that are missing, defaulted or
+    stuck, or of another unit, sign, precision, case, format or clock.
+
+    >>> r.anomalies(segments={"country": ["DE", "FR"]}, severity="weak")
+    """
+
 @overload
 def between(
     col: str, low: float | Decimal | date | str | None = None,

@@ -46,6 +46,11 @@ class Dynamic(constructors.DynamicInit, Threshold, init=False):
         examples=["US", "DE-BY", "2026-12-24, 2026-12-25"],
     )
 
+    @property
+    def width(self) -> float:
+        """How many times as far as usual the limits reach."""
+        return _WIDTHS[self.sensitivity]
+
     def band(self, times: Iterable[Any], values: Iterable[Any], at: Moment) -> Band | None:
         """The band for `at`, from the values before it, or None while there are fewer than 7.
 
@@ -87,7 +92,7 @@ class Dynamic(constructors.DynamicInit, Threshold, init=False):
         reached = shift(past.times[end - 1], past.every, 1) if past.set_aside else past.period
         window = slice(past.index(self.earliest_needed(reached, past.every)), end)
         series = Series.of(past.times[window], past.values[window], past.period, past.every)
-        width, holidays = _WIDTHS[self.sensitivity], days_off(self.holidays) if self.holidays else None
+        width, holidays = self.width, days_off(self.holidays) if self.holidays else None
         band = learn(series.with_patterns_in(past.set_aside), unit, width, holidays)
         if band and rows and past.rows:
             band = allow_for_rows(band, unit, width, rows, past.rows[window])

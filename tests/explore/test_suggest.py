@@ -170,15 +170,32 @@ def test_it_finds_the_incidents_in_the_demo_shop_and_no_others():
     assert set(rules.bad_rows()["order_date"]) == {each.day for each in dq.demo.INCIDENTS[1:]}
 
 
-def test_over_adds_weak_rules_on_history_that_find_a_half_empty_load():
-    orders = dq.demo.orders().select("order_id", "order_date", "amount", "coupon")
-    learned = [rule for rule in dq.suggest(orders, over="order_date") if rule.threshold.needs_history]
-    assert {rule.severity for rule in learned} == {"weak"}
-    assert {"row count", "mean of amount", "null rate of coupon"} <= {rule.label for rule in learned}
-    past = dq.backtest(orders, learned[:1], over="order_date", start="2026-01-01", end="2026-01-20")
-    assert past.failures()["period"].dt.date().to_list() == [date(2026, 1, 14)]
-    with pytest.raises(dq.DefinitionError, match="holds float values"):
-        dq.suggest(orders, over="amount")
+@pytest.mark.parametrize(
+    ("seen", "later"),
+    [
+        ([f"-{n}.5%" for n in range(1, 120)], ["1.5%", "+200%"]),
+        ([f"${n:,}.50" for n in range(1_000, 9_000, 40)], ["$999.00", "-$5.25", "$1,200,000.00"]),
+        ([f"{n:,}" for n in range(1_000, 9_000, 40)], ["999"]),
+        (["tax", "health", "roads"] * 10 + ["NA"] * 100, ["NA", "tax"]),
+        ([f"u{n}@example.com" for n in range(90)] + ["n/a"] * 30, ["n/a", "v@example.org"]),
+    ],
+)
+def test_sound_values_pass(seen, later):
+    rules = suggested("v", seen)
+    assert len(rules) == 2 and rules.report.failures == []
+    assert dq.check(pl.DataFrame({"v": later}), rules).failures == []
+
+
+def test_a_guess_is_weak():
+    strong = {rule.kind for rule in dq.suggest(dq.demo.orders()) if rule.severity == "strong"}
+    assert strong <= {"schema", "row_count", "unique", "not_null", "has_format"}
+
+
+def test_there_are_never_more_rules_than_a_check_takes(monkeypatch):
+    monkeypatch.setattr("dqkit.explore.suggest.MOST_RULES", 9)
+    frame = pl.DataFrame({f"x{n}": drawn("normal", 0, 1, seed=n) for n in range(6)})
+    kinds = [rule.kind for rule in dq.suggest(frame)]
+    assert len(kinds) == 9 and kinds.count("not_null") == 6
 
 
 def test_suggestions_read_back_from_code_and_yaml(tmp_path):

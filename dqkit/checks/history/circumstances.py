@@ -11,6 +11,7 @@ from dqkit.core.numbers import Unit
 from dqkit.core.periods import Cycle
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
+from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.rules.kinds.schema_change import SchemaChange
 from dqkit.rules.plan import Measurements
 from dqkit.thresholds.closing import LearnedCalendar, told_closed
@@ -44,6 +45,8 @@ class Circumstances:
             sized = rule.unit in (Unit.COUNT, Unit.BYTES, Unit.SECONDS) or rule.kind == "sum"
             if not result.status.failed or not (self.empty or (sized and result.status is not Status.ERROR)):
                 return result, None if looks_back(rule) else result.value
+        if isinstance(rule, Anomalies) and measurements.state:
+            return Result(rule, Status.MEASURED, f"Not judged, as {why}", rows=measurements.rows[0]), None
         unjudged = rule.model_copy(update={"expect": None})
         result = judging.judge(unjudged, measurements, None, query)
         if result.status is Status.ERROR and not self.empty:

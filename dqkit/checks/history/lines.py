@@ -122,8 +122,23 @@ class Lines:
         return self.to_polars(groups=groups).to_pandas()
 
     def failures(self) -> pl.DataFrame:
-        """The warnings, errors and critical results: what would alert."""
-        return self.to_polars().filter(pl.col("status").is_in(FAILED))
+        """The warnings, errors and critical results, with their messages: what would alert."""
+        said = [
+            (period, label, result.message)
+            for label, line in zip(self.labels, self.lines, strict=True)
+            if line.frame["status"].is_in(FAILED).any()
+            for period, result in zip(line.frame["period"], line.results, strict=True)
+            if result.status.failed
+        ]
+        failed = self.to_polars().filter(pl.col("status").is_in(FAILED))
+        schema = failed.select("period", "rule", message="rule").schema
+        messages = pl.DataFrame(said, schema, orient="row")
+        return failed.join(messages, on=["period", "rule"], how="left", maintain_order="left")
+
+    @property
+    def failing_periods(self) -> int:
+        failed = (line.frame.filter(pl.col("status").is_in(FAILED))["period"] for line in self.lines)
+        return pl.concat(failed).n_unique()
 
     @cached_property
     def periods(self) -> list[datetime]:

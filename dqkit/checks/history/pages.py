@@ -23,7 +23,7 @@ def summary(history: Lines) -> str:
         title=history.title,
         about=history.about(),
         periods=len(history.periods),
-        failing=history.failures()["period"].n_unique(),
+        failing=history.failing_periods,
         lines=lines,
         hidden=len(history.lines) - len(shown),
     )

@@ -1,5 +1,6 @@
 """A metric's values by period, and judging a new period against them. Runs and backtests share this."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -22,9 +23,11 @@ from dqkit.core.numbers import Number, Unit, plural
 from dqkit.core.periods import Cycle, name_period, shift
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
+from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.rules.kinds.schema_change import SchemaChange, Snapshot, State
 from dqkit.rules.plan import GroupKey, Measurements
+from dqkit.rules.signals.review import review
 from dqkit.thresholds import Past
 
 Groups = dict[GroupKey, tuple[Number | None, int]]
@@ -108,13 +111,34 @@ class Timeline:
         if not looks_back(rule):
             result = judging.judge(rule, measurements, None, query)
             return result, result.value
-        learned = self._learned_before(rule, period)
+        if isinstance(rule, Anomalies) and measurements.state:
+            return self._review(rule, measurements, period, query)
+        learned = _Learned() if isinstance(rule, Anomalies) else self._learned_before(rule, period)
         result = self._judge(rule, measurements, period, learned, query)
         if result.status.failed:
             result = self._with_advice(result, period, learned)
         if isinstance(measurements, Snapshot):
             return result, measurements.state
         return result, _groups_point(result, learned.groups) if rule.by else result.value
+
+    def _review(
+        self, rule: Anomalies, measurements: Measurements, period: datetime, query: str
+    ) -> tuple[Result, Point]:
+        """Each signal has a standing of its own, so one broken column leaves the others watched."""
+        end, level = bisect_left(self.stamps, key := stamp(period)), bisect_right(self.levels, key)
+        first = bisect_left(self.stamps, stamp(earliest_needed([rule], period, self.every)))
+        first = max(first, bisect_left(self.stamps, self.levels[level - 1]) if level else 0)
+        times = list(map(self._of_data, self.times[first:end]))
+        past = Past(self._of_data(period), self.every, times, (), lag=self.lag)
+        patience = PERIODS_TO_ACCEPT if rule.severity == "weak" else math.inf
+        seen = review(rule.watched(measurements.state), past, self.points[first:end], rule.band, patience)
+        result = Result(rule, seen.status, seen.message, len(seen.found), measurements.rows[0], query=query)
+        result = replace(
+            result, seconds=measurements.seconds, new_levels=((),) * bool(seen.accepted), columns=seen.columns
+        )
+        return self._with_advice(
+            result, period, _Learned()
+        ) if rule.severity == "strong" else result, seen.record
 
     def _judge(
         self, rule: Rule, measurements: Measurements, period: datetime, learned: _Learned, query: str = ""

@@ -35,8 +35,7 @@ def closed_set(evidence: Evidence, real: Tally) -> Draft | None:
     reason = f"These {len(members)} values made up the column." if members[1:] else "It had this one value."
     if wrong:
         reason += f" {quoted(wrong)} looked like {'slips' if wrong[1:] else 'a slip'}."
-    sure = (len(members) > 1 and kept.counts.min() >= 5) or wrong or len(real) < len(evidence.tally)
-    return Draft(r.in_set(evidence.name, sorted(members), severity="strong" if sure else "weak"), reason)
+    return Draft(r.in_set(evidence.name, sorted(members), severity="weak"), reason)
 
 
 def _comes_in_batches(evidence: Evidence, members: list[str]) -> bool:

@@ -20,6 +20,9 @@ class Draft:
     reason: str
     tolerance: float = 1.0
 
+    def described(self) -> Rule:
+        return self.rule.replace(description=self.reason)
+
 
 def round_up(number: float) -> int | float:
     if number <= 0:

@@ -22,6 +22,32 @@ _NEVER_NEGATIVE = frozenset({
     "age", "price", "cost", "quantity", "qty", "count", "weight", "height", "length", "width", "size",
     "distance", "duration", "salary", "population", "speed",
 })  # fmt: skip
+_CALENDAR = frozenset(
+    {
+        "year",
+        "yr",
+        "quarter",
+        "month",
+        "week",
+        "weekday",
+        "wday",
+        "dow",
+        "day",
+        "dom",
+        "season",
+        "holiday",
+        "weekend",
+    }
+)
+_ARRIVALS = frozenset({
+    "created", "inserted", "loaded", "ingested", "event", "occurred", "ordered", "order", "transaction",
+    "timestamp", "ts", "ds", "dt", "day",
+})  # fmt: skip
+# Rows move between the periods of a time that is updated, so those are no periods of a load.
+_OTHER_TIMES = frozenset({
+    "birth", "birthday", "birthdate", "born", "dob", "expires", "expiry", "expiration", "due", "until",
+    "deleted", "updated", "modified", "changed", "last",
+})  # fmt: skip
 _DOMAINS = {
     "quarter": (1, 4), "month": (1, 12), "week": (0, 53), "day": (1, 31), "weekday": (0, 7), "dow": (0, 7),
     "hour": (0, 24), "minute": (0, 59), "second": (0, 59), "lat": (-90, 90), "latitude": (-90, 90),
@@ -46,6 +72,20 @@ def is_code(name: str) -> bool:
 def is_time(name: str) -> bool:
     words = _words(name)
     return (words[-1] in _TIMES or words[0] in ("year", "date")) and "per" not in words
+
+
+def is_calendar(name: str) -> bool:
+    """Whether it is a part of a date, as order_month and day_of_week are, and price_per_day is not."""
+    words = [word for word in _words(name) if word not in ("num", "no", "number", "name")] or [""]
+    return words[-1] in _CALENDAR and not {"per", "a", "time", "hour"} & set(words)
+
+
+def dates_the_row(name: str) -> float:
+    """From 1, for a time at which rows arrive, to -1 for one that has nothing to do with that."""
+    words = set(_words(name))
+    if words & _OTHER_TIMES:
+        return -1
+    return 1 if words & _ARRIVALS or words <= {"date", "time"} else 0
 
 
 def is_signed(name: str) -> bool:

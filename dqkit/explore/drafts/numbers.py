@@ -29,7 +29,7 @@ def drafts(evidence: Evidence) -> Iterator[Draft]:
     if evidence.column.type is Type.INTEGER and _look_like_days(tally) and not names.is_code(name):
         yield Draft(r.has_format(name, "yyyymmdd"), "The numbers were dates, written as yyyymmdd.", 0.1)
     elif tally.total >= FEWEST_VALUES and (evidence.low, evidence.high, evidence.distinct) == (0, 1, 2):
-        yield Draft(r.in_set(name, [0, 1]), "It held only 0 and 1.")
+        yield Draft(r.in_set(name, [0, 1], severity="weak"), "It held only 0 and 1.")
     elif found := range_of(evidence, tally):
         yield found
         yield from _level(evidence)
@@ -45,12 +45,12 @@ def range_of(evidence: Evidence, tally: Tally) -> Draft | None:
     if (known := names.domain(name)) and _share_within(body, *known[1:]) >= 1 - _STRAY:
         word, least, most = known
         return Draft(
-            r.between(name, least, most),
+            r.between(name, least, most, severity="weak"),
             f"By its name it is the {word}, which runs from {least} to {most}.{odd}",
         )
     if not is_measure(evidence, body):
         listable = sentinels and evidence.column.type is not Type.TEXT
-        return Draft(r.not_in_set(name, sentinels), odd.strip()) if listable else None
+        return Draft(r.not_in_set(name, sentinels, severity="weak"), odd.strip()) if listable else None
     low, high = _bounds(evidence, body)
     middle = body.quantiles([0.5])[0]
     for sentinel in sentinels:
@@ -60,8 +60,7 @@ def range_of(evidence: Evidence, tally: Tally) -> Draft | None:
             high = round_down((sentinel + body.numbers[-1]) / 2)
     if low is None and high is None:
         return None
-    rule = r.between(name, low, high, severity="strong" if sentinels else "weak")
-    return Draft(rule, _why(evidence, body, low, high) + odd)
+    return Draft(r.between(name, low, high, severity="weak"), _why(evidence, body, low, high) + odd)
 
 
 def _why(evidence: Evidence, body: Tally, low: float | None, high: float | None) -> str:

@@ -14,8 +14,25 @@ from dqkit.explore.tally import Tally
 _RUNS = re.compile(r"9+|A+|a+|.", re.DOTALL)
 _WORDS = re.compile(r"[9Aa]+|.", re.DOTALL)
 _RANGES = {"A": "A-Z", "a": "a-z", "9": "0-9"}
+_AMOUNT = re.compile(r"([+-]?)([$€£¥￥₹]|[A-Z]{3} )?[+-]?(\d+(?:[.,]\d+)*)( ?[%€$£元円]| [A-Za-z]{1,4})?")
+_GROUPED = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|(?:\d{1,3}(?:\.\d{3})+|\d+),\d\d?")
 _MOST_SHAPES, _MOST_PARTS = 500, 11
 Parts = list[tuple[list[str], int]]
+
+
+def amount(name: str, real: Tally) -> Draft | None:
+    """Numbers with a unit or separators. The next one may be of any size and of either sign."""
+    common = real.commonest(50)
+    if not (first := _AMOUNT.fullmatch(common[0][0])):
+        return None
+    sign, before, _, after = (part or "" for part in first.groups())
+    grouped = sum(bool(_GROUPED.fullmatch(value.lstrip("+-"))) for value, _ in common) > len(common) / 10
+    pattern = rf"[+-]?{re.escape(before)}{'[+-]?' * bool(before)}\d+(?:[.,]\d+)*{re.escape(after)}"
+    pattern = pattern.replace("\\ ", " ")
+    fitting = real.where(real.values.str.contains(f"^{pattern}$")).total / real.total
+    if fitting < 0.9 or real.total < FEWEST_VALUES or not (sign or before or after or grouped):
+        return None
+    return Draft(r.matches(name, pattern, severity="weak"), f"The values were amounts, like {common[0][0]}.")
 
 
 def code(evidence: Evidence, real: Tally) -> tuple[Draft, Callable[[str], object]] | None:
@@ -32,7 +49,7 @@ def code(evidence: Evidence, real: Tally) -> tuple[Draft, Callable[[str], object
             pattern = "".join(_part(family, at) for at in range(len(family[0][0])))
             fitting = real.where(real.values.str.contains(f"^(?:{pattern})$")).total / real.total
             most = "The values" if fitting == 1 else f"About {format_share(fitting)} of the values"
-            rule = r.matches(evidence.name, pattern, severity="strong" if fitting >= 0.95 else "weak")
+            rule = r.matches(evidence.name, pattern, severity="weak")
             reason = f"{most} had a shape like {''.join(family[0][0])} (9 is a digit, and A or a a letter)."
             return (Draft(rule, reason), re.compile(pattern).fullmatch) if fitting >= 0.75 else None
     return None

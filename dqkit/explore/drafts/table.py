@@ -56,7 +56,13 @@ def keys(columns: Sequence[Evidence]) -> list[Draft]:
         for each in found[1:]
         if _distinct(each) >= 0.999 and each.present >= _FEWEST_FOR_A_SIZE and not names.is_key(each.name)
     ]
-    return [Draft(r.unique(each.name), _how_distinct(each)) for each in (*found[:1], *others)]
+    return [
+        Draft(
+            r.unique(each.name, severity="strong" if names.is_code(each.name) else "weak"),
+            _how_distinct(each),
+        )
+        for each in (*found[:1], *others)
+    ]
 
 
 def _distinct(evidence: Evidence) -> float:
@@ -87,7 +93,7 @@ def _may_be_key(evidence: Evidence) -> bool:
     if kind is Type.INTEGER:
         return names.is_code(evidence.name) or evidence.high - evidence.low < 2 * evidence.present
     wordless = sum(
-        count for shape, count in evidence.shapes.items() if not {" ", ":", text.LONG} & set(shape)
+        count for shape, count in evidence.shapes.items() if not {*" :,%$€£", text.LONG} & set(shape)
     )
     is_code = wordless >= 0.95 * evidence.tally.total
     return is_code and (names.is_code(evidence.name) or text.as_numbers(evidence.tally).total < wordless / 2)

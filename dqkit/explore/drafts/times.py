@@ -27,7 +27,7 @@ def drafts(evidence: Evidence) -> Iterator[Draft]:
         reaches = abs(evidence.low.toordinal() - zero.toordinal()) <= 1
         if reaches and len(others) and others[0] - at > max(5 * _YEAR, float(np.ptp(others)) / 4):
             reason = f"{zero} stood apart from the other dates, as a stand-in for a missing one does."
-            yield Draft(r.between(evidence.name, date(zero.year + 2, 1, 1)), reason, 0.5)
+            yield Draft(r.between(evidence.name, date(zero.year + 2, 1, 1), severity="weak"), reason, 0.5)
 
 
 def orderings(columns: Sequence[Evidence]) -> Iterator[Draft]:
@@ -42,5 +42,5 @@ def orderings(columns: Sequence[Evidence]) -> Iterator[Draft]:
             held = "Every row had" if share == 1 else f"About {format_share(share)} of the rows had"
             # A dollar sign in a condition would start a partition expression.
             if "$" not in early.name + late.name:
-                rule = r.satisfies(f"{quote(late.name)} >= {quote(early.name)}")
+                rule = r.satisfies(f"{quote(late.name)} >= {quote(early.name)}", severity="weak")
                 yield Draft(rule, f"{held} them in this order.", 0.03)

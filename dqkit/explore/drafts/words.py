@@ -1,6 +1,7 @@
 """Text: numbers in disguise, named formats, categories, codes, or free text, tried in that order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import re2
 
@@ -8,28 +9,52 @@ from dqkit import rules as r
 from dqkit.core.numbers import format_share
 from dqkit.explore import text
 from dqkit.explore.drafts import categories, names, numbers, patterns
-from dqkit.explore.drafts.draft import Draft, quoted
+from dqkit.explore.drafts.draft import FEWEST_VALUES, Draft, quoted
 from dqkit.explore.evidence import Evidence
 from dqkit.explore.tally import Tally
+from dqkit.expr.conditions import quote
 from dqkit.rules.formats import FORMATS
+from dqkit.rules.kinds.sets import InSet
 
-_MAJORITY, _CLEAR_MAJORITY = 0.6, 0.9
+_MAJORITY, _CLEAR_MAJORITY, _NEARLY_ALL = 0.6, 0.9, 0.98
 _FORMATS = (
     "email", "url", "uuid", "ipv4", "ipv6", "phone", "date", "datetime", "datetime_ms", "iso8601", "time",
     "cn_date", "mm/dd/yy",
 )  # fmt: skip
 _FORMATS_OF_DIGITS = ("yyyymmdd", "cn_id_card")
 _TRIMMED = r"(?s)(?:\S(?:.*\S)?)?"
+_USUAL_MARKER = 0.05
 _TRIED, _STEPS_OF_A_SCALE = 200, 8
 
 
 def drafts(evidence: Evidence) -> Iterator[Draft]:
-    name, tally = evidence.name, evidence.tally
-    fillers = _fillers(evidence)
+    """A placeholder that fills much of the column is its way to be missing, and breaks no rule."""
+    tally, fillers = evidence.tally, _fillers(evidence)
     real = tally.where(~tally.values.is_in(fillers)) if fillers else tally
-    found = None
-    if len(real):
-        found = _formatted(name, real) or _numeric(evidence, real) or categories.closed_set(evidence, real)
+    often = max(_USUAL_MARKER * tally.total, 5)
+    usual = [value for value, count in evidence.placeholders.items() if value in fillers and count >= often]
+    for draft in _drafts(evidence, real, [each for each in fillers if each not in usual]):
+        yield from _allowing(draft, evidence.name, sorted(usual)) if usual else [draft]
+
+
+def _allowing(draft: Draft, name: str, markers: list[str]) -> Iterator[Draft]:
+    rule, reason = draft.rule, f"{draft.reason} {quoted(markers)} stood for a missing value."
+    if isinstance(rule, InSet):
+        yield replace(draft, rule=rule.replace(values=[*rule.values, *markers]), reason=reason)
+    elif rule.kind == "not_in_set":
+        yield draft
+    elif "$" not in name:  # It would start a partition expression.
+        listed = ", ".join(f"'{marker}'" for marker in markers)
+        yield replace(draft, rule=rule.replace(where=f"{quote(name)} not in ({listed})"), reason=reason)
+
+
+def _drafts(evidence: Evidence, real: Tally, fillers: list[str]) -> Iterator[Draft]:
+    name, found = evidence.name, None
+    if len(real) and not (found := _formatted(name, real)):
+        if numeric := _numeric(evidence, real):
+            yield from numeric
+            return
+        found = patterns.amount(name, real) or categories.closed_set(evidence, real)
     if found:
         yield found
         return
@@ -47,8 +72,7 @@ def drafts(evidence: Evidence) -> Iterator[Draft]:
         yield Draft(rule, f"{_share(real.total - padded, real)} of the values had none.")
         slips = [each for each in slips if each == each.strip()]
     if fillers:
-        sure = any(each.lower() not in text.MAY_BE_MEANT for each in fillers)
-        rule = r.not_in_set(name, fillers, severity="strong" if sure else "weak")
+        rule = r.not_in_set(name, fillers, severity="weak")
         yield Draft(rule, f"{quoted(fillers)} looked like missing values in disguise.")
     if slips:
         reason = "These looked like other spellings of commoner values."
@@ -89,11 +113,9 @@ def _formatted(name: str, real: Tally) -> Draft | None:
             if left < needed * total:
                 break
         else:
-            most = "The values" if left == total else "Most values"
-            return Draft(
-                r.has_format(name, format_name),  # type: ignore[arg-type]
-                f"{most} looked like {FORMATS[format_name].example}.",
-            )
+            most, sure = ("The values", total >= FEWEST_VALUES) if left == total else ("Most values", False)
+            rule = r.has_format(name, format_name, severity="strong" if sure else "weak")  # type: ignore[call-overload]
+            return Draft(rule, f"{most} looked like {FORMATS[format_name].example}.")
     return None
 
 
@@ -103,17 +125,20 @@ def _spread(tally: Tally) -> list[tuple[str, int]]:
     return tally.where(tally.values.hash(1) <= chosen).items()
 
 
-def _numeric(evidence: Evidence, real: Tally) -> Draft | None:
+def _numeric(evidence: Evidence, real: Tally) -> list[Draft]:
     name, read = evidence.name, text.as_numbers(real)
     if read.total < _MAJORITY * real.total:
-        return None
+        return []
     zero_led = real.where(real.values.str.contains(r"^0[0-9]+$")).total
     is_code = zero_led > real.total / 100 or (names.is_code(name) and patterns.code(evidence, real))
     # Among a few numbers, a common answer such as 3+ is one more category.
     is_scale = len(real) <= _STEPS_OF_A_SCALE and read.total < _CLEAR_MAJORITY * real.total
     if is_code or is_scale:
-        return None
+        return []
     reason = f"{_share(read.total, evidence.tally)} of the values were numbers."
-    if ranged := numbers.range_of(evidence, read):
-        return Draft(ranged.rule.replace(severity="strong"), f"{reason} {ranged.reason}")
-    return Draft(r.has_format(name, "decimal"), reason)
+    plain = real.where(real.values.str.contains(f"^(?:{FORMATS['decimal'].pattern})$")).total
+    sure = read.total == plain >= max(_NEARLY_ALL * real.total, FEWEST_VALUES) and not names.is_code(name)
+    spelled = Draft(r.has_format(name, "decimal", severity="strong" if sure else "weak"), reason)
+    if not (ranged := numbers.range_of(evidence, read)):
+        return [spelled]
+    return [spelled, ranged] if sure else [Draft(ranged.rule, f"{reason} {ranged.reason}")]

@@ -1,0 +1,187 @@
+"""Unusual signals in plain words: one sentence for each cause, and none for what follows from it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from dqkit.core.durations import format_duration
+from dqkit.core.numbers import format_share, plural
+from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, SIGNALS, signal_of
+from dqkit.rules.signals.limits import Layout, Limits
+from dqkit.thresholds import Verdict
+from dqkit.thresholds.learning.robust import Flags, Floats, Ints
+
+_MOST_SAID, _MOST_NAMED, _MOST_PAIRED = 4, 3, 12
+_RANKS = {id(signal): rank for rank, signal in enumerate(SIGNALS.values())}
+_VERBS = {"is": "are", "has": "have", "its": "their"} | {
+    verb: verb.removesuffix("s") for verb in ("holds", "breaks", "falls", "ends")
+}
+_VERBS["reaches"] = "reach"
+_RATIOS = {
+    0.001: "a thousandth of", 0.01: "a hundredth of", 0.1: "a tenth of", 0.5: "half",
+    2: "twice", 10: "ten times", 100: "a hundred times", 1_000: "a thousand times",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`twin` names the period whose rows are here again, as the `stale` signals show."""
+
+    layout: Layout
+    now: Floats
+    limits: Limits
+    volume: Verdict
+    twin: str = ""
+    stale: Flags | None = None
+
+    def describe(self, marks: Ints) -> list[str]:
+        """A sentence for each cause of the marked signals, the weightiest first."""
+        keys, now = self.layout.keys, self.now
+        marked = {keys[place]: place for place in np.flatnonzero(marks).tolist()}
+        if not marked:
+            return []
+        stale = (
+            []
+            if self.stale is None
+            else [keys[place] for place in np.flatnonzero(self.stale & (marks > 0)).tolist()]
+        )
+        if ROWS in stale:
+            return [f"the rows are those of {self.twin}, loaded again"]
+        if COPIES in marked:
+            copies = int(now[marked[COPIES]])
+            return [f"{_part(1 - 1 / copies)} of the rows are exact repeats: each is there {_times(copies)}"]
+        by_column: dict[str, list[int]] = {}
+        for (column, name), place in marked.items():
+            if column is not None and (column, name) not in stale and signal_of(name).says:
+                by_column.setdefault(column, []).append(place)
+        said = [self._sentence([marked[REPEATS]])] if REPEATS in marked else []
+        if stale:
+            said.append(f"{_listed([str(name) for name, _ in stale])} did not change since {self.twin}")
+        said += self._swaps(by_column)
+        leads = [min(places, key=self._rank) for places in by_column.values()]
+        volume = [self._volume()] if ROWS in marked else []
+        if gone := [place for place in leads if self._is_gone(place)]:
+            # The rest of the table takes a new mix when a segment leaves it.
+            largest = max(gone, key=lambda place: self.limits.usual[place])
+            others = [place for place in leads if self.layout.least[place] < SIGNALS["other"].least]
+            return [*said, ", and ".join([self._sentence([largest]), *volume]), *self._together(others)]
+        return [*volume, *said, *self._together(sorted(leads, key=lambda place: -marks[place]))]
+
+    def _volume(self) -> str:
+        rows, expected = int(self.now[self.layout.place[ROWS]]), self.volume.expected or 0
+        if not rows:
+            return f"no rows arrived (usually about {round(expected):,})"
+        size = (
+            f"{_ratio(rows / expected)} the usual {round(expected):,}"
+            if expected >= 1
+            else "where none are usual"
+        )
+        return f"{plural(rows, 'row')} arrived, {size}"
+
+    def _rank(self, place: int) -> tuple[float, float]:
+        """A stuck column is said to be so, whatever else its one value changes."""
+        if self.layout.commonest[place] and self.now[place] == 1:
+            return _RANKS[id(SIGNALS["placeholder"])] + 0.5, 0
+        if self._is_gone(place) and self.now[self.layout.sibling("other")[place]] < self.limits.usual[place]:
+            return _RANKS[id(SIGNALS["padded"])] + 0.5, -self.limits.usual[place]
+        return _RANKS[id(signal_of(self.layout.keys[place][1]))], self.now[place] - self.limits.usual[place]
+
+    def _is_gone(self, place: int) -> bool:
+        return bool(self.layout.segment[place] and self.now[place] == 0)
+
+    def _swaps(self, by_column: dict[str, list[int]]) -> Iterator[str]:
+        """Takes the columns that it names out of `by_column`."""
+        for pair in combinations(list(by_column)[:_MOST_PAIRED], 2):
+            if by_column.keys() >= set(pair) and all(
+                self._fits(by_column[a], b) for a, b in (pair, pair[::-1])
+            ):
+                del by_column[pair[0]], by_column[pair[1]]
+                yield f"{pair[0]} and {pair[1]} look swapped"
+
+    def _fits(self, unusual: Sequence[int], other: str) -> bool:
+        """Whether a column's values, some unusual ones among them, would all be usual in the other."""
+        keys, places, limits = self.layout.keys, self.layout.place, self.limits
+        there = {
+            place: places[other, name]
+            for place, (column, name) in enumerate(keys)
+            if column == keys[unusual[0]][0] and (other, name) in places and name not in ("other", "format")
+        }
+        misfits = (
+            self.now[at] < limits.low[to] or self.now[at] > limits.high[to] for at, to in there.items()
+        )
+        nearer = (
+            3 * abs(self.now[at] - limits.usual[there[at]]) < abs(self.now[at] - limits.usual[at])
+            for at in unusual
+            if at in there
+        )
+        return any(nearer) and not any(misfits)
+
+    def _together(self, leads: Sequence[int]) -> list[str]:
+        """Columns that moved alike share a sentence."""
+        groups: list[list[int]] = []
+        for place in leads:
+            alike = (group for group in groups if self._moved_alike(group[0], place))
+            if group := next(alike, None):
+                group.append(place)
+            else:
+                groups.append([place])
+        return list(map(self._sentence, groups))
+
+    def _moved_alike(self, one: int, other: int) -> bool:
+        moves = self.now[[one, other]] - self.limits.usual[[one, other]]
+        same = self.layout.keys[one][1] == self.layout.keys[other][1] and not self.layout.segment[one]
+        return same and math.isclose(*moves, rel_tol=0.1)
+
+    def _sentence(self, places: Sequence[int]) -> str:
+        (column, name), now, usual = (
+            self.layout.keys[places[0]],
+            self.now[places[0]],
+            self.limits.usual[places[0]],
+        )
+        if self._is_gone(places[0]):
+            return f"{column} = {name[1:]} is gone (usually {_percent(usual)} of rows)"
+        signal = signal_of(name)
+        words = _VERBS if places[1:] else {verb: verb for verb in _VERBS}
+        if signal.scale == "share":
+            figures = {"now": _percent(now), "usual": _percent(usual), "part": _part(now), "value": name[1:]}
+        elif signal.scale == "log":
+            figures = {"ratio": _ratio(math.exp(min(now - usual, 700)))}
+        else:
+            hours = abs(now - usual)
+            shift = format_duration(3_600 * (round(hours) if hours < 48 else 24 * round(hours / 24)))
+            figures = {"shift": f"{shift} {'later' if now > usual else 'earlier'}"}
+        names = "" if column is None else _listed([str(self.layout.keys[place][0]) for place in places]) + " "
+        return names + signal.says.format_map(words | figures).replace("in 100% of rows", "in every row")
+
+
+def in_a_line(sentences: Sequence[str]) -> str:
+    more = [f"and {len(sentences) - _MOST_SAID:,} more"] if sentences[_MOST_SAID:] else []
+    return "; ".join([*sentences[:_MOST_SAID], *more])
+
+
+def _listed(names: Sequence[str]) -> str:
+    if names[_MOST_NAMED + 1 :]:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED:,} more columns"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _percent(share: float) -> str:
+    return format_share(round(share, 2) if 0.02 < share < 0.98 else round(share, 4))
+
+
+def _part(share: float) -> str:
+    return "half" if abs(share - 0.5) < 0.01 else _percent(share)
+
+
+def _times(copies: int) -> str:
+    return "twice" if copies == 2 else f"{copies:,} times"
+
+
+def _ratio(ratio: float) -> str:
+    for round_one, words in _RATIOS.items():
+        if math.isclose(ratio, round_one, rel_tol=0.05 if round_one in (0.5, 2) else 0.15):
+            return words
+    return f"{format_share(float(f'{ratio:.2g}'))} of" if ratio < 1 else f"{float(f'{ratio:.3g}'):,g} times"

@@ -1,0 +1,151 @@
+"""The measures behind a period's signals, all of which go into the table's shared scan."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
+from dqkit.expr import nodes as n
+from dqkit.expr.constants import Written, above, below, in_set
+from dqkit.rules.formats import FORMATS
+from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest, Key
+
+_SHAPES = {
+    "placeholder": r" *(?:N/?A|n/a|NULL|[Nn]ull|N[Oo][Nn][Ee]|NaN|nan|[Uu]nknown|UNKNOWN|none|-|\?)? *",
+    "padded": r"(?s)\s.*|.*\s",
+    "foreign": r"(?s).*[^\x01-\x7f].*",
+    "lower": r"(?s).*[a-z].*",
+    "upper": r"(?s).*[A-Z].*",
+    "zero_led": r"(?s)0[0-9].*",
+    "punctuation": r"(?s).*[!-/:-@_].*",
+    "digits": r"(?s).*[0-9].*",
+}
+_STEPS = {"whole": 1.0, "tenths": 0.1, "hundredths": 0.01}
+_TIME_FORMATS = ("date", "datetime", "datetime_ms", "iso8601", "yyyymmdd")
+_MOST_IN_A_ROW = 60
+_DAY = 86_400.0
+
+
+class Ratio(NamedTuple):
+    """A signal is a measure, divided by the count `of` if there is one, and put through `then`."""
+
+    measure: n.Measure
+    of: n.Count | None = None
+    then: Callable[[float], float] = float
+
+
+class Signals:
+    """`needs` are the measures to take, and `digest` makes the signals of their values."""
+
+    def __init__(
+        self,
+        row: Sequence[Column],
+        watched: Sequence[Column],
+        segments: Mapping[Column, Sequence[Written | None]],
+        formats: Mapping[Column, str],
+        zone: ZoneInfo,
+    ) -> None:
+        self._ratios: dict[Key, Ratio] = {ROWS: Ratio(n.ROWS)}
+        if comparable := [column for column in row if column.type is not Type.OTHER][:_MOST_IN_A_ROW]:
+            self._ratios[REPEATS] = Ratio(n.Duplicates(tuple(comparable)), n.ROWS)
+        for column in watched:
+            found = _of_column(column, segments.get(column, ()), formats.get(column), zone)
+            self._ratios |= {(column.name, name): ratio for name, ratio in found}
+        asked = (each for ratio in self._ratios.values() for each in (ratio.measure, ratio.of) if each)
+        self.needs = tuple(dict.fromkeys(asked))
+
+    def digest(self, rows: int, *values: Any) -> Digest:
+        measured = dict(zip(self.needs, values, strict=True))
+        digest: Digest = {}
+        for key, (measure, of, then) in self._ratios.items():
+            value, count = measured[measure], measured[of] if of else 1
+            if isinstance(measure, n.Commonest):
+                # One row is always equal to itself.
+                value, count = value - 1, count - 1
+            # Ten digits hide the order in which an engine added up.
+            digest[key] = None if value is None or count < 1 else float(f"{then(float(value) / count):.10g}")
+        # Rows that were all loaded twice leave every count even.
+        counts = {value for each, value in measured.items() if isinstance(each, n.Count | n.Commonest)}
+        copies = math.gcd(*counts) if rows >= 10 else 1
+        repeats = digest.get(REPEATS) or 0
+        digest[COPIES] = copies if copies > 1 and repeats > 1 - 1 / copies - 1e-9 else 1
+        return digest
+
+
+def _of_column(
+    column: Column, members: Sequence[Written | None], shape: str | None, zone: ZoneInfo
+) -> Iterator[tuple[str, Ratio]]:
+    present = _count_of(column)
+
+    def share(predicate: n.Predicate) -> Ratio:
+        return Ratio(n.Count(predicate), present)
+
+    yield "missing", Ratio(n.Count(n.Missing(column)), n.ROWS)
+    if column.type is Type.BOOLEAN:
+        yield "true", share(n.InSet(column, (True,)))
+    elif column.type is not Type.OTHER:
+        yield "commonest", Ratio(n.Commonest(column), present)
+    if column.type in NUMERIC:
+        yield from ((name, share(test)) for name, test in _signs(column, zone))
+        yield from _of_numbers(column)
+    elif column.type in TEMPORAL:
+        yield from _of_times(column, zone, clock=column.type is Type.TIMESTAMP)
+    elif column.type is Type.TEXT:
+        yield from ((name, share(n.Matches(column, pattern))) for name, pattern in _SHAPES.items())
+        yield (
+            "length",
+            Ratio(n.Aggregate("sum", n.Length(column)), present, lambda mean: math.log(mean + 0.1)),
+        )
+        if shape:
+            yield (
+                "format",
+                share(n.Not(n.Matches(column, FORMATS[shape].pattern if shape in FORMATS else shape))),
+            )
+        if shape in _TIME_FORMATS:
+            yield from _of_times(n.AsTime(column), zone, clock=shape not in ("date", "yyyymmdd"))
+    if members:
+        yield from ((f"={member}", share(in_set(column, [member], zone))) for member in members)
+        yield "other", share(n.Not(in_set(column, members, zone)))
+
+
+def _signs(column: Column, zone: ZoneInfo) -> list[tuple[str, n.Predicate]]:
+    return [("zeros", in_set(column, [0], zone)), ("negative", below(column, 0, zone))]
+
+
+def _of_numbers(column: Column) -> Iterator[tuple[str, Ratio]]:
+    size = n.Magnitude(column)
+    sized = _count_of(size)
+    yield "size", Ratio(n.Aggregate("sum", size), sized)
+    yield "size_spread", Ratio(n.Aggregate("stddev", size))
+    yield "largest", Ratio(n.Aggregate("max", size))
+    # A file's column of whole numbers can turn into one of fractions, so both have "whole".
+    steps = {"tens": 10.0, "whole": 1.0} if column.type is Type.INTEGER else _STEPS
+    for name, step in steps.items():
+        fraction = n.Fraction(column, step)
+        is_round = n.AnyOf((n.Compare(fraction, "<", 1e-3), n.Compare(fraction, ">", 1 - 1e-3)))
+        yield name, Ratio(n.Count(n.AllOf((n.Not(n.Missing(size)), is_round))), sized)
+
+
+def _of_times(times: Column | n.AsTime, zone: ZoneInfo, clock: bool) -> Iterator[tuple[str, Ratio]]:
+    # Stand-ins such as 1970-01-01 and 9999-12-31 would swamp the mean.
+    real = n.AllOf((above(times, str(date(1971, 1, 1)), zone), below(times, str(date(2200, 1, 1)), zone)))
+    seconds = n.Seconds(n.When(real, times))
+    timed = n.Count(real)
+    yield "lag", Ratio(n.Aggregate("sum", seconds), timed, _in_hours)
+    yield "newest", Ratio(n.Aggregate("max", seconds), None, _in_hours)
+    for start in range(0, 24, 6) if clock else ():
+        day = n.Fraction(seconds, _DAY)
+        # Half a second early, so that rounding moves no time that is on the hour.
+        low, high = ((hour * 3_600 - 0.5) / _DAY for hour in (start, start + 6))
+        within = n.AllOf((n.Compare(day, ">", low), n.Compare(day, "<", high)))
+        yield f"from_{start}", Ratio(n.Count(within), timed)
+
+
+def _count_of(value: n.Value) -> n.Count:
+    return n.Count(n.Not(n.Missing(value)))
+
+
+def _in_hours(seconds: float) -> float:
+    return seconds / 3_600

@@ -1,0 +1,80 @@
+"""Signals as history keeps them, and many periods of them as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from dqkit.rules.signals.catalogue import Digest, Key
+from dqkit.rules.signals.limits import Layout
+from dqkit.thresholds.learning.robust import Flags, Floats, Ints
+
+Record = list[Any]
+"""Plain JSON: a version, each column with its signals' names, their values, and [place, mark] pairs."""
+_VERSION = 1
+
+PERIODS_OF_DOUBT = 7
+"""A value that got a warning counts as usual once it is this old, so that what recurs is learned."""
+
+
+class Mark(IntEnum):
+    USUAL = 0
+    WARNING = 1
+    CRITICAL = 2
+    NEW_LEVEL = 3
+
+
+def record_of(digest: Digest, marks: Ints) -> Record:
+    names = [[column, [name for _, name in keys]] for column, keys in groupby(digest, lambda key: key[0])]
+    marked = [[int(place), int(marks[place])] for place in np.flatnonzero(marks)]
+    return [_VERSION, names, list(digest.values()), marked]
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A row for each period, oldest first, and a column for each of today's signals."""
+
+    values: Floats
+    marks: Ints
+
+    @classmethod
+    def of(cls, records: Sequence[Record], today: Record, layout: Layout) -> "Earlier":
+        shape = (len(records), len(layout.keys))
+        values, marks = np.full(shape, np.nan), np.zeros(shape, np.int64)
+        for row, (_, names, numbers, marked) in enumerate(records):
+            if names != today[1]:
+                places = [layout.place.get(key) for key in _keys(names)]
+                moved = dict(zip(places, numbers, strict=True))
+                numbers = [moved.get(place) for place in range(shape[1])]
+                marked = [(places[at], mark) for at, mark in marked if places[at] is not None]
+            values[row] = numbers
+            for place, mark in marked:
+                marks[row, place] = mark
+        return cls(values, marks)
+
+    def usable(self) -> Flags:
+        """What counts as usual: nothing critical, and nothing from before a signal took a new level."""
+        ages = np.arange(len(self.marks), 0, -1)[:, None]
+        doubted = (self.marks == Mark.WARNING) & (ages <= PERIODS_OF_DOUBT)
+        usable: Flags = (self.marks != Mark.CRITICAL) & ~doubted
+        for row, place in zip(*np.nonzero(self.marks == Mark.NEW_LEVEL), strict=True):
+            began = row - _streaks(self.marks[:row, [place]])[0]
+            usable[:began, place], usable[began:row, place] = False, True
+        return usable
+
+    def streaks(self) -> Ints:
+        """For how many periods in a row each signal has been unusual."""
+        return _streaks(self.marks)
+
+
+def _streaks(marks: Ints) -> Ints:
+    unusual = (marks == Mark.WARNING) | (marks == Mark.CRITICAL)
+    streaks: Ints = np.cumprod(unusual[::-1], axis=0).sum(axis=0)
+    return streaks
+
+
+def _keys(names: list[Any]) -> list[Key]:
+    return [(column, name) for column, each in names for name in each]

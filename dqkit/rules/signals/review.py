@@ -1,0 +1,138 @@
+"""One period's signals against those before it: what is unusual, how badly, and what history keeps."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from dqkit.core.numbers import Unit, plural
+from dqkit.core.periods import Cycle, name_period
+from dqkit.core.status import Status
+from dqkit.rules.signals import findings
+from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest
+from dqkit.rules.signals.limits import LEAST_PERIODS, Layout, Limits, layout_of, learn
+from dqkit.rules.signals.record import PERIODS_OF_DOUBT, Earlier, Mark, Record, record_of
+from dqkit.thresholds import Dynamic, Past, Verdict
+from dqkit.thresholds.learning.robust import Flags, Floats, Ints
+
+_DEPTHS: dict[Cycle, int] = {"1h": 336, "1d": 120, "1w": 104, "1mo": 60}
+_LEAST_HOURS = 48
+# A holiday can take a quarter of the rows. Only a count that hardly ever moves is held closer than that.
+_LEAST_VOLUME, _STEADY_VOLUME = math.log(1.35), 12
+_MARKS = {Status.WARNING: Mark.WARNING, Status.CRITICAL: Mark.CRITICAL}
+
+
+@dataclass(frozen=True)
+class Review:
+    """`found` has a sentence for each thing that is wrong, and `accepted` for each new level."""
+
+    status: Status
+    message: str
+    found: Sequence[str]
+    accepted: Sequence[str]
+    record: Record
+    columns: tuple[str, ...] = ()
+
+
+def review(digest: Digest, past: Past, records: Sequence[Record], band: Dynamic, patience: float) -> Review:
+    """`records` are those of `past.times`. A critical level is taken after `patience` periods of it."""
+    layout, now = layout_of(tuple(digest)), np.array(list(digest.values()), float)
+    marks = np.zeros(len(now), np.int64)
+    needed = _LEAST_HOURS if past.every == "1h" else LEAST_PERIODS
+    if len(records) < needed:
+        said = f"Learning, with {plural(len(records), 'period')} of history of the {needed} it needs"
+        return Review(Status.LEARNING, said, (), (), record_of(digest, marks))
+    earlier = Earlier.of(records, record_of(digest, marks), layout)
+    volume = _volume(layout, now, earlier, past, band)
+    depth = _DEPTHS[past.every]
+    earlier = Earlier(earlier.values[-depth:], earlier.marks[-depth:])
+    now, earlier = _on_own_clock(layout, now, earlier, past)
+    usable = earlier.usable()
+    limits = learn(layout, earlier.values, usable, now, band.width)
+    marks = _marks(layout, now, limits)
+    marks[layout.place[ROWS]] = _MARKS.get(volume.status, Mark.USUAL)
+    scene = findings.Scene(layout, now, limits, volume)
+
+    twin, stale = _loaded_before(layout, now, np.where(usable, earlier.values, np.nan), earlier.values)
+    marks[stale] = Mark.CRITICAL
+    if twin:
+        scene = replace(scene, twin=name_period(past.times[-twin], past.every), stale=stale)
+    copies = layout.place[COPIES]
+    if now[copies] > 1 and not (earlier.values[usable[:, copies], copies] > 1).any():
+        marks[[copies, layout.place[REPEATS]]] = Mark.CRITICAL
+
+    waited = earlier.streaks() >= np.where(marks == Mark.WARNING, PERIODS_OF_DOUBT, patience)
+    void = (layout.missing & (now == 1)) | (now[layout.place[ROWS]] == 0)
+    marks[(marks > Mark.USUAL) & waited & ~void] = Mark.NEW_LEVEL
+    return _concluded(scene, marks, record_of(digest, marks))
+
+
+def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
+    taken = marks == Mark.NEW_LEVEL
+    found, accepted = scene.describe(np.where(taken, 0, marks)), scene.describe(taken.astype(np.int64))
+    status = Status.CRITICAL if Mark.CRITICAL in marks else Status.WARNING if found else Status.PASSED
+    watched = len({column for column, _ in scene.layout.keys}) - 1
+    rows = plural(int(scene.now[scene.layout.place[ROWS]]), "row")
+    said = (
+        findings.in_a_line(found) if found else f"Nothing unusual in {rows} and {plural(watched, 'column')}"
+    )
+    said += f". Took a new level: {findings.in_a_line(accepted)}" if accepted else ""
+    unusual = (scene.layout.keys[place][0] for place in np.flatnonzero(marks * ~taken).tolist())
+    return Review(status, said, found, accepted, record, tuple(dict.fromkeys(filter(None, unusual))))
+
+
+def _volume(layout: Layout, now: Floats, earlier: Earlier, past: Past, band: Dynamic) -> Verdict:
+    """The row count has trends, weekdays and holidays, which the learned band knows about."""
+    place = layout.place[ROWS]
+    counts = earlier.values[:, place].astype(int).tolist()
+    # The band has its own way with values that were only unusual.
+    sound = earlier.usable()[:, place] | (earlier.marks[:, place] == Mark.WARNING)
+    if Mark.NEW_LEVEL in earlier.marks[:, place]:
+        sound[: np.argmax(earlier.usable()[:, place])] = False
+    times, values = list(compress(past.times, sound)), list(compress(counts, sound))
+    aside = list(compress(zip(past.times, counts, strict=True), earlier.marks[:, place] == Mark.CRITICAL))
+    rows = int(now[place])
+    verdict = band.judge(rows, Unit.COUNT, None, replace(past, times=times, values=values, set_aside=aside))
+    if not verdict.status.failed or not rows or not verdict.expected:
+        return verdict
+    end = verdict.low if rows < verdict.expected else verdict.high
+    change, reach = (abs(math.log(max(each or 0, 0.5) / verdict.expected)) for each in (rows, end))
+    worth_telling = change > min(band.width * _LEAST_VOLUME, _STEADY_VOLUME * reach)
+    return verdict if worth_telling else replace(verdict, status=Status.PASSED)
+
+
+def _on_own_clock(layout: Layout, now: Floats, earlier: Earlier, past: Past) -> tuple[Floats, Earlier]:
+    """Times count from the start of their period."""
+    times = [*past.times[-len(earlier.values) :], past.period]
+    starts = np.array([each.toordinal() * 24 + each.hour for each in times]) - 719_163 * 24
+    shifted = np.vstack([earlier.values, now]) - starts[:, None] * layout.timed
+    return shifted[-1], Earlier(shifted[:-1], earlier.marks)
+
+
+def _marks(layout: Layout, now: Floats, limits: Limits) -> Ints:
+    unusual = (now < limits.low) | (now > limits.high)
+    far = (now < limits.critical_low) | (now > limits.critical_high) | (layout.missing & (now == 1))
+    return np.select([limits.unheard_of | (unusual & far), unusual], [Mark.CRITICAL, Mark.WARNING])
+
+
+def _loaded_before(layout: Layout, now: Floats, usual: Floats, earlier: Floats) -> tuple[int, Flags]:
+    """How many periods ago these rows, or some of their columns, were there, and which signals tell.
+
+    Only a signal that hardly ever has the same value twice can tell.
+    """
+    rows, stale = layout.place[ROWS], np.zeros(len(now), bool)
+    alike = [ago for ago in range(1, LEAST_PERIODS + 1) if earlier[-ago, rows] == now[rows] >= 5]
+    if not alike:
+        return 0, stale
+    known = (usual == usual).sum(axis=0)
+    ties = (np.diff(np.sort(usual, axis=0), axis=0) == 0).sum(axis=0)
+    telling = layout.judged & ~layout.timed & (now == now) & (known >= LEAST_PERIODS) & (ties <= known / 5)
+    for ago in alike:
+        same = telling & (earlier[-ago] == now)
+        if same.sum() >= max(2, 0.75 * telling.sum()):
+            return ago, ~stale
+    varied = now[layout.sibling("commonest")] < 0.3
+    stale = telling & (earlier[-1] == now) & layout.size & (ties == 0) & varied & (alike[0] == 1)
+    return int(stale.any()), stale
