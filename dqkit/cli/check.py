@@ -20,6 +20,10 @@ def check(
     rules: Annotated[
         Path | None, typer.Option(help="A YAML file of rules. Without it, suggested rules.")
     ] = None,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(help="A file, folder or connection that the rules may also reach. Repeat for more."),
+    ] = None,
     scope: Annotated[
         str | None, typer.Option(help="The rows to check: key=value, or a SQL condition.")
     ] = None,
@@ -33,7 +37,7 @@ def check(
         typer.echo("No --rules were given, so these rules are suggested by the data itself.", err=True)
         report = dq.suggest(data, scope=scope, at=at).report
     else:
-        report = dq.check(data, rules, scope=scope, at=at)
+        report = dq.check(data, dq.load_rules(rules, sources=source or ()), scope=scope, at=at)
     write_html(report, html, peek)
     finish(report, as_json)
 

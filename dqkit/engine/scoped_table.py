@@ -16,6 +16,7 @@ from dqkit.core.schema import Column, Schema, Type
 from dqkit.core.tables import Table, table_name
 from dqkit.engine import derived, scans
 from dqkit.engine.frames import PolarsRunner
+from dqkit.engine.reach import require_reach
 from dqkit.engine.runner import Runner, Setting
 from dqkit.expr import nodes as n
 from dqkit.expr import scopes
@@ -81,6 +82,15 @@ class ScopedTable:
                 raise MeasureError(f"{table_name(table)} cannot be opened. {error.without_data}") from None
         return self._of(self._others[table], self.at, scope)
 
+    def admit(self, rule: Rule) -> None:
+        """Refuse a rule from a file that points at a table beyond this one's and the user's sources."""
+        listing = getattr(self.source, "_listing", None)
+        require_reach(
+            rule,
+            file=self.source.path or (listing and str(listing.files[0])),
+            connection=self.source.connection,
+        )
+
     def read(self, rules: Sequence[Rule]) -> list[Measurements]:
         """Each rule's values. What goes wrong with a rule becomes its value, and is never raised."""
         planned = self._answered(rules, ())
@@ -103,6 +113,7 @@ class ScopedTable:
 
     def problems(self, rule: Rule) -> n.Predicate | n.Query:
         """What picks a rule's problem rows."""
+        self.admit(rule)
         picked = rule.problems(self)
         return picked if isinstance(picked, n.Query) else rows_within(self.where(rule), picked)
 
@@ -191,6 +202,8 @@ class ScopedTable:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+        for source in (*self._others.values(), self.source) if error[0] is None else ():
+            source.tell_of_damage()
 
     @cached_property
     def _unscoped(self) -> Runner:
@@ -221,6 +234,7 @@ class ScopedTable:
     def _planned(self, rule: Rule, split: tuple[n.Value, ...]) -> scans.Request | Measurements:
         started = perf_counter()
         try:
+            self.admit(rule)
             plan = rule.plan(self)
             if isinstance(plan, Plan):
                 return scans.Request.of(rule, plan, self.where(rule), (*split, *rule.groups(self)))

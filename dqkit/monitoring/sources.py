@@ -1,6 +1,7 @@
 """A workspace's sources, and opening the tables that its monitors name."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,13 @@ from dqkit.core.periods import Moment, moment
 from dqkit.core.schema import Schema
 from dqkit.core.secrets import expand
 from dqkit.core.tables import FileRef, Table, TableRef
-from dqkit.definitions import Context, base_of, given_or_saved, load, save
+from dqkit.definitions import Context, base_of, given_or_saved, load, save, usable
+from dqkit.engine.reach import require_reach
 from dqkit.engine.scoped_table import Opener
 from dqkit.monitors import DataSource, Monitor
 from dqkit.monitors.places import anchored
+from dqkit.rules.base import Rule
+from dqkit.rules.other_tables import as_vetted, unvetted_tables
 from dqkit.sources.base import Source
 from dqkit.sources.open import open_source
 
@@ -84,6 +88,30 @@ def opener_of(ws: Context, monitor: Monitor) -> Opener:
         return open_source(located)
 
     return opened
+
+
+def vetted_rules(ws: Context | None, monitor: Monitor, rules: Sequence[Rule]) -> list[Rule]:
+    """A monitor's rules are trusted, so those from a file may join only if their tables are within reach."""
+    if not any(any(unvetted_tables(rule)) for rule in rules):
+        return list(rules)
+    own = table_of(ws, monitor) if ws and monitor.table is not None else monitor.table
+    base = base_of(ws, monitor) if ws else Path.cwd()
+    folder = _folder_of(ws, monitor.source) if ws and monitor.source else None
+
+    def locate(table: Table) -> Any:
+        return anchored(
+            table, folder if folder and isinstance(table, str) and (folder / table).exists() else base
+        )
+
+    for rule in rules:
+        require_reach(
+            rule,
+            file=own.path if isinstance(own, FileRef) else own if isinstance(own, str) else None,
+            connection=str(own.connection) if isinstance(own, TableRef) else None,
+            sources=[connection_of(ws, each.name) for each in usable(ws, DataSource)] if ws else [],
+            locate=locate,
+        )
+    return list(map(as_vetted, rules))
 
 
 def _in_source(ws: Context, source: str, table: Table) -> Any:

@@ -33,6 +33,8 @@ Dimension = Literal["completeness", "uniqueness", "validity", "accuracy", "consi
 
 METRIC_KEY_VERSION = 1
 NONE_EXPECTED = Fixed.model_construct(normal="= 0")
+UNVETTED = "_unvetted"
+"""Where a rule from a file keeps its `other_tables.Unvetted`. It is no field, so no file can set it."""
 _LABELS = frozenset({"expect", "severity", "name", "description", "dimension", "enabled", "retain"})
 
 
@@ -155,6 +157,11 @@ class Rule(Definition):
 
     def to_data(self) -> dict[str, Any]:
         return {"kind": self.kind} | super().to_data()
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some of the constructor's arguments changed, by name."""
+        changed, mark = super().replace(**changes), self.__dict__.get(UNVETTED)
+        return changed.model_copy(update={UNVETTED: mark}) if mark else changed
 
     def given(self) -> dict[str, Any]:
         given = super().given()

@@ -6,6 +6,7 @@ from typing import Any
 
 from dqkit.core.errors import DefinitionError
 from dqkit.rules.base import Rule, as_rules
+from dqkit.rules.other_tables import from_a_file
 from dqkit.rules.python import refuse_namesakes
 
 FORMAT_VERSION = 1
@@ -45,13 +46,20 @@ def save_rules(rules: Rules, path: PathLike) -> None:
     write_document(path, rules_document(rules))
 
 
-def load_rules(path: PathLike) -> list[Rule]:
+def load_rules(path: PathLike, *, sources: Iterable[PathLike] | PathLike = ()) -> list[Rule]:
+    """The rules in a YAML file.
+
+    They may point at tables on the checked table's own connection, at files beside a checked file, and
+    into `sources`: files, folders, and connections as the file spells them.
+    """
     from dqkit.core.documents import read_text
 
-    return parse_rules(read_text(path), os.fspath(path))
+    return parse_rules(read_text(path), os.fspath(path), sources)
 
 
-def parse_rules(text: str, origin: str = "The text") -> list[Rule]:
+def parse_rules(
+    text: str, origin: str = "The text", sources: Iterable[PathLike] | PathLike = ()
+) -> list[Rule]:
     """The rules under `rules:`, or a bare list of them. An error names the line."""
     from dqkit.core.documents import check_version, line_of, parse_document
 
@@ -71,9 +79,10 @@ def parse_rules(text: str, origin: str = "The text") -> list[Rule]:
         )
     _check_count(len(listed))
     rules = []
+    allowed = [os.fspath(each) for each in ([sources] if isinstance(sources, str | os.PathLike) else sources)]
     for position, data in enumerate(listed):
         try:
-            rules += as_rules(data)
+            rules += [from_a_file(rule, allowed) for rule in as_rules(data)]
         except DefinitionError as error:
             line = line_of(text, *under, position, *list(error.problems)[:1])
             raise DefinitionError(f"{origin}, line {line}: {error}") from None

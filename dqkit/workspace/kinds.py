@@ -22,6 +22,7 @@ from dqkit.definitions import (
     usable,
 )
 from dqkit.definitions.context import References
+from dqkit.monitoring.sources import vetted_rules
 from dqkit.monitors import DataSource, Monitor
 from dqkit.pipelines.graphs import baselines_on, pipeline_of
 from dqkit.rules.base import Rule
@@ -41,6 +42,7 @@ def _prepare_monitor(ws: Context, monitor: Monitor) -> Monitor:
             load_pipeline(ws, pipeline).task(task)
     if monitor.source:
         load(ws, DataSource, monitor.source)
+    monitor = monitor.model_copy(update={"rules": tuple(vetted_rules(ws, monitor, monitor.rules))})
     # Saving again from a machine in another zone must not move the periods.
     return monitor if monitor.timezone else monitor.replace(timezone=(before or monitor).zone.key)
 

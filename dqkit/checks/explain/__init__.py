@@ -24,6 +24,7 @@ def explain(
         )
     names = [by] if isinstance(by, str) else list(by or ())
     with report.live() as scoped:
+        scoped.admit(rule)
         if rule.unit is Unit.VIOLATIONS and against is None:
             return concentrations.explain(scoped, rule, names)
         if sides := baselines.sides(scoped, result, report.period, against):

@@ -32,3 +32,12 @@ def test_a_tinyint_of_width_one_keeps_its_numbers(mariadb_url):
     table = dq.table(mariadb_url, "stars")
     assert values(table, r.sum("n"), r.max("n")) == [10, 5]
     assert len(only(table, r.row_count(by="n")).groups) == 4
+
+
+def test_a_rule_that_aborts_the_users_transaction_never_lets_the_load_go_on():
+    connection = duckdb.connect()
+    connection.sql("create table t (s text); begin; insert into t values ('x')")
+    table, rules = dq.table(connection, "t"), [r.row_count(expect="> 0")]
+    assert dq.check(table, [*rules, r.not_null("nowhere", severity="weak")])
+    with pytest.raises(dq.SourceError, match="aborted your open transaction"):
+        dq.check(table, [*rules, r.satisfies("s::int > 0", severity="weak", by="s")])
