@@ -1,0 +1,1 @@
+from tests.alerts.conftest import desk, mail, serve  # noqa: F401
