@@ -57,7 +57,7 @@ Email = Annotated[str, Field(max_length=254), AfterValidator(_email)]
 WallTime = Annotated[str, BeforeValidator(_wall_time), Takes(Moment)]
 
 
-class Contact(constructors.ContactInit, Definition, init=False):
+class Contact(constructors.ContactInit, Definition):
     """A person or team that subscriptions, owners and shifts refer to by name.
 
     >>> dq.Contact("data-team", email="data-team@example.com")
@@ -78,7 +78,7 @@ class Contact(constructors.ContactInit, Definition, init=False):
         return self
 
 
-class Shift(constructors.ShiftInit, Definition, init=False):
+class Shift(constructors.ShiftInit, Definition):
     """A stretch of duty. An `end` with no time of day includes that whole day.
 
     >>> dq.Shift("2026-03-02", "2026-03-08", "data-team", repeat="2w")
@@ -117,7 +117,7 @@ class Shift(constructors.ShiftInit, Definition, init=False):
         return (elapsed % parse_duration(self.repeat) if self.repeat else elapsed) < self.length
 
 
-class ShiftSchedule(constructors.ShiftScheduleInit, Definition, init=False):
+class ShiftSchedule(constructors.ShiftScheduleInit, Definition):
     """Who is on duty when. Where shifts overlap the later in the list wins, so a swap is one more shift.
 
     >>> dq.ShiftSchedule("on-call", [dq.Shift("2026-03-02", "2026-03-08", "data-team")])

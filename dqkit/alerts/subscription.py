@@ -70,7 +70,7 @@ Recipients = Annotated[
 ]
 
 
-class Subscription(constructors.SubscriptionInit, Definition, init=False):
+class Subscription(constructors.SubscriptionInit, Definition):
     """Who is told of problems, through which channel, and how often.
 
     Addresses and secrets are `${ENV}` references, read at the moment of sending.

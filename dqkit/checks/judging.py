@@ -39,7 +39,7 @@ def failed(rule: Rule, error: DqError, rows: int | None = None) -> Result:
 
 def judge(rule: Rule, measurements: Measurements, memory: Memory | None = None, query: str = "") -> Result:
     """`query` is what took the measurements, for a result that will be recorded."""
-    rule = measurements.rule or rule
+    rule = rule.as_measured(measurements)
     unmeasured = not measurements.keys and isinstance(measurements.values[0], DqError)
     if memory and memory.groups and not unmeasured:
         measurements = _with_vanished(rule, measurements, memory.groups)

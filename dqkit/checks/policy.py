@@ -14,7 +14,7 @@ Category = Literal[
 CATEGORIES: tuple[Category, ...] = get_args(Category)
 
 
-class Policy(constructors.PolicyInit, Definition, init=False):
+class Policy(constructors.PolicyInit, Definition):
     """Which failures block, and which alert.
 
     By default a strong rule in error blocks too: what could not be checked is not known to be good.

@@ -1,7 +1,7 @@
 """Shows editors and type checkers the constructor of a definition.
 
-Declare it as `class Monitor(constructors.MonitorInit, Definition, init=False)`. The first base exists only in
-constructors.pyi, which is generated from the fields. `init=False` stops checkers from making up another.
+Declare it as `class Monitor(constructors.MonitorInit, Definition)`. The first base exists only in
+constructors.pyi, which is generated from the fields.
 """
 
 

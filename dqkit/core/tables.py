@@ -29,7 +29,7 @@ def _tab_as_typed(separator: Any) -> Any:
     return "\t" if separator in (r"\t", "tab") else separator
 
 
-class FileRef(constructors.FileRefInit, Definition, init=False):
+class FileRef(constructors.FileRefInit, Definition):
     """A file, folder or glob, with the options that say how to read it.
 
     >>> dq.file("orders.csv", separator=";", decimal=",")
@@ -50,7 +50,7 @@ class FileRef(constructors.FileRefInit, Definition, init=False):
         return "dq.file"
 
 
-class TableRef(constructors.TableRefInit, Definition, init=False):
+class TableRef(constructors.TableRefInit, Definition):
     """A table, view or query behind a URL, a database file or a live connection.
 
     >>> dq.table("postgresql://dq:${SHOP_PASSWORD}@db/shop", "public.orders")

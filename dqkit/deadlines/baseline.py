@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from dqkit.deadlines.forecast import Forecast
 
 
-class Baseline(constructors.BaselineInit, Promise, init=False):
+class Baseline(constructors.BaselineInit, Promise):
     """A deadline by which some tasks, and so all their ancestors, must finish.
 
     `due` counts from the midnight that starts the cycle's day. An hourly baseline gives one per hour.

@@ -34,7 +34,7 @@ Names = Annotated[
 ]
 
 
-class Task(constructors.TaskInit, Definition, init=False):
+class Task(constructors.TaskInit, Definition):
     """One step of a pipeline.
 
     `run` is called with no argument, or with the cycle if it needs one. Without it, a task only checks.
@@ -86,7 +86,7 @@ class _Function:
         return getattr(self.function, "__name__", type(self.function).__name__)
 
 
-class Pipeline(constructors.PipelineInit, Definition, init=False):
+class Pipeline(constructors.PipelineInit, Definition):
     """A graph of tasks that runs once a day or once an hour.
 
     >>> dq.Pipeline("nightly", [dq.Task("extract"), dq.Task("load", after="extract")], starts="01:00")

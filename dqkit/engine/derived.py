@@ -1,6 +1,7 @@
 """Columns that the table does not have: SQL formulas, polars expressions and what a function returned."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import astuple, replace
 from functools import partial
@@ -8,12 +9,14 @@ from functools import partial
 import polars as pl
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.schema import Column, Schema, Type
+from dqkit.core.schema import TEMPORAL, Column, Schema, Type
 from dqkit.engine.runner import Runner
 from dqkit.expr import conditions
 from dqkit.expr import nodes as n
 from dqkit.rules.python import expression_named
 from dqkit.sources.base import PolarsSource, Source, key
+
+_NARROW = re.compile(r"U?Int(8|16|32)|U?(TINYINT|SMALLINT|INTEGER)")
 
 
 def condition(text: str, source: Source) -> n.Condition:
@@ -59,11 +62,22 @@ def computed(reads: n.Condition, compute: Callable[[pl.DataFrame], pl.Series]) -
 
 
 def formula(name: str, reads: n.Condition, runner: Runner) -> n.Derived:
+    reads = _widened(reads)
     found = runner.column_for(reads)
     if found.type is Type.FLOAT:
         # Division by zero is missing everywhere. Some databases have no infinity, and 1e300 stands in for it.
         reads = replace(reads, sql=f"CASE WHEN abs({reads.sql}) < 1e250::DOUBLE THEN ({reads.sql}) END")
     return n.Derived(*astuple(replace(found, name=name, position=_position(reads))), reads=reads)
+
+
+def _widened(reads: n.Condition) -> n.Condition:
+    """DuckDB multiplies small integers as small integers, which overflow. It adds only those to a date."""
+    narrow = {key(each) for each in reads.columns if _NARROW.fullmatch(each.native)}
+    if not narrow or any(each.type in TEMPORAL for each in reads.columns):
+        return reads
+    parsed = conditions.parse(reads.sql)
+    names = [f"CAST({name} AS BIGINT)" if name in narrow else name for name in parsed.names]
+    return replace(reads, sql="".join(map("".join, zip(parsed.pieces, [*names, ""], strict=True))))
 
 
 def require_frame(source: Source, what: str, instead: str) -> None:

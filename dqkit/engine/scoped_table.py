@@ -74,6 +74,9 @@ class ScopedTable:
         """The same table at another time or in another scope."""
         return self._of(self.source, at, scope, within)
 
+    def narrowed(self, rows: n.Predicate) -> "ScopedTable":
+        return self.moved(self.at, self.scope, all_of(self._within, rows))
+
     def other(self, table: Table, scope: str | None = None) -> "ScopedTable":
         if table not in self._others:
             try:

@@ -99,6 +99,10 @@ class Rule(Definition):
         """The rows behind a failure, before `where`. Only kinds that have such rows define this."""
         raise NotImplementedError
 
+    def as_measured(self, measurements: Measurements) -> Self:
+        """The rule to judge by, for a kind that learns its unit only by measuring."""
+        return self
+
     @property
     def has_problem_rows(self) -> bool:
         return type(self).problems is not Rule.problems

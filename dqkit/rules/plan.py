@@ -48,8 +48,8 @@ class Measurements:
     measures: tuple[n.Measure | n.Query, ...] = ()
     seconds: float = 0.0
     state: Any = None
-    rule: "Rule | None" = None
-    """The rule to judge by, for a kind that learns its unit only by measuring."""
+    learned: dict[str, Any] = field(default_factory=dict)
+    """Fields of the rule that only measuring could fill in."""
 
     def group_keys(self) -> list[GroupKey]:
         return list(zip(*self.keys, strict=True)) if self.keys else [()] * len(self.values)

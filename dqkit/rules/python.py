@@ -26,6 +26,7 @@ from dqkit.core.errors import DefinitionError, MeasureError
 
 _KNOWN: dict[str, Any] = {}
 _EXPRESSION = re.compile(r"\b(polars_[0-9a-f]{16})\b(?: /\* (.*?) \*/)?")
+_QUOTED = r'"[^"]*"'
 _LONGEST_SHOWN = 200
 
 
@@ -61,18 +62,34 @@ def named_expression(expression: pl.Expr) -> Named:
         identity = _digest(expression.meta.serialize(format="json"))
     except pl.exceptions.PolarsError:  # It calls a Python function.
         identity = uuid4().hex[:16]
-    shown = re.sub(r"dyn (?:int|float): ", "", " ".join(str(expression).split()))
-    shown = re.sub(r'\((col\("[^"]*"\)|-?[\d.]+|"[^"]*")\)', _unbracketed, shown)
-    shown = shown[1:-1] if re.fullmatch(r"\[[^\[\]]*\]", shown) else shown
+    shown = _as_typed(" ".join(str(expression).split()))
     shown = shown if len(shown) <= _LONGEST_SHOWN else shown[: _LONGEST_SHOWN - 1] + "…"
     # Nothing in it may end the comment, or read as a partition expression.
     shown = re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\$)(?=[\[{])", " ", shown)
     return Named(f"polars_{identity} /* {shown} */", expression)
 
 
-def _unbracketed(operand: re.Match[str]) -> str:
-    is_argument = operand.string[operand.start() - 1 : operand.start()].isalnum()
-    return operand[0] if is_argument else operand[1]
+def _as_typed(printed: str) -> str:
+    """polars prints `[(col("a")) > (dyn int: 0)]` for `col("a") > 0`."""
+    texts = iter(re.findall(_QUOTED, printed))
+    groups = [""]
+    for mark in re.sub(r"dyn (?:int|float): ", "", re.sub(_QUOTED, '"', printed)):
+        if mark in "([":
+            groups.append(mark)
+        elif mark in ")]" and len(groups) > 1:
+            group = groups.pop() + mark
+            groups[-1] += _tidied(group, is_call=groups[-1][-1:].isalnum())
+        else:
+            groups[-1] += mark
+    shape = "".join(groups)
+    shape = shape[1:-1] if shape[:1] + shape[-1:] == "[]" else shape
+    return re.sub('"', lambda _: next(texts, '"'), shape)
+
+
+def _tidied(group: str, is_call: bool) -> str:
+    if group.startswith("([") and group.endswith("])"):
+        return f"({group[2:-2]})"
+    return group[1:-1] if group[0] == "(" and not is_call else group
 
 
 def expression_named(name: str) -> pl.Expr | None:

@@ -14,7 +14,7 @@ from dqkit.thresholds.fixed import Fixed
 from dqkit.thresholds.limits import LimitText, parse_limit
 
 
-class Difference(constructors.DifferenceInit, Comparing, init=False):
+class Difference(constructors.DifferenceInit, Comparing):
     """Limits on the value minus an earlier one, written as for `Fixed`.
 
     >>> r.row_count(expect=dq.Difference("previous", ">= 0"))

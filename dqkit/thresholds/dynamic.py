@@ -22,7 +22,7 @@ _WIDTHS = {"low": 1.5, "medium": 1.0, "high": 0.7}
 _DEPTHS: dict[Cycle, int] = {"1h": 1_680, "1d": 400, "1w": 160, "1mo": 60}
 
 
-class Dynamic(constructors.DynamicInit, Threshold, init=False):
+class Dynamic(constructors.DynamicInit, Threshold):
     """A threshold that learns from the metric's own history.
 
     A warning outside the band that history predicts, and critical outside a wider one.

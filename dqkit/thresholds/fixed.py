@@ -13,7 +13,7 @@ from dqkit.thresholds.base import Past, Threshold, Verdict
 from dqkit.thresholds.limits import LimitText, parse_limit
 
 
-class Fixed(constructors.FixedInit, Threshold, init=False):
+class Fixed(constructors.FixedInit, Threshold):
     """Limits on the value itself.
 
     Passes within `normal`. Outside it is critical, or a warning until `critical` holds.

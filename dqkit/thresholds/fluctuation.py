@@ -43,7 +43,7 @@ def _as_tolerance(given: Any) -> str:
 ToleranceText = Annotated[str, BeforeValidator(_as_tolerance)]
 
 
-class Fluctuation(constructors.FluctuationInit, Comparing, init=False):
+class Fluctuation(constructors.FluctuationInit, Comparing):
     """Limits on the change from earlier values, in percent or in standard deviations.
 
     A warning past `warn` and critical past `critical`. With neither given, they are 10% and 50%.

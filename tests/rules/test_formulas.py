@@ -47,6 +47,11 @@ def test_integers_decimals_booleans_text_and_dates(load):
     assert list(map(float, found[1:])) == pytest.approx([3.1, 0.6, 3, 4, 3, 2, 3600])
 
 
+def test_small_integers_do_not_overflow(load):
+    data = pl.DataFrame({"a": [100], "b": [2_000_000_000]}, schema={"a": pl.Int8, "b": pl.Int32})
+    assert values(load(data), r.sum(expr="a * a"), r.sum(expr="a * b")) == [10_000, 200_000_000_000]
+
+
 def test_division_by_zero_is_missing(load):
     result = only(load(LINES), r.max(expr="price / quantity"))
     assert (result.value, result.skipped) == (0.75, 2)

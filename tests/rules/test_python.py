@@ -252,3 +252,21 @@ def test_pickle_carries_the_code_where_it_can(forget):
     forget()
     assert values(ORDERS, *pickle.loads(rules)) == [2, 2]
     assert pickle.loads(report)[0].value == 1
+
+
+def test_a_backtest_judges_again_by_the_new_threshold():
+    past = dq.backtest(ORDERS, [r.custom(total, expect="> 0")], over="day")
+    again = past.rejudge([r.custom(total, expect="> 10")])
+    assert again.to_polars()["status"].to_list() == ["critical", "passed"]
+
+
+def test_explaining_a_number_that_is_no_sum_of_its_parts():
+    frame = pl.DataFrame({"shop": ["x", "y"] * 50, "amount": [1.0, 2.0] * 50})
+    now = frame.with_columns(amount=pl.when(shop="y").then(9.0).otherwise("amount"))
+    report = dq.check(now, r.custom(lambda frame: frame["amount"].max()))
+    assert "shop = y" in str(report.explain(0, against=frame, by="shop")).splitlines()[0]
+
+
+def test_an_expression_reads_much_as_it_was_typed():
+    typed = (pl.col("a") < pl.col("a").max() - 1) & pl.col("s").is_in(["([", "b"])
+    assert r.satisfies(typed).label == '(col("a") < (col("a").max() - 1)) & col("s").is_in(["([", "b"])'

@@ -60,8 +60,9 @@ class Side:
     def without(self, left_out: Sequence[tuple[str, Any]]) -> list[float | None]:
         """The value on all but each segment's rows, from one scan."""
         scoped, plan = self.scoped, self.rule.plan(self.scoped)
-        assert isinstance(plan, Plan)
         others = (n.Not(segments.rows_of(scoped.schema.find(name), key)) for name, key in left_out)
+        if not isinstance(plan, Plan):
+            return [_parts(self.rule, scoped.narrowed(each).read([self.rule])[0])[0].value for each in others]
         requests = [
             scans.Request.of(self.rule, plan, all_of(scoped.where(self.rule), each), ()) for each in others
         ]

@@ -1,7 +1,7 @@
 """Rules written as a Python function of the frame."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import polars as pl
 from pydantic import Field, PlainValidator
@@ -96,18 +96,20 @@ class Custom(Rule):
             answers = [Answer((), None, error)]
         # Until a function has answered it counts as a row rule, so that no row is taken for good.
         returns: Returns = self.returns or next(filter(None, map(_returned, answers)), None) or "rows"
-        try:
-            rule = self.replace(returns=returns, retain=self.retain and returns == "rows")
-        except DqError as error:
-            failed = (each.value for each in answers if isinstance(each.value, DqError))
-            return Measurements([next(failed, error)])
         return Measurements(
             [_value(each, returns) for each in answers],
             [each.rows for each in answers],
             [each.value.null_count() if isinstance(each.value, pl.Series) else 0 for each in answers],
             [list(column) for column in zip(*(each.group for each in answers), strict=True)],
-            rule=rule,
+            learned={"returns": returns},
         )
+
+    def as_measured(self, measurements: Measurements) -> Self:
+        returns = measurements.learned.get("returns", self.returns)
+        try:
+            return self.replace(returns=returns, retain=self.retain and returns in (None, "rows"))
+        except DqError:  # The threshold suits no count, and judges the value as a plain number.
+            return self
 
     def problems(self, table: Context) -> n.Predicate:
         called = table.call(function_named(self.function), self)

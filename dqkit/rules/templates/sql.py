@@ -24,7 +24,7 @@ _PIECES = re.compile(r"""(--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|`[^`]*`)""", re.DOT
 Value = bool | int | float | str
 
 
-class SqlTemplate(constructors.SqlTemplateInit, MakesRules, Definition, init=False):
+class SqlTemplate(constructors.SqlTemplateInit, MakesRules, Definition):
     """A template of your own: a named query that makes rules.
 
     `${tableName}` is the table, `${column}` the chosen field, and any other `${name}` a parameter.
