@@ -1,7 +1,7 @@
 """Many rules across many monitors, to act on at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any, overload
 
 import polars as pl
@@ -14,14 +14,36 @@ from dqkit.rules.base import Rule
 from dqkit.store.encoding import rule_id, rule_text
 
 
+@dataclass
+class _Sighting:
+    """How a placement's rule was last seen. `beside` are its monitor's other rules, while it is in there."""
+
+    rule: Rule | None = None
+    beside: Sequence[Rule] | None = None
+
+
 @dataclass(frozen=True)
 class Placement:
-    """A rule and the monitor that it is for. `is_new`: the monitor did not have it when this was planned."""
+    """A rule and the monitor that it is for. `is_new`: the monitor did not have it when this was planned.
+
+    `was_there`: the monitor had such a rule of its own, which the batch never takes out.
+    """
 
     monitor: Monitor
     rule: Rule
     is_new: bool = False
     creates_monitor: bool = False
+    was_there: bool = False
+    _seen: _Sighting = field(default_factory=_Sighting, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.is_new and self._seen.rule is None:
+            self._seen.rule, self._seen.beside = self.rule, self.monitor.rules
+
+    @property
+    def current(self) -> Rule:
+        """The rule with the edits that it had when the batch last looked."""
+        return self._seen.rule or self.rule
 
     @property
     def id(self) -> str:
@@ -60,16 +82,26 @@ class Batch(Sequence[Placement]):
         with self._workspace.database.transaction():
             changed = []
             for monitor, placed in self._by_monitor():
-                held = set(map(check_of, monitor.rules))
-                added = {check: p.rule for p in placed if (check := check_of(p.rule)) not in held}.values()
-                changed += [monitor.replace(rules=[*monitor.rules, *added])] if added else []
-            for monitor in changed:
-                save(self._workspace, monitor)
+                held, rules = _find(monitor, placed), list(monitor.rules)
+                for each, position in zip(placed, held, strict=True):
+                    if position is None and not any(_covers(own, each.current) for own in rules):
+                        rules.append(each.current)
+                changed.append((monitor, monitor.replace(rules=rules), placed))
+            for before, after, placed in changed:
+                _find(save(self._workspace, after) if after != before else before, placed)
         return self
 
+    def attached(self) -> "Batch":
+        """Those whose rules are in their monitors now, edited or not."""
+        held: set[int] = set()
+        for monitor, placed in self._by_monitor():
+            found = _find(monitor, placed) if self._is_saved(monitor) else []
+            held |= {id(each) for each, at in zip(placed, found, strict=False) if at is not None}
+        return self.select(lambda each: id(each) in held)
+
     def detach(self) -> "Batch":
-        """Take the rules out of their monitors. `attach` puts them back, with their history."""
-        self._change(lambda monitor, placed: monitor.replace(rules=_without(monitor, placed)))
+        """Take the rules out of their monitors. `attach` puts them back, with their edits and their history."""
+        self._change(_without)
         return self
 
     def delete(self) -> None:
@@ -89,7 +121,7 @@ class Batch(Sequence[Placement]):
     def test_run(self, at: Moment | None = None) -> list[Run]:
         """One test run of just these rules for each monitor, whether or not they are attached."""
         return [
-            test_run(self._workspace, m, at, rules=[p.rule for p in placed])
+            test_run(self._workspace, m, at, rules=[p.current for p in placed])
             for m, placed in self._by_monitor()
         ]
 
@@ -109,12 +141,7 @@ class Batch(Sequence[Placement]):
     def moved_to(self, monitor: str) -> "Batch":
         """The same rules, for a saved monitor of one's own choice."""
         chosen = load_monitor(self._workspace, monitor)
-        held = set(map(check_of, chosen.rules))
-        moved = (
-            replace(p, monitor=chosen, is_new=check_of(p.rule) not in held, creates_monitor=False)
-            for p in self
-        )
-        return Batch(self._workspace, moved)
+        return Batch(self._workspace, placements_in(chosen, [each.current for each in self]))
 
     def _by_monitor(self) -> Iterator[tuple[Monitor, list[Placement]]]:
         """Each monitor as it is now, which for one that is not saved is as it was planned."""
@@ -128,8 +155,8 @@ class Batch(Sequence[Placement]):
     def _change(self, changed: Callable[[Monitor, list[Placement]], Monitor]) -> None:
         with self._workspace.database.transaction():
             for monitor, placed in self._by_monitor():
-                if self._is_saved(monitor):
-                    save(self._workspace, changed(monitor, placed))
+                if self._is_saved(monitor) and (after := changed(monitor, placed)) != monitor:
+                    save(self._workspace, after)
 
     def _is_saved(self, monitor: Monitor) -> bool:
         return path_of(self._workspace, Monitor, monitor.name).exists()
@@ -140,9 +167,53 @@ def check_of(rule: Rule) -> tuple[str, Any]:
     return rule.metric_key, repr(rule.threshold)
 
 
-def _without(monitor: Monitor, placed: Iterable[Placement]) -> list[Rule]:
-    gone = {(check_of(each.rule), each.rule.label) for each in placed}
-    return [rule for rule in monitor.rules if (check_of(rule), rule.label) not in gone]
+def placements_in(monitor: Monitor, rules: Iterable[Rule], creates_monitor: bool = False) -> list[Placement]:
+    """A check that the monitor already makes is given as the rule that it has."""
+    placements = []
+    for rule in {(check_of(rule), rule.severity, rule.enabled): rule for rule in rules}.values():
+        own = next((each for each in monitor.rules if _covers(each, rule)), None)
+        placements.append(Placement(monitor, own or rule, own is None, creates_monitor, own is not None))
+    return placements
+
+
+def _covers(own: Rule, wanted: Rule) -> bool:
+    """A weak rule does not block, and a disabled one does not even look."""
+    as_strict = own.enabled >= wanted.enabled and (own.severity == "strong" or wanted.severity == "weak")
+    return as_strict and own.metric_key == wanted.metric_key and check_of(own) == check_of(wanted)
+
+
+def _topic(rule: Rule) -> object:
+    columns = getattr(rule, "col", None) or getattr(rule, "cols", None)
+    return rule.kind, rule.by, columns or rule.name
+
+
+def _find(monitor: Monitor, placed: Sequence[Placement]) -> list[int | None]:
+    """Where in the monitor each placement's rule is, noting how it looks now.
+
+    Rules have no lasting ids. One that is gone was edited into the most alike of those that are new there.
+    """
+    free, found = dict(enumerate(monitor.rules)), dict[int, int]()
+    likenesses: list[Callable[[Rule], object]] = [lambda rule: rule, lambda rule: rule.metric_key, _topic]
+    for loosely, likeness in enumerate(likenesses):
+        for number, each in enumerate(placed):
+            beside = each._seen.beside
+            if number in found or (loosely and beside is None):
+                continue
+            wanted, known = likeness(each.current), beside if loosely and beside else ()
+            alike = (at for at, rule in free.items() if likeness(rule) == wanted and rule not in known)
+            if (position := next(alike, None)) is not None:
+                found[number], each._seen.rule = position, free.pop(position)
+    for number, each in enumerate(placed):
+        each._seen.beside = monitor.rules if number in found else None
+    return [found.get(number) for number in range(len(placed))]
+
+
+def _without(monitor: Monitor, placed: Sequence[Placement]) -> Monitor:
+    own = [each for each in placed if not each.was_there]
+    gone = set(_find(monitor, own))
+    for each in own:
+        each._seen.beside = None
+    return monitor.replace(rules=[rule for at, rule in enumerate(monitor.rules) if at not in gone])
 
 
 def _expectation(rule: Rule) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
 from dqkit.core.schema import Column, Schema
 from dqkit.definitions import Context, base_of, can_load, load_all, load_monitor, names_of, several, usable
-from dqkit.monitoring.batch import Batch, Placement, check_of
+from dqkit.monitoring.batch import Batch, Placement, placements_in
 from dqkit.monitoring.sources import list_tables, schemas_of, table_of
 from dqkit.monitors import Monitor
 from dqkit.monitors.monitor import other_tables
@@ -104,7 +104,7 @@ def plan_template(
             skipped[table] = f"The file of its monitor, {monitor.name!r}, does not load."
             continue
         taken.add(monitor.name.casefold())
-        placements += _placed(monitor, rules, monitor is fresh)
+        placements += placements_in(monitor, rules, monitor is fresh)
     if not placements:
         why = next(iter(skipped.values()), "Check source=, tables=, fields= and the columns' types.")
         raise DefinitionError(f"The template {chosen.id} fits none of what was chosen. {why}")
@@ -137,11 +137,13 @@ def find_rules(
 def clone_rules(ws: Context, rules: str | Batch, to: str | Iterable[str]) -> Batch:
     """Copy what `find_rules` found, or all of a monitor's rules, to the monitors that lack them."""
     found = (
-        _placed(load_monitor(ws, rules), load_monitor(ws, rules).rules) if isinstance(rules, str) else rules
+        placements_in(load_monitor(ws, rules), load_monitor(ws, rules).rules)
+        if isinstance(rules, str)
+        else rules
     )
     placements: list[Placement] = []
     for target in map(partial(load_monitor, ws), several(to)):
-        placements += _placed(target, [_transplanted(ws, each, target) for each in found])
+        placements += placements_in(target, [_transplanted(ws, each, target) for each in found])
     return Batch(ws, placements).attach()
 
 
@@ -178,15 +180,6 @@ def _serves(ws: Context, monitor: Monitor, wanted: Monitor, scope: str | None, e
     return (
         same and (not scope or monitor.scope == wanted.scope) and (not every or monitor.every == wanted.every)
     )
-
-
-def _placed(monitor: Monitor, rules: Iterable[Rule], creates_monitor: bool = False) -> list[Placement]:
-    """A check that the monitor already has is given as the rule that it has."""
-    held = {check_of(rule): rule for rule in monitor.rules}
-    checks = {check_of(rule): rule for rule in rules}
-    return [
-        Placement(monitor, held.get(c, rule), c not in held, creates_monitor) for c, rule in checks.items()
-    ]
 
 
 def _targets(

@@ -10,6 +10,7 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, instant, moment, period_of, zone
 from dqkit.deadlines import Baseline
 from dqkit.deadlines.advice import Advice
+from dqkit.deadlines.clock import DAY_MINUTES, clock_of
 from dqkit.deadlines.cycle_runs import CYCLES_TO_READ
 from dqkit.deadlines.forecast import Forecast, Outlook, outlook
 from dqkit.deadlines.forecaster import Forecaster
@@ -26,9 +27,29 @@ _TIMES = ("finish", "forecast", "forecast_p10", "forecast_p90", "alert_time", "d
 def forecast_of(
     ws: Context, baseline: str | Baseline, now: Moment | None = None, *, cycle: Moment | None = None
 ) -> Forecast:
-    """Where a cycle stands, by default the current one. An earlier `now` shows what was known then."""
+    """Where a cycle stands, by default the current one. An earlier `now` shows what was known then.
+
+    A `cycle` that was watched keeps the deadline that it had.
+    """
     forecaster, at = forecaster_of(ws, baseline, now, cycle)
-    return forecaster.at(at, cycle)
+    found = forecaster.at(at, cycle)
+    watched = store.events.watched_cycles(ws.database, found.baseline.name, found.cycle) if cycle else {}
+    known = watched.get(period_of_cycle(found))
+    if not known or instant(known.deadline) > instant(at):
+        return found
+    if (known.alert_time, known.deadline) == (instant(found.alert_time), instant(found.deadline)):
+        return found
+    return forecaster_of(ws, _as_promised(found, known), now, cycle)[0].at(at, cycle)
+
+
+def _as_promised(found: Forecast, known: Any) -> Baseline:
+    baseline, cycle = found.baseline, found.cycle
+    deadline = known.deadline.astimezone(cycle.tzinfo)
+    days = (deadline.date() - cycle.date()).days
+    clock = clock_of(days * DAY_MINUTES + deadline.hour * 60 + deadline.minute)
+    due = clock if isinstance(baseline.due, str) else baseline.due | {cycle.hour: clock}
+    margin = f"{(known.deadline - known.alert_time).total_seconds():.0f}s"
+    return Baseline.from_data(baseline.given() | {"due": due, "margin": margin})
 
 
 def suggest_deadline(ws: Context, baseline: str | Baseline, now: Moment | None = None) -> Advice:

@@ -5,21 +5,37 @@ from collections.abc import Callable
 import ipywidgets as w
 
 from dqkit.core.errors import DefinitionError
+from dqkit.core.periods import moment, zone
 from dqkit.widgets.parts import Slot, Text, make
 from dqkit.widgets.parts.base import mark
 from dqkit.widgets.state.session import Session
 
 
 class AsOf(Slot):
-    def __init__(self, session: Session, on_change: Callable[[], object] = bool) -> None:
-        self._session, self._on_change, self._shown = session, on_change, session.at
-        self.box = make(
-            w.Text, description="As of", placeholder="Now", value=session.at or "", continuous_update=False
-        )
+    """`at` is the last time that was typed correctly, or None for now."""
+
+    def __init__(self, on_change: Callable[[str | None], object] = bool) -> None:
+        self._on_change = on_change
+        self.at: str | None = None
+        self.box = make(w.Text, description="As of", placeholder="Now", continuous_update=False)
         self._hint = Text("", "dq-hint")
         super().__init__(self.box, self._hint, classes="dq-field dq-as-of")
         self.box.observe(lambda _: self._typed(), "value")
-        session.listeners.append(self._follow)
+
+    @classmethod
+    def of_session(cls, session: Session, then: Callable[[], object]) -> "AsOf":
+        def changed(at: str | None) -> None:
+            session.set_time(at)
+            then()
+
+        made = cls(changed)
+        made.point_at(session.at)
+        session.listeners.append(lambda: made.point_at(session.at))
+        return made
+
+    def point_at(self, at: str | None) -> None:
+        if at != self.at:
+            self.at, self.box.value = at, at or ""
 
     def check(self) -> None:
         """So that nothing runs at another time than the one on show."""
@@ -29,15 +45,11 @@ class AsOf(Slot):
     def _typed(self) -> None:
         at, problem = self.box.value.strip() or None, ""
         try:
-            if at != self._session.at:
-                self._session.set_time(at)
-                self._on_change()
+            moment(at, zone())
         except DefinitionError:
-            problem = "Write it like 2026-03-02 06:00."
+            at, problem = self.at, "Write it like 2026-03-02 06:00."
         self._hint.show(problem)
         mark(self, "dq-invalid", problem)
-
-    def _follow(self) -> None:
-        if self._shown != self._session.at:
-            self._shown = self._session.at
-            self.box.value = self._shown or ""
+        if at != self.at:
+            self.at = at
+            self._on_change(at)

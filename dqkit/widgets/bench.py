@@ -1,6 +1,6 @@
 """`dq.workbench`: all screens around one session, each made when it is first opened."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -11,9 +11,9 @@ from dqkit.core.status import Status
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.forms import choice
-from dqkit.widgets.forms.controls import typed
-from dqkit.widgets.parts import Pages, Screen, Tabs, Text, badge, card, reveal, row
+from dqkit.widgets.parts import NoticeBar, Pages, Screen, Tabs, Text, badge, reveal, row
 from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.workspace_picker import WorkspacePicker
 
 _ON_A_TABLE = ("Explore", "Rules", "Monitor")
 _ON_A_WORKSPACE = ("Runs", "Batch", "Deadlines", "Alerts")
@@ -44,9 +44,11 @@ class Workbench(BenchScreen):
         self._monitors.widget.observe(
             lambda _: None if self._showing_names else self.guarded(self._switch)(), "value"
         )
-        self._as_of = AsOf(session, self.refresh)
+        self._as_of = AsOf.of_session(session, self.refresh)
         self._new = self.button("New", lambda: self._leave_for(None), "quiet", "plus")
         self._save = self.button("Save", self._save_or_set_up, "primary")
+        self._folder = self.button("", self._pick_workspace, "quiet", "folder-open").add_class("dq-folder")
+        self._folder.tooltip = "Open another workspace"
         bar = row(
             Text(_BRAND, "dq-brand"),
             self._monitors.widget,
@@ -54,22 +56,18 @@ class Workbench(BenchScreen):
             self._state,
             self._as_of,
             self._save,
+            self._folder,
             classes="dq-bar-top",
         )
-        self._folder = typed("Workspace folder", session.folder)
-        opening = row(
-            self._folder.widget,
-            self.button("Open workspace", self._open_workspace, "primary"),
-            classes="dq-bottom",
-        )
-        hint = "Monitors and their history live in a folder. Open one, or save your monitor to make one."
-        self._no_workspace = card("This screen needs a workspace", opening, hint=hint)
-        self.pages.turn_to(self._no_workspace)
+        self._picker, self.lasting = WorkspacePicker(self, self._open_workspace), NoticeBar()
+        self.pages.turn_to(self._picker)
         self.go = self.go_to
         self.add_class("dq-bench")
-        self.show(bar, self.tabs, self.notice, self.pages)
+        self.show(bar, self.tabs, self.lasting, self.notice, self.pages)
         session.listeners.append(self._follow)
-        has_history = session.saved and session.data is None
+        self._own_listeners = len(session.listeners)
+        self._tell_of_namesake()
+        has_history = session.saved and session.data is None and not session.namesake
         self.tabs.highlight(
             "Runs"
             if has_history
@@ -94,9 +92,10 @@ class Workbench(BenchScreen):
         self.tabs.highlight(name)
         with self.notice.catching():
             self.session.follow_disk()
+            self.session.follow_table()
         self._follow()
         if name in _ON_A_WORKSPACE and self.session.ws is None:
-            self.pages.turn_to(self._no_workspace)
+            self._pick_workspace()
             return None
         if name not in self.screens:
             self.screens[name] = self._made(name)
@@ -110,6 +109,22 @@ class Workbench(BenchScreen):
     def refresh(self) -> None:
         self.go_to(self.tabs.chosen)
 
+    def catch_up(self) -> None:
+        if self.pages.current is not self._picker:
+            self.pages.current.catch_up()
+        self._follow()
+
+    def _tell_of_namesake(self) -> None:
+        session = self.session
+        if (name := session.namesake) and session.saved:
+            offer = {"Start a new one": lambda: self._leave_for(None)}
+            self.notice.done(f"Opened the monitor {name}, which is saved for this table.", offer)
+        elif name:
+            self.notice.warn(
+                f"The monitor {name} is saved for this table. This is a new one, with your rules.",
+                {"Open the saved one": lambda: self._leave_for(name)},
+            )
+
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         if self.tabs.chosen in self.screens:
             about, rows = self.screens[self.tabs.chosen].still()
@@ -121,7 +136,7 @@ class Workbench(BenchScreen):
         if name in _OF_THE_WORKSPACE_ALONE:
             return kind(self.session.ws)
         screen = kind(self.session)
-        screen.go = self.go_to
+        screen.go, screen.lasting = self.go_to, self.lasting
         return screen
 
     def _follow(self) -> None:
@@ -134,13 +149,14 @@ class Workbench(BenchScreen):
         )
         self._show_names()
         if session.changed:
-            self._state.show(badge(Status.WARNING, "Unsaved"))
+            self._state.show(badge(Status.WARNING, "Unsaved" + ", and changed elsewhere" * session.is_behind))
         else:
             self._state.show(badge(Status.PASSED, "Saved") if session.saved else Markup("&nbsp;"))
         self._save.description = "Save" if session.saved else "Save as monitor"
         reveal(self._save, session.changed and (session.saved or chosen != "Monitor"))
         reveal(self._as_of, session.follows_time and chosen in ("Explore", "Rules"))
         reveal(self._new, session.saved)
+        reveal(self._folder, session.ws).description = session.ws.folder.name if session.ws else ""
 
     def _show_names(self) -> None:
         session, box = self.session, self._monitors.widget
@@ -162,6 +178,9 @@ class Workbench(BenchScreen):
                 self.tabs.highlight("Monitor")
             self.open_monitor(name)
 
+        self._unless_unsaved(leave)
+
+    def _unless_unsaved(self, leave: Callable[[], object]) -> None:
         if self.session.changed:
             self.notice.warn("This monitor has unsaved changes.", {"Drop them": leave, "Keep editing": bool})
         else:
@@ -177,6 +196,29 @@ class Workbench(BenchScreen):
                 "Name the monitor and choose its scope, then press Save monitor."
             )
 
-    def _open_workspace(self) -> None:
-        self.session.use_workspace(self._folder.read())
-        self.refresh()
+    def _pick_workspace(self) -> None:
+        self._picker.begin(self.session.ws, self.session.folder)
+        self.pages.turn_to(self._picker)
+
+    def _open_workspace(self, ws: Any) -> None:
+        session = self.session
+
+        def change() -> None:
+            # Screens hold on to the workspace that they were made for.
+            del session.listeners[self._own_listeners :]
+            session.forms.clear()
+            self.screens.clear()
+            self.pages.keep_only(self._picker)
+            self.lasting.clear()
+            session.change_workspace(ws)
+            self.refresh()
+
+        if session.ws is None:
+            session.change_workspace(ws)
+            self.refresh()
+        elif ws.folder == session.ws.folder:
+            self.refresh()
+        elif any(getattr(screen, "unapplied", False) for screen in self.screens.values()):
+            self.notice.warn("A screen has unsaved changes.", {"Drop them": change, "Keep editing": bool})
+        else:
+            self._unless_unsaved(change) if session.saved or session.unapplied else change()

@@ -1,18 +1,21 @@
 """How results, rules and times read in the screens' tables."""
 
+import math
 from datetime import datetime
 
 from markupsafe import Markup
 
 from dqkit.checks.result import Result
-from dqkit.core.numbers import format_share, format_value
+from dqkit.core.numbers import Unit, format_share, format_value
 from dqkit.core.status import Status
 from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.profile_view import line_for
+from dqkit.render.columns import roughly
 from dqkit.render.look import SYMBOLS
 from dqkit.rules.base import Rule
 from dqkit.widgets.parts import badge, tag, two_lines
 from dqkit.widgets.parts.templates import macro, piece
+from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows, needs_history
 
 PENDING = Markup('<span class="dq-pending" aria-label="Loading"></span>')
 CYCLES = [("Hourly", "1h"), ("Daily", "1d"), ("Weekly", "1w"), ("Monthly", "1mo")]
@@ -44,6 +47,26 @@ def expected(rule: Rule) -> str:
     return rule.threshold.describe() if rule.threshold else "only measured"
 
 
+def expected_of(result: Result) -> Markup:
+    """A threshold on history with the numbers that it came to."""
+    unit, low, high = result.rule.unit, result.low, result.high
+    if unit in (Unit.COUNT, Unit.VIOLATIONS):
+        # Inwards, so that a count which failed never appears to lie inside.
+        low, high = low and max(math.ceil(low), 0), high and math.floor(high)
+    least, most = (end if end is None else roughly(end, unit) for end in (low, high))
+    if not needs_history(result.rule) or not (least or most):
+        return two_lines(short(expected(result.rule)))
+    ends = f"{least} to {most}" if least and most else f"at least {least}" if least else f"at most {most}"
+    return two_lines(ends, short(expected(result.rule)))
+
+
+def count_bad_rows(rows: BadRows) -> str:
+    count = "The first " * (rows.frame.height == MOST_BAD_ROWS) + f"{rows.frame.height:,}"
+    if rows.share_a_key:
+        return f"{count} rows that share their key"
+    return f"{count} bad row" + "s" * (rows.frame.height != 1)
+
+
 def verdict(status: Status, title: str, detail: object = "") -> Markup:
     return piece("verdict.html", status=status, symbol=SYMBOLS[status], title=title, detail=detail)
 
@@ -69,7 +92,10 @@ def distinct_cell(column: ColumnProfile) -> Markup:
 
 def values_cell(column: ColumnProfile) -> Markup:
     line = line_for(column)
-    return macro("values", line | {"top": line["top"][:3]}, template="profile_parts.html")
+    notes = (Markup('<div class="dq-note dq-warning">▲ {}</div>').format(note) for note in line["notes"])
+    return macro("values", line | {"top": line["top"][:3]}, template="profile_parts.html") + Markup().join(
+        notes
+    )
 
 
 def column_summary(column: ColumnProfile) -> Markup:

@@ -45,14 +45,15 @@ class ExploreScreen(BenchScreen):
         self._subject: Subject | None = None
         self._results: dict[int, Result] = {}
         self._suggested: Sequence[Rule] = ()
+        self._day_after_last: str | None = None
         self._most: int | None = _SUGGEST_FIRST
         self._about = Text(two_lines("Columns"))
         self.columns = Table(
             [
                 Col("Column", self._name_cell),
                 Col("Missing", self._profiled(cells.missing_cell), "72px", numeric=True),
-                Col("Distinct", self._profiled(cells.distinct_cell), "84px", numeric=True),
-                Col("Values", self._profiled(cells.values_cell), "38%"),
+                Col("Distinct", self._profiled(cells.distinct_cell), "76px", numeric=True, spare=True),
+                Col("Values", self._profiled(cells.values_cell), "42%"),
                 Col("", lambda _: action("+ Rule", "rule") if self.go else "", "64px", numeric=True),
             ],
             key=int,
@@ -60,7 +61,7 @@ class ExploreScreen(BenchScreen):
             search=self._name,
             placeholder="Filter columns",
             on_page=self._profile_page,
-            page_size=6,
+            page_size=12,
         )
         self.suggestions = Table(
             [
@@ -68,22 +69,29 @@ class ExploreScreen(BenchScreen):
                 Col("On this data", self._today, "124px"),
             ],
             on_tick=self._count_ticked,
+            on_page=self._count_ticked,
             search=lambda rule: rule.label,
             placeholder="Filter suggestions",
-            page_size=8,
+            page_size=12,
         )
         self._suggesting = Background(self.notice)
         self._add = self.button("Add rules", self._add_ticked, "primary")
         self._over = choice("", [_WHOLE])
         self._over.widget.observe(lambda _: self._suggest(), "value")
         self._wider = self.button("Suggest for all columns", self._suggest_for_all, "quiet")
+        self._again, self._left_out = (
+            self.button("Read again", self._read_again, "quiet"),
+            Text("", "dq-hint"),
+        )
         options = row(reveal(self._over.widget, False), reveal(self._wider, False))
         self._suggestions_card = card(
-            "Suggested rules", options, self._suggesting, self.suggestions,
+            "Suggested rules", options, self._suggesting, self.suggestions, self._left_out,
             hint="Each was tried on every row.", actions=[self._add],
         )  # fmt: skip
         self.show(
-            columns(card(self._about, self.columns), self._suggestions_card).add_class("dq-explore-columns")
+            columns(card(self._about, self.columns, actions=[self._again]), self._suggestions_card).add_class(
+                "dq-explore-columns"
+            )
         )
         self._count_ticked()
 
@@ -97,6 +105,7 @@ class ExploreScreen(BenchScreen):
         self._suggesting.forget()
         self.work.forget()
         self._clear("" if subject else NO_TABLE)
+        reveal(self._again, subject and not self.session.has_data_in_memory)
         if subject:
             first_page = range(self.columns.pager.size)
             self.work.run(
@@ -115,13 +124,17 @@ class ExploreScreen(BenchScreen):
         )
         return plural(len(data.schema), "column"), [{"Column": c.name, "Type": c.type} for c in first]
 
+    def _read_again(self) -> None:
+        self.session.forget_measurements()
+        self.refresh()
+
     def _clear(self, placeholder: object) -> None:
         self._suggested = ()
         reveal(self._suggestions_card, False)
         self._about.show(two_lines("Columns"))
         for table in (self.columns, self.suggestions):
             table.when_empty = placeholder
-            table.set_rows([])
+            table.start_over()
         self._count_ticked()
 
     def _failed(self, error: Exception) -> None:
@@ -136,6 +149,7 @@ class ExploreScreen(BenchScreen):
         self._subject, width = subject, len(subject.names)
         rows = next((each.rows for each in subject.profiles.values()), 0)
         about = [plural(rows, "row"), plural(width, "column"), subject.partition]
+        about += [f"read at {subject.read_at:%H:%M}"] * (not self.session.has_data_in_memory)
         about += ["≈ marks an estimate"] * any(each.approximate for each in subject.profiles.values())
         self._about.show(two_lines("Columns", " · ".join(filter(None, about))))
         reveal(self._suggestions_card)
@@ -174,16 +188,17 @@ class ExploreScreen(BenchScreen):
     def _suggest(self) -> None:
         if subject := self._subject:
             over, most = self._over.read(), self._most
-            self._suggesting.run(
-                lambda: (
-                    subject.suggest(most, over if over in subject.time_columns else None),
-                    subject.time_columns,
-                ),
-                lambda found: self._take(subject, *found),
-                "Looking for patterns…",
-            )
 
-    def _take(self, subject: Subject, found: Suggestions, time_columns: list[str]) -> None:
+            def look() -> Suggestions:
+                by = over if over in subject.time_columns else None
+                self._day_after_last = by and subject.day_after_last(by)
+                return subject.suggest(most, by)
+
+            self._suggesting.run(look, lambda found: self._take(subject, found), "Looking for patterns…")
+
+    def _take(self, subject: Subject, found: Suggestions) -> None:
+        time_columns, doubts = subject.time_columns, subject.doubts
+        self._left_out.show("No rule is suggested for some columns. " * bool(doubts) + " ".join(doubts[:3]))
         self._suggested, self._results = found, {id(result.rule): result for result in found.report}
         choices = (
             _WHOLE,
@@ -212,17 +227,28 @@ class ExploreScreen(BenchScreen):
         return badge(result.status)
 
     def _count_ticked(self) -> None:
-        count = len(self.suggestions.ticked)
+        count = len(self.suggestions.ticked_in_view)
         self._add.description, self._add.disabled = (
             f"Add {plural(count, 'rule') if count else 'rules'}",
             not count,
         )
 
     def _add_ticked(self) -> None:
-        added = self.session.rules.add(self.suggestions.ticked)
+        added, said = self.session.rules.add(self.suggestions.ticked_in_view), []
+        if over := self._over.read():
+            said.append(self._check_by_day(over))
         self._list_suggestions()
         shown = self.go("Rules") if self.go else self
-        shown.notice.done(
-            f"Added {plural(added, 'rule')}."
-            + " Click one to edit it, or to see its bad rows." * bool(self.go)
-        )
+        said += ["Click one to edit it, or to see its bad rows."] * bool(self.go)
+        shown.notice.done(" ".join(filter(None, [f"Added {plural(added, 'rule')}.", *said])))
+
+    def _check_by_day(self, column: str) -> str:
+        """Rules that were made for one day would mean nothing on the whole table."""
+        session, scope = self.session, self._subject and self._subject.daily_scopes.get(column)
+        if not scope or session.follows_time:
+            return ""
+        if session.saved or session.draft.get("scope"):
+            return f"They are for one day at a time, but the monitor's scope is not. Make it {scope}."
+        session.draft.update(scope=scope)
+        session.set_time(self._day_after_last)
+        return f"The monitor now checks one day at a time: {scope}."

@@ -10,6 +10,8 @@ from dqkit.core.secrets import expand, literal_secrets
 from dqkit.monitors import DataSource
 from dqkit.widgets.forms import Form
 from dqkit.widgets.parts import Screen, card, reveal, row
+from dqkit.widgets.questions import save_or_ask
+from dqkit.widgets.state.saving import Seen
 from dqkit.widgets.state.session import Session
 
 _HALF_TYPED = re.compile(r"\$(\{\w*)?")
@@ -30,16 +32,19 @@ class SourceEditor(Screen):
         buttons = row(
             self.button("Save source", self._save, "primary"),
             self.button("Test connection", self._test),
-            self.button("Cancel", lambda: reveal(self, False)),
+            self.button("Cancel", self._close),
         )
         hint = "Write a password as ${NAME}, and keep it in that environment variable."
         self.show(card("New source", self.form, self.notice, self.work, buttons, hint=hint))
         reveal(self, False)
 
     def begin(self) -> None:
-        self.form.load(None)
         self.notice.clear()
         reveal(self)
+
+    def _close(self) -> None:
+        self.form.load(None)
+        reveal(self, False)
 
     def _edited(self) -> None:
         self.work.forget()
@@ -51,19 +56,12 @@ class SourceEditor(Screen):
             self.work.run(lambda: _tested(source.connection), self.notice.done, "Connecting…")
 
     def _save(self) -> None:
-        if (source := self.form.submit()) is None:
-            return
-        if source.name in self._session.use_workspace().names(DataSource):
-            self.notice.warn(
-                f"There is a source {source.name!r} already.", {"Save over it": lambda: self._store(source)}
-            )
-        else:
-            self._store(source)
+        if source := self.form.submit():
+            save_or_ask(self.notice, self._session.use_workspace(), source, None, self._saved)
 
-    def _store(self, source: DataSource) -> None:
-        self._session.use_workspace().save(source)
+    def _saved(self, source: Seen) -> None:
         self._session.forget_measurements()
-        reveal(self, False)
+        self._close()
         self._on_saved(source.name)
 
 

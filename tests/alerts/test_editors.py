@@ -2,7 +2,7 @@ import dqkit as dq
 from dqkit import rules as r
 from dqkit.widgets.alerts import AlertsScreen, ContactsEditor, OutboxLog, ShiftsEditor, SubscriptionsEditor
 from tests.alerts.services import TOKEN
-from tests.widgets.driving import click, click_row, fill, labelled, markup, shown
+from tests.widgets.driving import answer, click, click_row, fill, labelled, markup, shown
 
 HOOK = dq.Subscription("webhook", url="${HOOK_URL}")
 
@@ -55,7 +55,7 @@ def test_contacts_are_saved_renamed_and_never_overwritten(desk):
     fill(editor, "Name", "finance")
     fill(editor, "Phone", "+1 202 555 0100")
     click(editor, "Add")
-    assert "changed elsewhere" in shown(editor) and desk.ws.contacts() == [theirs]
+    assert "There is a contact finance already" in shown(editor) and desk.ws.contacts() == [theirs]
     fill(editor, "Name", "ops")
     click(editor, "Add")
     click_row(editor.table, "ops")
@@ -94,3 +94,65 @@ def test_the_log_explains_a_failure_and_retries_it(desk, serve):
     click(screen, "Retry now")
     assert "1 alert arrived." in shown(screen) and "1 sent" in shown(OutboxLog(desk.ws, run.run_id))
     assert "raised no alert" in shown(OutboxLog(desk.ws, "another"))
+
+
+def staffed(ws):
+    ws.save(dq.Contact("ops", email="ops@example.com")), ws.save(dq.Contact("qa", email="qa@example.com"))
+    shift = dq.Shift("2026-03-02", "2026-03-03", "ops")
+    ws.save(dq.ShiftSchedule("rota", [shift, shift, shift.replace(primary="qa")], timezone="UTC"))
+    ws.save(dq.Monitor("orders", subscriptions=[dq.Subscription("email", to="shift:rota")]))
+    return ws
+
+
+def test_a_double_click_removes_one_shift_or_contact(desk):
+    ws = staffed(desk.ws)
+    ws.save(dq.Contact("idle", email="idle@example.com"))
+    for table in (ShiftsEditor(ws).table, ContactsEditor(ws).table):
+        key = table.key_of(table.rows[0])
+        table.act("remove", key), table.act("remove", key)
+    assert [each.primary for each in ws.shift_schedules()[0].shifts] == ["ops", "qa"]
+    assert ws.names(dq.Contact) == ["ops", "qa"]
+
+
+def test_a_renamed_contact_keeps_their_shifts_and_removing_one_in_use_asks(desk):
+    editor = ContactsEditor(ws := staffed(desk.ws))
+    click_row(editor.table, "ops"), fill(editor, "Name", "platform"), click(editor, "Apply")
+    assert "written into the schedule rota" in editor.notice.text
+    answer(editor, "Rename")
+    assert [each.primary for each in ws.shift_schedules()[0].shifts] == ["platform", "platform", "qa"]
+    click_row(editor.table, "qa", "remove")
+    assert "named by the schedule rota" in editor.notice.text and "qa" in ws.names(dq.Contact)
+
+
+def test_a_schedules_name_and_zone_are_edited_and_deleting_one_in_use_asks(desk):
+    editor = ShiftsEditor(ws := staffed(desk.ws))
+    click(editor, "Edit schedule"), fill(editor, "Time zone", "Asia/Tokyo"), fill(editor, "Name", "duty")
+    click(editor, "Save schedule"), answer(editor, "Rename")
+    assert [(each.name, each.timezone, len(each.shifts)) for each in ws.shift_schedules()] == [
+        ("duty", "Asia/Tokyo", 3)
+    ]
+    assert ws.monitor("orders").subscriptions[0].to == ("shift:duty",)
+    click(editor, "Delete schedule")
+    assert "named by the monitor orders" in editor.notice.text and ws.shift_schedules()
+
+
+def test_one_broken_file_hides_no_other_contact(desk):
+    (staffed(desk.ws).folder / "contacts" / "bad.yaml").write_text("email: 7")
+    editor = ContactsEditor(desk.ws)
+    assert "ops@example.com" in shown(editor) and "bad.yaml" in shown(editor)
+    click_row(editor.table, "qa", "remove")
+    assert "named by the schedule rota" in editor.notice.text
+
+
+def test_a_held_alert_past_its_time_can_be_sent(desk, serve):
+    service = serve("webhook")
+    desk.ws.clock = lambda: "2026-03-02 06:00Z"
+    desk.monitor(r.not_null("a"), subscriptions=[HOOK.replace(quiet_hours="05:00-07:00", timezone="UTC")])
+    desk.run(a=[1, None])
+    log = OutboxLog(desk.ws)
+    assert "1 held" in shown(log) and "dqkit watch" not in shown(log)
+    desk.ws.clock = lambda: "2026-03-02 09:00Z"
+    log.catch_up()
+    assert "dqkit watch" in shown(log)
+    click(log, "Retry now")
+    assert "1 alert arrived." in shown(log) and len(service.texts) == 1

@@ -5,7 +5,7 @@ import re
 
 import ipywidgets as w
 
-from dqkit.widgets.parts import Html, Text
+from dqkit.widgets.parts import Html, NoticeBar, Text
 
 
 def visible(widget):
@@ -47,3 +47,10 @@ def click_row(table, words, action="open"):
     """Click the first row whose cells hold the words."""
     row = next(row for row in table.matching if any(words in str(col.cell(row)) for col in table.cols))
     table.act(action, table.key_of(row))
+
+
+def answer(widget, label):
+    """Press a button in whichever notice on show offers it."""
+    bars = [each for each in visible(widget) if isinstance(each, NoticeBar) and f">{label}<" in each.value]
+    assert bars, f"No notice offers {label!r}. On show: {shown(widget)[:300]}"
+    bars[0].take(label)

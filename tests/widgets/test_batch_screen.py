@@ -5,7 +5,7 @@ import dqkit as dq
 from dqkit import rules as r
 from dqkit.widgets import BatchScreen
 from tests.servers import PASSWORD
-from tests.widgets.driving import click, click_row, fill, shown
+from tests.widgets.driving import answer, click, click_row, fill, shown
 from tests.widgets.shop import SCOPE
 
 
@@ -111,3 +111,77 @@ def test_a_postgres_source_is_added_and_browsed_by_its_comments(postgres_url, he
     screen.targets.tables.act("tick-all")
     screen.targets.fields.filter.value = "buyer"
     assert [field.column.name for field in screen.targets.fields.matching] == ["b"]
+
+
+@pytest.fixture
+def added(screen):
+    """Of three rules, orders had its own. refunds and shipments got theirs, and new monitors."""
+    plan(screen)
+    fill(screen, "Scope", SCOPE), click(screen, "Add the rules")
+    return screen
+
+
+def edit_elsewhere(ws, name, /, **fields):
+    monitor = ws.monitor(name)
+    return ws.save(monitor.replace(rules=[monitor.rules[0].replace(**fields)]))
+
+
+EDITS = [{"severity": "weak"}, {"name": "mine", "expect": "< 5"}, {"where": "order_id > 0"}]
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_detach_and_attach_keep_an_edit_from_elsewhere(added, shop, edit):
+    edited = edit_elsewhere(shop, "refunds", **edit)
+    click(added, "Detach")
+    assert shop.monitor("refunds").rules == () and added.notice.text.startswith("Detached 2 rules.")
+    click(added, "Attach")
+    assert (shop.monitor("refunds"), added.notice.text) == (edited, "Attached 2 rules.")
+
+
+def test_delete_asks_about_edited_rules_and_spares_those_that_it_did_not_add(added, shop):
+    before, edited = shop.monitor("orders"), edit_elsewhere(shop, "refunds", **EDITS[1])
+    click(added, "Delete")
+    assert len(shop.monitors()) == 3
+    answer(added, "Delete anyway")
+    assert shop.monitors() == [before]
+    assert "Deleted 2 rules and 2 monitors" in added.notice.text and "Left 1 rule" in added.notice.text
+    answer(added, "Undo")
+    assert shop.monitor("refunds") == edited
+
+
+def test_a_rule_that_is_written_after_a_detach_is_not_the_batchs(added, shop):
+    click(added, "Detach")
+    theirs = shop.save(shop.monitor("refunds").replace(rules=[r.not_null("customer_id", expect="< 9")]))
+    click(added, "Delete")
+    assert shop.monitor("refunds") == theirs and "Deleted 0 rules" in added.notice.text
+
+
+@pytest.mark.parametrize("own", [{"severity": "weak"}, {"enabled": False}])
+def test_a_weak_or_disabled_rule_is_not_having_it(screen, shop, own):
+    shop.save(shop.monitor("orders").replace(rules=[r.not_null("customer_id", **own)]))
+    plan(screen)
+    fill(screen, "Scope", SCOPE)
+    assert "3 new rules" in shown(screen)
+    click(screen, "Add the rules"), click(screen, "Delete")
+    assert shop.monitor("orders").rules == (r.not_null("customer_id", **own),)
+
+
+def test_a_hidden_row_is_spared_and_the_next_batch_starts_clean(added, shop):
+    added.results.table.filter.value = "refunds"
+    click(added, "Detach")
+    assert shop.monitor("shipments").rules and added.notice.text == "Detached 1 rule."
+    added.steps.choose("Properties"), fill(added, "Severity", "weak"), added.steps.choose("Test run")
+    assert (added.steps.chosen, added.notice.text) == ("Monitors", "Add the rules to their monitors first.")
+    click(added, "Add the rules")
+    assert len(added.results.table.matching) == 3
+    added.steps.choose("Template"), added.gallery.act("pick", "'duplicate_count_zero'")
+    assert added.targets.fields.filter.value == ""
+
+
+def test_a_broken_file_does_not_stop_a_batch_on_other_tables(screen, shop):
+    (shop.folder / "monitors" / "broken.yaml").write_text("rules: 7")
+    (shop.folder / "templates").mkdir()
+    (shop.folder / "templates" / "broken.yaml").write_text("query: [")
+    screen.refresh(), plan(screen)
+    fill(screen, "Scope", SCOPE), click(screen, "Add the rules")
+    assert shop.names(dq.Monitor) == ["broken", "orders", "refunds", "shipments"]

@@ -3,7 +3,7 @@ import pytest
 import dqkit as dq
 from dqkit.demo import nightly
 from dqkit.widgets.deadlines import DeadlinesScreen, TriggerPanel
-from tests.widgets.driving import click, click_row, fill, markup, shown
+from tests.widgets.driving import answer, click, click_row, fill, labelled, markup, shown
 
 
 @pytest.fixture
@@ -25,9 +25,10 @@ def test_a_new_baseline_takes_the_suggestion_and_reads_back_as_code(ws):
     click(screen, "Use this suggestion")
     code = screen.editor.code.text
     click(screen, "Save baseline")
+    assert "finance would lose finance_report, and be disabled." in shown(screen)
+    answer(screen, "Save anyway")
     assert eval(code).replace(timezone="UTC") == screen.baseline
     assert screen.baseline.tasks == ("finance_report", "campaign_lists")
-    assert "It took tasks from finance, marketing." in shown(screen)
     assert "<b>all</b>" not in markup(screen)
 
 
@@ -90,3 +91,84 @@ def test_a_recommended_trigger_is_attached_and_detached(ws):
     assert "Did you mean 'nightly/revenue'" in panel.notice.text
     click_row(panel.table, "load_orders", "detach")
     assert ws.monitor("orders").after == ()
+
+
+def test_what_the_editor_shows_is_saved(ws):
+    screen = DeadlinesScreen(ws)
+    click(screen, "Edit"), click(screen, "More options"), fill(screen, "Events that alert", [])
+    click(screen, "Add subscription"), fill(screen, "Recipients", ["ops@example.com"])
+    click(screen, "Save baseline")
+    assert (ws.baseline("finance").events, ws.baseline("finance").subscriptions[-1].to) == (
+        (),
+        ("ops@example.com",),
+    )
+
+
+def test_a_double_click_deletes_one_baseline_and_undo_spares_a_newer_one(ws):
+    screen, old = DeadlinesScreen(ws), ws.baseline("finance")
+    delete = labelled(screen, "Delete")
+    delete.click(), delete.click()
+    assert ws.names(dq.Baseline) == ["marketing"]
+    newer = ws.save(old.replace(due="09:00"))
+    answer(screen, "Undo")
+    assert ws.baseline("finance") == newer
+
+
+def test_enabling_says_first_which_baseline_it_would_disable(ws):
+    ws.save(ws.baseline("finance").replace(name="rival"))
+    screen = DeadlinesScreen(ws)
+    click_row(screen.table, "disabled"), click(screen, "Enable")
+    assert ws.baseline("rival").enabled and "rival would lose finance_report, and be disabled" in shown(
+        screen
+    )
+    answer(screen, "Enable anyway")
+    assert ws.baseline("finance").enabled and not ws.baseline("rival").enabled
+
+
+def test_a_renamed_baseline_keeps_its_past(ws):
+    ws.watch(once=True)
+    screen, before = DeadlinesScreen(ws), ws.instances("finance")
+    click(screen, "Edit"), fill(screen, "Name", "money"), click(screen, "Save baseline")
+    assert ws.names(dq.Baseline) == ["marketing", "money"] and ws.baseline("money").enabled
+    assert ws.instances("money").equals(before) and ws.events("money").height == 1
+    assert ws.changes(dq.Baseline, "money")[0].action == "created"
+
+
+def test_an_hourly_deadline_is_refused_on_a_daily_pipeline(ws):
+    screen = DeadlinesScreen(ws)
+    click(screen, "Edit"), fill(screen, "Deadline", ":45"), click(screen, "Save baseline")
+    assert ws.baseline("finance").due == "06:00" and "runs once a day" in screen.editor.notice.text
+
+
+def test_a_past_night_keeps_its_deadline_when_it_is_opened(ws):
+    ws.save(ws.baseline("finance").replace(due="02:40", margin="5m"))
+    ws.watch(once=True)
+    ws.clock = lambda: "2026-03-03 02:30Z"
+    ws.save(ws.baseline("finance").replace(due="40:00"))
+    screen = DeadlinesScreen(ws)
+    click_row(screen.table, "finance"), screen.detail.tabs.choose("cycles")
+    (listed,) = (
+        row for row in screen.detail.cycles.rows if row["cycle"].day == 2 and row["cycle"].month == 3
+    )
+    screen.detail.open_cycle(listed)
+    opened = screen.detail.forecast
+    assert (
+        (opened.status, f"{opened.alert_time:%H:%M}") == (listed["status"], "02:35") == ("breached", "02:35")
+    )
+
+
+def test_a_task_that_will_start_too_late_has_a_negative_margin(ws):
+    tasks = DeadlinesScreen(ws).detail.tasks
+    late = [row for row in tasks.rows if row["margin"] and row["start"] > row["latest_start"]]
+    assert any(row["margin"].total_seconds() > 0 for row in late)
+    assert {tasks.cols[-1].cell(row)[0] for row in late} == {"−"}
+
+
+def test_events_follow_the_time_and_a_note_is_for_one_event(ws):
+    ws.watch(once=True)
+    screen = DeadlinesScreen(ws)
+    screen.detail.tabs.choose("events")
+    fill(screen, "Note", "Busy"), click_row(screen.detail.events.table, "load_orders", "handle")
+    assert screen.detail.events.note.value == ""
+    screen.as_of.value = "2026-03-01 12:00"
+    assert "No events" in shown(screen)

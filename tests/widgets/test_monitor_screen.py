@@ -1,9 +1,12 @@
+from datetime import date
+
+import polars as pl
 import pytest
 
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.widgets import MonitorScreen
-from tests.widgets.driving import click, click_row, fill, labelled, shown
+from tests.widgets.driving import answer, click, click_row, fill, labelled, shown
 from tests.widgets.shop import SCOPE, shop_database
 
 
@@ -51,14 +54,14 @@ def test_a_mistake_saves_nothing(screen, shop):
 
 
 @pytest.mark.parametrize(
-    ("answer", "owner"), [("Save over it", "mine"), ("Load it, and drop my edits", "theirs")]
+    ("label", "owner"), [("Save over it", "mine"), ("Load it, and drop my edits", "theirs")]
 )
-def test_saving_over_a_changed_file_asks_first(screen, shop, answer, owner):
+def test_saving_over_a_changed_file_asks_first(screen, shop, label, owner):
     fill(screen, "Owner", "mine")
     shop.save(shop.monitor("orders").replace(owner="theirs"))
     click(screen, "Save monitor")
     assert shop.monitor("orders").owner == "theirs"
-    screen.notice.take(answer)
+    screen.notice.take(label)
     assert shop.monitor("orders").owner == screen.monitor.owner == owner
 
 
@@ -85,6 +88,8 @@ def test_a_test_run_tries_the_unsaved_monitor_at_the_chosen_time(screen, shop):
 def test_a_deleted_monitor_can_be_brought_back(screen, shop):
     before = shop.monitor("orders")
     click(screen, "Delete")
+    assert shop.monitors() == [before] and "Delete orders and its 6 rules?" in screen.notice.text
+    answer(screen, "Delete it")
     assert shop.monitors() == []
     screen.notice.take("Undo")
     assert shop.monitors() == [before] == [screen.monitor]
@@ -138,3 +143,53 @@ def test_an_edit_that_would_restart_the_history_says_so(screen):
     assert "history starts anew" not in shown(screen)
     fill(screen, "Scope", "order_date=$[yyyy-mm-dd-2]")
     assert "history starts anew" in shown(screen)
+
+
+def test_a_subscription_that_is_still_open_is_unsaved_and_is_saved_with_the_monitor(screen, shop):
+    click(screen, "Add subscription")
+    fill(screen, "Recipients", ["ops@example.com"])
+    assert screen.session.changed
+    click(screen, "Save monitor")
+    assert shop.monitor("orders").subscriptions == (dq.Subscription("email", to="ops@example.com"),)
+
+
+def test_a_subscription_that_is_half_filled_in_stops_the_save(screen, shop):
+    fill(screen, "Owner", "finance")
+    click(screen, "Add subscription"), fill(screen, "Channel", "slack"), click(screen, "Save monitor")
+    assert "Complete or cancel the subscription" in screen.notice.text
+    assert shop.monitor("orders").owner == "data-team"
+
+
+def test_save_over_it_asks_again_if_the_file_has_changed_once_more(screen, shop):
+    fill(screen, "Owner", "mine")
+    shop.save(shop.monitor("orders").replace(owner="theirs"))
+    click(screen, "Save monitor")
+    shop.save(shop.monitor("orders").replace(owner="newer"))
+    answer(screen, "Save over it")
+    assert shop.monitor("orders").owner == "newer" and "Nothing was saved" in screen.notice.text
+
+
+@pytest.mark.parametrize(
+    ("label", "names", "runs"), [("Rename it", ["sales"], 30), ("Save a copy", ["orders", "sales"], 0)]
+)
+def test_another_name_is_a_rename_with_history_or_a_copy(screen, shop, label, names, runs):
+    fill(screen, "Name", "sales"), fill(screen, "Owner", "finance"), click(screen, "Save monitor")
+    answer(screen, label)
+    assert (shop.names(dq.Monitor), len(shop.history("sales").periods)) == (names, runs)
+    assert [each.owner for each in shop.monitors()] == [*["data-team"] * (runs == 0), "finance"]
+
+
+def test_a_test_run_needs_no_save_and_no_workspace(here, people):
+    screen = MonitorScreen(people, [r.between("age", 0, 120)])
+    click(screen, "Test run")
+    assert "age is between 0 and 120" in shown(screen._report) and "140" in shown(screen._report)
+    assert list(here.iterdir()) == []
+
+
+@pytest.mark.parametrize("spelled", ["%Y-%m-%d", "%Y%m%d", "%Y-%m-%d 09:30:00"])
+def test_a_scope_is_offered_for_dates_that_are_text(spelled):
+    days = pl.date_range(date(2026, 3, 1), date(2026, 3, 3), eager=True).dt.strftime(spelled)
+    screen = MonitorScreen(pl.DataFrame({"the day": [*days, days[2], "unknown"]}))
+    ((scope, _),) = labelled(screen, "Scope").options
+    fill(screen, "Scope", scope)
+    assert "A run as of 2026-03-04" in shown(screen) and ": 2 rows." in shown(screen)

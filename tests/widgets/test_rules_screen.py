@@ -156,3 +156,74 @@ def test_explore_profiles_a_page_at_a_time_and_adds_the_ticked_suggestions():
     click(screen, "Add 1 rule")
     assert [rule.label for rule in screen.rules] == ["order_id is unique"]
     assert "order_id is unique" not in shown(screen.suggestions)
+
+
+def test_a_double_click_deletes_one_rule_even_among_equal_ones(people):
+    screen = RulesScreen(people, [RULES[0], *RULES])
+    table = screen.listing.table
+    key = table.key_of(table.rows[0])
+    table.act("delete", key), table.act("delete", key)
+    assert (screen.rules, screen.notice.text) == (RULES, "Deleted 1 rule.")
+    screen.notice.take("Undo")
+    assert screen.rules == [RULES[0], *RULES]
+
+
+def test_a_change_to_many_spares_the_ticked_rules_that_the_filter_hides(screen):
+    screen.listing.table.act("tick-all")
+    screen.listing.table.filter.value = "age"
+    assert "1 ticked, without 2 that the filter hides" in shown(screen)
+    delete = labelled(screen, "Delete")
+    delete.click(), delete.click()
+    assert (screen.rules, screen.notice.text) == ([RULES[0], RULES[2]], "Deleted 1 rule.")
+
+
+def test_a_filter_by_status_outlives_a_look_at_a_rule(screen):
+    screen.listing.table.filter.value = "critical"
+    click_row(screen.listing.table, "age is"), click(screen, "Cancel")
+    assert [each.item for each in screen.listing.table.matching] == RULES[:2]
+
+
+def test_dates_that_are_text_have_a_past_even_with_a_bad_one():
+    days = dq.demo.orders()["order_date"].cast(str).scatter(0, "unknown")
+    screen = RulesScreen(days.to_frame().to_pandas(), [r.row_count(expect=dq.Dynamic())])
+    click_row(screen.listing.table, "row count")
+    assert "Over 120 days" in shown(screen) and "passing range" in screen.editor.preview.figure.figure.spec
+
+
+def test_both_rules_of_a_template_are_previewed_the_worse_first():
+    orders, template = dq.demo.orders(), next(each for each in dq.templates.values() if each.also)
+    screen = RulesScreen(orders)
+    screen._start(template, "country")
+    few, many = (
+        dq.backtest(orders, rule, over="order_date").failures().height for rule in template.rules("country")
+    )
+    assert few < many and f"Would have raised {many} alerts" in shown(screen)
+    screen.editor.preview.tabs.choose("0")
+    assert f"Would have raised {few or 'no'} alert" in shown(screen)
+
+
+def test_a_mistake_in_a_filter_is_an_error_and_no_alert():
+    screen = RulesScreen(dq.demo.orders(), [r.row_count(expect=dq.Dynamic(), where="contry = 'DE'")])
+    click_row(screen.listing.table, "row count")
+    assert "Did you mean 'country'" in shown(screen) and "Would have raised" not in shown(screen)
+
+
+def test_duplicates_are_counted_in_words_that_agree(screen):
+    click_row(screen.listing.table, "id is unique")
+    assert "Extra copies 1" in shown(screen) and "2 rows that share their key" in shown(screen)
+
+
+def test_a_custom_template_needs_no_workspace_and_is_renamed_in_place(here, screen):
+    click(screen, "Add rule"), click(screen, "Custom templates")
+    fill(screen, "Name", "one"), fill(screen, "Query", "select 1"), click(screen, "Save template")
+    fill(screen, "Name", "uno"), click(screen, "Save template")
+    assert dq.Workspace("quality").names(dq.SqlTemplate) == ["uno"]
+
+
+def test_a_template_that_changed_elsewhere_is_not_replaced_unasked(shop):
+    shop.save(dq.SqlTemplate("one", "select 1"))
+    screen = RulesScreen(shop)
+    click(screen, "Add rule"), click(screen, "Custom templates"), click_row(screen.library.table, "one")
+    theirs = shop.save(dq.SqlTemplate("one", "select 2"))
+    fill(screen, "Query", "select 3"), click(screen, "Save template")
+    assert shop.load(dq.SqlTemplate, "one") == theirs and "changed elsewhere" in screen.notice.text

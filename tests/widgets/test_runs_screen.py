@@ -1,9 +1,13 @@
+import re
+
 import polars as pl
 import pytest
 
 import dqkit as dq
+from dqkit import rules as r
 from dqkit.widgets import RunsScreen
 from tests.widgets.driving import click, click_row, fill, markup, shown
+from tests.widgets.shop import NOW
 
 
 @pytest.fixture
@@ -116,3 +120,57 @@ def test_a_monitor_whose_file_is_broken_does_not_hide_the_others(shop):
 def test_it_needs_a_workspace(people):
     with pytest.raises(dq.DefinitionError, match="shows a workspace"):
         RunsScreen(people)
+
+
+def test_an_old_runs_rows_come_from_the_table_that_it_checked(screen, shop):
+    shop.save(shop.monitor("orders").replace(table="refunds"))
+    open_run(screen, "2026-03-02")
+    click(screen, "Read them from the table")
+    assert screen.detail.rows.rows.frame["email"].len() == 21
+
+
+def test_rows_that_were_not_kept_are_exported_whole(here):
+    ws = dq.Workspace("quality", clock=lambda: NOW)
+    pl.DataFrame({"n": range(500)}).write_parquet("n.parquet")
+    ws.save(dq.Monitor("n", table="n.parquet", rules=[r.between("n", 0, 49)]))
+    screen = RunsScreen(ws)
+    click(screen, "Run now"), click(screen, "Read them from the table"), click(screen, "Export")
+    assert pl.read_csv("problem-rows-2026-03-02.csv")["n"].to_list() == list(range(50, 500))
+
+
+def test_a_run_from_elsewhere_appears_by_itself_and_an_open_run_stays_open(screen, shop):
+    open_run(screen, "2026-03-02")
+    shop.run("orders")
+    screen.catch_up()
+    assert screen.pages.current is screen.detail and len(screen.runs.table.rows) == 2
+
+
+def test_a_disabled_monitor_is_not_passing_and_periods_are_in_their_own_zones(here):
+    ws = dq.Workspace("quality", clock=lambda: "2026-03-02 12:00Z")
+    for name, zone in {"east": "Asia/Shanghai", "west": "America/New_York"}.items():
+        ws.save(dq.Monitor(name, timezone=zone, rules=[r.not_null("a")]))
+        ws.run(name, data=pl.DataFrame({"a": [1]}))
+    ws.save(ws.monitor("west").replace(enabled=False))
+    screen = RunsScreen(ws)
+    assert "1 passing · 1 disabled" in shown(screen)
+    assert shown(screen.monitors).count("2026-03-02") == 2 and ":00" not in shown(screen.monitors)
+
+
+def test_the_heat_map_puts_failures_first_links_older_ones_and_shows_days_with_no_run(here):
+    ws = dq.Workspace("quality", clock=lambda: NOW)
+    rules = [r.between("a", -low, 100) for low in range(13)] + [r.not_null("a")]
+    ws.save(dq.Monitor("m", timezone="UTC", rules=rules))
+    for day, value in {"2026-01-05": None, "2026-02-27": None, "2026-03-01": 1}.items():
+        ws.run("m", day, data=pl.DataFrame({"a": [1, value]}))
+    heatmap = RunsScreen(ws).heatmap
+    assert re.findall(r'data-row="(\d+)"', heatmap.value)[0] == "13"
+    assert "2026-02-28: no run" in heatmap.value and "Also failed on ✕ 2026-01-05" in shown(heatmap)
+    heatmap.act(re.search(r'dq-badge[^>]*"(until:\d+)"', heatmap.value)[1])
+    assert "2026-01-05: critical" in heatmap.value and "Also failed on ✕ 2026-02-27" in shown(heatmap)
+
+
+def test_a_learned_rule_shows_its_numbers_and_explain_no_python(screen):
+    open_run(screen, "2026-02-20")
+    assert re.search(r"row count weak [\d,]+ [\d,]+ to [\d,]+ within the learned band", shown(screen))
+    click_row(screen.detail.results, "mean of amount"), click(screen, "Explain")
+    assert "to_polars" not in shown(screen)

@@ -7,7 +7,7 @@ import pytest
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.widgets.parts.base import descendants
-from tests.widgets.driving import click, click_row, fill, labelled, markup, shown
+from tests.widgets.driving import answer, click, click_row, fill, labelled, markup, shown
 
 SCREENS = ("Explore", "Rules", "Monitor", "Runs", "Batch", "Deadlines", "Alerts")
 
@@ -110,12 +110,12 @@ def test_what_is_saved_elsewhere_is_taken_up(shop):
     assert "1 rule" in shown(bench.go_to("Rules"))
 
 
-def test_saving_says_that_an_open_edit_is_not_in_it(shop):
+def test_saving_takes_in_the_rule_that_is_open(shop):
     bench = dq.workbench(shop)
     click_row(bench.go_to("Rules").listing.table, "amount is")
     fill(bench, "At most", "5")
     click(bench, "Save")
-    assert "not in it yet" in bench.notice.text and labelled(bench, "At most").value == "5"
+    assert r.between("amount", 0, 5) in shop.monitor("orders").rules and "Unsaved" not in shown(bench)
 
 
 def test_switching_screens_and_rules_adds_no_widgets(shop):
@@ -167,3 +167,126 @@ def test_a_dated_path_is_previewed_as_of_the_chosen_time(here, people):
     bench = dq.workbench("people_$[yyyymmdd-1].csv")
     fill(bench, "As of", "2026-03-02")
     assert "5 rows" in shown(bench) and bench.screens["Explore"].notice.text == ""
+
+
+@pytest.fixture
+def pair(shop):
+    """A workbench at the Monitor screen of orders, beside the monitor refunds."""
+    shop.save(dq.Monitor("refunds", source="shop", table="refunds", rules=[r.unique("order_id")]))
+    bench = dq.workbench(shop, monitor="orders")
+    bench.go_to("Monitor")
+    return bench
+
+
+def test_an_offer_ends_with_the_monitor_that_it_was_for(pair, shop):
+    fill(pair, "Owner", "mine")
+    shop.save(shop.monitor("orders").replace(owner="theirs"))
+    click(pair, "Save monitor")
+    assert "Unsaved" in shown(pair) and "Save over it" in shown(pair)
+    pair._monitors.write("refunds"), answer(pair, "Drop them")
+    assert "Save over it" not in shown(pair)
+
+
+def test_a_removed_subscription_cannot_be_undone_into_another_monitor(pair, shop):
+    editor = pair.screens["Monitor"].subscriptions
+    editor.change((dq.Subscription("email"),))
+    click_row(editor.table, "Email", "remove")
+    pair._monitors.write("refunds")
+    editor.notice.take("Undo")
+    assert pair.monitor == shop.monitor("refunds") and "Undo" not in shown(pair)
+
+
+def test_an_open_subscription_outlives_a_save_elsewhere_and_leaving_it_asks(pair, shop):
+    click(pair, "Add subscription"), fill(pair, "Recipients", ["ops"])
+    assert "There is no contact 'ops'" in shown(pair)
+    shop.save(shop.monitor("orders").replace(owner="theirs"))
+    shop.save(dq.Contact("ops", email="ops@example.com"))
+    pair.go_to("Rules"), pair.go_to("Monitor")
+    assert labelled(pair, "Recipients").value == ["ops"] and "There is no contact" not in shown(pair)
+    assert "Unsaved, and changed elsewhere" in shown(pair)
+    pair._monitors.write("refunds")
+    assert pair.monitor.name == "orders" and "unsaved changes" in pair.notice.text
+
+
+def test_saved_is_not_said_beside_unsaved(pair):
+    fill(pair, "Owner", "a"), click(pair, "Save")
+    assert "Saved orders" in shown(pair)
+    fill(pair, "Owner", "b")
+    assert "Saved" not in shown(pair)
+
+
+def test_the_undo_of_a_deleted_monitor_outlives_the_tab_and_spares_a_newer_one(pair, shop):
+    click(pair, "Delete"), answer(pair, "Delete it")
+    pair.tabs.choose("Runs")
+    newer = shop.save(dq.Monitor("orders", owner="newer"))
+    answer(pair, "Undo")
+    assert shop.monitor("orders") == newer and "left as it is" in shown(pair)
+
+
+def test_the_same_cell_finds_its_monitor_again_after_a_restart(here, people):
+    people.write_parquet("people.parquet")
+    bench = dq.workbench("people.parquet", [r.unique("id")])
+    click(bench, "Save as monitor"), click(bench, "Save monitor")
+    again = dq.workbench("./people.parquet")
+    assert again.monitor == bench.monitor and "Opened the monitor people" in shown(again)
+    other = dq.workbench("people.parquet", [r.not_null("name")])
+    assert (other.monitor.name, other.rules) == ("people_2", [r.not_null("name")])
+    answer(other, "Open the saved one"), answer(other, "Drop them")
+    assert other.rules == [r.unique("id")]
+
+
+@pytest.mark.parametrize("noticing", [lambda bench: bench.catch_up(), lambda bench: bench.go_to("Rules")])
+def test_a_file_that_is_fixed_on_disk_is_read_again(here, people, noticing):
+    people.write_csv("people.csv")
+    bench = dq.workbench("people.csv", [r.between("age", 0, 120)])
+    assert "1 critical" in shown(bench) and labelled(bench, "Check again")
+    people.filter(pl.col("age").is_between(0, 120)).write_csv("people.csv")
+    noticing(bench)
+    assert "1 passed" in shown(bench)
+
+
+def test_suggestions_for_each_day_give_the_monitor_that_scope():
+    bench = dq.workbench(dq.demo.orders().select("order_date", "amount"))
+    explore = bench.screens["Explore"]
+    explore._over.write("order_date")
+    explore._add.click()
+    assert bench.monitor.scope == "order_date=$[yyyy-mm-dd-1]" and "one day at a time" in shown(bench)
+    assert "error" not in shown(bench)
+
+
+def test_explore_says_why_it_passes_over_a_column(here):
+    (here / "a.csv").write_text("day,n,n\n01/02/2026,1,2\n03/04/2026,3,4\n")
+    explore = dq.workbench("a.csv").screens["Explore"]
+    assert "'day' holds" in shown(explore.columns) and "'n'" in shown(explore.columns)
+    assert "No rule is suggested for some columns" in shown(explore)
+
+
+def test_a_mistyped_workspace_is_not_made_and_another_can_be_opened(shop, people):
+    bench = dq.workbench(people)
+    bench.go_to("Runs")
+    fill(bench, "Workspace folder", "qualty"), click(bench, "Open workspace")
+    assert bench.workspace is None and not (shop.folder.parent / "qualty").exists()
+    answer(bench, "Make one there")
+    assert "No monitors yet" in shown(bench)
+    click(bench, "qualty"), fill(bench, "Workspace folder", "quality"), click(bench, "Open workspace")
+    assert bench.workspace.folder == shop.folder and "History of orders" in shown(bench)
+
+
+@pytest.mark.parametrize(("label", "rules"), [("Save them first", 5), ("Use the saved one", 6)])
+def test_a_run_says_that_it_does_not_see_unsaved_edits(shop, label, rules):
+    bench = dq.workbench(shop)
+    click_row(bench.go_to("Rules").listing.table, "mean of amount", "delete")
+    click(bench.go_to("Runs"), "Backfill")
+    assert "only what is saved is run" in shown(bench)
+    click(bench, "Run now")
+    assert shop.count_runs(kind="run") == 0
+    answer(bench, label)
+    assert shop.runs(kind="run")["rules"].to_list() == [rules]
+
+
+def test_one_monitors_time_does_not_carry_over_to_a_backfill_or_a_batch(shop):
+    bench = dq.workbench(shop)
+    fill(bench.go_to("Rules") and bench, "As of", "2026-02-11")
+    click(bench.go_to("Runs"), "Backfill")
+    assert labelled(bench, "Last run").value == "2026-03-02"
+    assert bench.go_to("Batch").results._as_of.at is None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from dqkit.alerts.subscription import CHANNELS
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from dqkit.workspace import Workspace
 
 Entry = Mapping[str, Any]
+_GRACE = timedelta(minutes=2)
 _TONES = {
     "sent": Status.PASSED,
     "partly sent": Status.WARNING,
@@ -26,6 +27,9 @@ _TONES = {
     "suppressed": Status.SKIPPED,
     "cancelled": Status.SKIPPED,
 }
+_NOBODY_SENDS = (
+    "Some alerts are past their time. They go out by themselves only while dqkit watch is running."
+)
 
 
 class OutboxLog(Screen):
@@ -36,20 +40,20 @@ class OutboxLog(Screen):
     def __init__(self, ws: "Workspace", run_id: str | None = None) -> None:
         super().__init__()
         self._ws, self._zone = ws, zone()
-        self._heading, self.message = Text(), Text()
+        self._heading, self.message, self._hint = Text(), Text(), Text(_NOBODY_SENDS, "dq-hint")
         self.table = Table(
             [
-                Col("Raised", lambda each: self._clock(each["created"]), "112px"),
+                Col("Raised", lambda each: self._clock(each["created"]), "112px", spare=True),
                 Col("Alert", lambda each: two_lines(each["title"], each["note"])),
                 Col("Goes to", lambda each: two_lines(CHANNELS[each["channel"]].label, each["to"]), "20%"),
-                Col("Delivery", self._delivery, "160px"),
+                Col("Delivery", self._delivery, "150px"),
             ],
             key=lambda each: each["id"],
             on_click=lambda each: self.message.show(message_bubble(each["text"])),
             search=lambda each: " ".join([_state(each), each["channel"], each["to"], each["text"]]),
         )
         self._retry = self.button("Retry now", self.retry, icon="refresh")
-        self.show(card(self._heading, self.table, self.message, actions=[self._retry]))
+        self.show(card(self._heading, self._hint, self.table, self.message, actions=[self._retry]))
         self.load(run_id)
 
     def load(self, run_id: str | None) -> None:
@@ -58,7 +62,10 @@ class OutboxLog(Screen):
         self.refresh()
 
     def refresh(self) -> None:
-        entries = self._ws.outbox(self.run_id).to_dicts()
+        entries, now = self._ws.outbox(self.run_id).to_dicts(), self._ws.now()
+        for each in entries:
+            each["late"] = each["due"] is not None and each["due"] + _GRACE < now
+        entries.sort(key=lambda each: not (each["late"] or _TONES[_state(each)].failed))
         self.table.when_empty = (
             empty("This run raised no alert", "The monitor's policy and subscriptions decide who is told.")
             if self.run_id
@@ -67,7 +74,10 @@ class OutboxLog(Screen):
         self.table.set_rows(entries)
         self._tally = " · ".join(f"{n:,} {state}" for state, n in Counter(map(_state, entries)).items())
         self._heading.show(two_lines("Alerts" if self.run_id else self.title, self._tally))
-        reveal(self._retry, any(each["state"] in ("pending", "failed") for each in entries))
+        reveal(self._retry, any(each["late"] or each["state"] in ("pending", "failed") for each in entries))
+        reveal(self._hint, any(each["late"] for each in entries))
+
+    catch_up = refresh
 
     def retry(self) -> None:
         self.work.run(self._ws.retry_alerts, self._retried, "Sending…")
@@ -86,6 +96,8 @@ class OutboxLog(Screen):
     def _delivery(self, entry: Entry) -> object:
         state, when = _state(entry), entry["due"] or entry["sent"]
         lead = {"held": "until ", "retrying": "next ", "pending": "due "}.get(state, "")
+        if entry["late"]:
+            return two_lines(badge(Status.WARNING, state.capitalize()), f"due since {self._clock(when)}")
         return two_lines(badge(_TONES[state], state.capitalize()), when and lead + self._clock(when))
 
     def _clock(self, at: datetime) -> str:

@@ -2,17 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING
+from zoneinfo import available_timezones
 
 from markupsafe import Markup
 
-from dqkit.alerting.sender import directory_of
 from dqkit.alerts import Contact, Shift, ShiftSchedule
-from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import zone
 from dqkit.widgets.alerts.list_editor import ListEditor
 from dqkit.widgets.forms import Form
-from dqkit.widgets.parts import Col, Tabs, Text, badge, card, empty, reveal, row, stack, tag, two_lines
+from dqkit.widgets.parts import (
+    ButtonsFor,
+    Col,
+    Tabs,
+    Text,
+    badge,
+    card,
+    empty,
+    reveal,
+    row,
+    stack,
+    tag,
+    two_lines,
+)
+from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.questions import ask_first, save_or_ask
+from dqkit.widgets.state.keyed import Keyed
+from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, save_as_seen, see_all, users_of
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -35,37 +52,51 @@ class ContactsEditor(ListEditor[Contact]):
             Col("Phone", lambda each: each.phone, "22%"),
         ]
         super().__init__(cols, empty("No contacts yet", "Add those who get email, text messages or calls."))
-        self._ws = ws
+        self._ws, self._broken = ws, Text("", "dq-problem")
+        self._seen: dict[str, Seen] = {}
         hint = "Subscriptions, owners and shifts refer to them by name."
-        self.show(card(self.title, self.table, self.panel, hint=hint, actions=[self.add_button]))
+        self.show(
+            card(self.title, self._broken, self.table, self.panel, hint=hint, actions=[self.add_button])
+        )
         self.refresh()
 
     def refresh(self) -> None:
-        with self.notice.catching():
-            if (saved := tuple(self._ws.contacts())) != self.items:
-                self.load(saved)
+        found, broken = see_all(self._ws, Contact)
+        self._seen = {each.name: each for each in found}
+        self._broken.show(" ".join(broken))
+        reveal(self.table, found or not broken)
+        self.load(each.definition for each in found)
+
+    catch_up = refresh
 
     def make_form(self, start: Contact | None) -> Form[Contact]:
-        return Form(Contact, start)
+        return Form(Contact, start, on_change=self.notice.clear)
 
-    def change(self, items: tuple[Contact, ...]) -> None:
-        before, names = {each.name: each for each in self.items}, [each.name for each in items]
-        changed = [each for each in items if each not in self.items]
-        if len(set(names)) < len(names):
-            raise DefinitionError(
-                "There is a contact of that name already. Choose another, or edit that one."
-            )
-        with self._ws.database.transaction():
-            on_disk = directory_of(self._ws).contacts
-            if any(on_disk.get(each.name) != before.get(each.name) for each in changed):
-                raise DefinitionError(
-                    "That contact has changed elsewhere. Cancel, and open this screen again."
-                )
-            for contact in changed:
-                self._ws.save(contact)
-            for name in before.keys() - set(names):
-                self._ws.delete(Contact, name)
-        self.load(items)
+    def put(self, old: Keyed[Contact] | None, new: Contact) -> None:
+        def saved(_stored: Seen) -> None:
+            self.cancel()
+            self.refresh()
+
+        seen = self._seen[old.item.name] if old else None
+        users = users_of(self._ws, seen.definition) if seen and seen.name != new.name else ""
+        effect = users and f"The new name will be written into {users} too."
+        ask_first(self.notice, effect, "Rename", lambda: save_or_ask(self.notice, self._ws, new, seen, saved))
+
+    def take_out(self, entry: Keyed[Contact]) -> None:
+        def restore() -> None:
+            put_back(self._ws, seen.definition)
+            self.refresh()
+
+        def remove() -> None:
+            delete_as_seen(self._ws, seen)
+            if entry == self._open:
+                self.cancel()
+            self.refresh()
+            self.notice.done(f"The contact {seen.name} was removed.", {"Undo": restore})
+
+        seen, users = self._seen[entry.item.name], users_of(self._ws, entry.item)
+        effect = users and f"{seen.name} is named by {users}, and would no longer be reached."
+        ask_first(self.notice, effect, "Remove anyway", remove)
 
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         return "", [{"Name": e.name, "Email": e.email or "", "Phone": e.phone or ""} for e in self.items]
@@ -79,79 +110,133 @@ class ShiftsEditor(ListEditor[Shift]):
         cols = [
             Col("From", lambda each: each.start),
             Col("To", lambda each: each.end),
-            Col("Repeats", lambda each: f"every {each.repeat}" if each.repeat else "no"),
+            Col("Repeats", lambda each: f"every {each.repeat}" if each.repeat else "no", spare=True),
             Col("Primary", lambda each: self._person(each.primary)),
             Col("Secondary", lambda each: self._person(each.secondary)),
         ]
         super().__init__(cols, empty("No shifts yet", "While nobody is on shift, the owner is told."))
-        self._ws, self._revision = ws, ""
+        self._ws, self._broken = ws, Text("", "dq-problem")
+        self._seen: Seen | None = None
+        self._named: Seen | None = None
+        """The schedule whose name and time zone are being edited, if it is not a new one."""
         self._contacts: list[str] = []
-        self.schedule: ShiftSchedule | None = None
-        self.tabs, self.week = Tabs({"": ""}, self.guarded(self.choose), "dq-segments"), Text()
+        self.tabs, self.week = Tabs({"": ""}, self.guarded(self._switch), "dq-segments"), Text()
         self.tabs.add_class("dq-grow")
-        self.naming = Form(ShiftSchedule, fields=["name", "timezone"])
-        buttons = row(self.button("Create", self.create, "primary"), self.button("Cancel", self._hide_naming))
-        self._naming = reveal(stack(self.naming, buttons, classes="dq-nested"), False)
+        zones = {"timezone": sorted(available_timezones())}
+        self.naming = Form(
+            ShiftSchedule, fields=["name", "timezone"], options=zones, on_change=self.notice.clear
+        )
+        self._save_naming = self.button("Create", self.save_schedule, "primary")
+        buttons = row(self._save_naming, self.button("Cancel", lambda: reveal(self._naming, False)))
+        self._naming, self._tools = (
+            reveal(stack(self.naming, buttons, classes="dq-nested"), False),
+            ButtonsFor(),
+        )
         self._nothing = Text(empty("No schedule yet", "Create one to send alerts to whoever is on duty."))
-        tools = row(self.tabs, self.button("Delete schedule", self.delete, "danger"), self.add_button)
+        tools = row(self.tabs, self._tools, self.add_button)
         self._body = stack(tools, self.week, self.table, self.panel)
-        creating = self.button("New schedule", lambda: reveal(self._naming), icon="plus")
+        creating = self.button("New schedule", lambda: self._name(None), icon="plus")
         hint = "Subscribe shift:NAME to reach whoever is on duty. Where shifts overlap, the lower one wins."
-        self.show(card(self.title, self._naming, self._nothing, self._body, hint=hint, actions=[creating]))
+        self.show(
+            card(
+                self.title,
+                self._broken,
+                self._naming,
+                self._nothing,
+                self._body,
+                hint=hint,
+                actions=[creating],
+            )
+        )
         self.refresh()
 
+    @property
+    def schedule(self) -> ShiftSchedule | None:
+        return self._seen.definition if self._seen else None
+
     def refresh(self) -> None:
-        with self.notice.catching():
-            self.choose(self.schedule.name if self.schedule else "")
+        self.choose(self._seen.name if self._seen else "")
+
+    catch_up = refresh
 
     def choose(self, name: str) -> None:
         """That schedule or, if it is gone, the first."""
-        names, self._contacts = self._ws.names(ShiftSchedule), self._ws.names(Contact)
-        reveal(self._body, names)
-        reveal(self._nothing, not names)
-        if not names:
-            self.schedule = None
-            self.load(())
-            return
-        name = name if name in names else names[0]
-        self.tabs.relabel({each: each for each in names})
-        self.tabs.highlight(name)
-        self._revision, saved = self._ws.revision(ShiftSchedule, name), self._ws.load(ShiftSchedule, name)
-        if saved != self.schedule:
-            self.schedule = saved
-            self.load(saved.shifts)
-        self.table.redraw()
-        self.week.show(self._coming_week(saved))
+        (found, broken), self._contacts = see_all(self._ws, ShiftSchedule), self._ws.names(Contact)
+        seen = next((each for each in found if each.name == name), found[0] if found else None)
+        self._broken.show(" ".join(broken))
+        reveal(self._body, found)
+        reveal(self._nothing, not found and not broken)
+        if self._seen and self._seen.name != (seen and seen.name):
+            self.drop()
+        self._seen = seen
+        self.load(seen.definition.shifts if seen else ())
+        if seen:
+            self._tools.offer(seen, lambda: self._tools_for(seen))
+            self.tabs.relabel({each.name: each.name for each in found})
+            self.tabs.highlight(seen.name)
+            self.week.show(self._coming_week(seen.definition))
 
-    def create(self) -> None:
+    def save_schedule(self) -> None:
+        def saved(stored: Seen) -> None:
+            reveal(self._naming, False)
+            self.naming.load(None)
+            # Under its new name it is the same schedule, and its open shift stays open.
+            if seen and self._seen and seen.name == self._seen.name:
+                self._seen = stored
+            self._switch(stored.name)
+
         if schedule := self.naming.submit():
-            if schedule.name in self._ws.names(ShiftSchedule):
-                raise DefinitionError(f"There is a schedule {schedule.name!r} already. Choose another name.")
-            self.choose(self._ws.save(schedule).name)
-            self._hide_naming()
+            seen = self._named
+            if seen and self._seen and _label(seen) == _label(self._seen):
+                seen, schedule = self._seen, schedule.replace(shifts=self._seen.definition.shifts)
+            users = users_of(self._ws, seen.definition) if seen and seen.name != schedule.name else ""
+            store = partial(save_or_ask, self.notice, self._ws, schedule, seen, saved)
+            ask_first(
+                self.notice, users and f"The new name will be written into {users} too.", "Rename", store
+            )
 
-    def delete(self) -> None:
-        if schedule := self.schedule:
-            self._ws.delete(schedule)
-            self.choose("")
-            undo = {"Undo": lambda: self.choose(self._ws.save(schedule, revision="").name)}
-            self.notice.done(f"{schedule.name} was deleted.", undo)
+    def delete(self, seen: Seen) -> None:
+        def restore() -> None:
+            put_back(self._ws, seen.definition)
+            self._switch(seen.name)
+
+        def remove() -> None:
+            delete_as_seen(self._ws, seen)
+            self.refresh()
+            self.notice.done(f"{seen.name} was deleted.", {"Undo": restore})
+
+        users = users_of(self._ws, seen.definition)
+        effect = users and f"{seen.name} is named by {users}, whose alerts would no longer reach its people."
+        ask_first(self.notice, effect, "Delete anyway", remove)
 
     def make_form(self, start: Shift | None) -> Form[Shift]:
         return Form(Shift, start, options=dict.fromkeys(["primary", "secondary"], self._contacts))
 
     def change(self, items: tuple[Shift, ...]) -> None:
-        if self.schedule:
-            self.choose(self._ws.save(self.schedule.replace(shifts=items), revision=self._revision).name)
-            self.cancel()
+        if seen := self._seen:
+            self.choose(save_as_seen(self._ws, seen.definition.replace(shifts=items), seen).name)
 
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         rows = [{"From": each.start, "To": each.end, "Primary": each.primary} for each in self.items]
         return self.schedule.name if self.schedule else "", rows
 
-    def _hide_naming(self) -> None:
-        self.naming.load(None)
-        reveal(self._naming, False)
+    def _switch(self, name: str) -> None:
+        if self._seen and self._seen.name != name:
+            self.tabs.highlight(self._seen.name)
+            self.unless_edited(lambda: self.choose(name))
+        else:
+            self.choose(name)
+
+    def _tools_for(self, seen: Seen) -> list[Widget]:
+        return [
+            self.button("Edit schedule", lambda: self._name(seen)),
+            self.button("Delete schedule", lambda: self.delete(seen), "danger"),
+        ]
+
+    def _name(self, seen: Seen | None) -> None:
+        self._named, self._save_naming.description = seen, "Save schedule" if seen else "Create"
+        self.naming.load(seen.definition if seen else None)
+        reveal(self._naming)
 
     def _person(self, name: str | None) -> object:
         if name is None or name in self._contacts:
@@ -165,3 +250,8 @@ class ShiftsEditor(ListEditor[Shift]):
             who = two_lines(shift.primary, shift.secondary) if shift else badge("warning", "Nobody")
             days.append(_DAY.format(f"{at:%a} {at.day}" if ahead else "Now", who))
         return _WEEK.format(f"On duty each day at {now:%H:%M} ({now.tzinfo})", Markup().join(days))
+
+
+def _label(seen: Seen) -> tuple[str, str | None]:
+    """What the schedule's own form shows of it. Its shifts may change while that is open."""
+    return seen.name, seen.definition.timezone

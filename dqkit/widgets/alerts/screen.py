@@ -30,5 +30,12 @@ class AlertsScreen(Screen):
             reveal(page, title == self.tabs.chosen)
         self._pages[self.tabs.chosen].refresh()
 
+    def catch_up(self) -> None:
+        self._pages[self.tabs.chosen].catch_up()
+
+    @property
+    def unapplied(self) -> bool:
+        return self.contacts.unapplied or self.shifts.unapplied
+
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         return self.outbox.still()

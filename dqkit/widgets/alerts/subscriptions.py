@@ -37,7 +37,10 @@ def message_bubble(text: str) -> Markup:
 
 
 class SubscriptionsEditor(ListEditor[Subscription]):
-    """Saves nothing itself. `subject` gives the monitor or baseline, for its owner and a preview."""
+    """Saves nothing itself. `subject` gives the monitor or baseline, for its owner and a preview.
+
+    `on_change` follows a change to the list, and `on_form` one to the open form.
+    """
 
     title = "Subscriptions"
     noun = "subscription"
@@ -48,13 +51,18 @@ class SubscriptionsEditor(ListEditor[Subscription]):
         *,
         ws: "Workspace | None" = None,
         on_change: Callable[[], object] | None = None,
+        on_form: Callable[[], object] = bool,
         subject: Callable[[], Any] = lambda: None,
         title: str = "Alerts",
         hint: str = "Who is told when something goes wrong, and how.",
     ) -> None:
-        cols = [Col("Channel", _channel, "20%"), Col("Goes to", _audience), Col("Limits", _limits, "38%")]
+        cols = [
+            Col("Channel", _channel, "20%"),
+            Col("Goes to", _audience),
+            Col("Limits", _limits, "38%", spare=True),
+        ]
         super().__init__(cols, empty("Nobody is alerted", "Add a subscription to be told of failures."))
-        self._ws, self._on_change, self._subject = ws, on_change, subject
+        self.ws, self._on_change, self._on_form, self._subject = ws, on_change, on_form, subject
         self.show(card(title, self.table, self.panel, hint=hint, actions=[self.add_button]))
         self.load(subscriptions)
 
@@ -67,20 +75,31 @@ class SubscriptionsEditor(ListEditor[Subscription]):
         if self._on_change:
             self._on_change()
 
-    def make_form(self, start: Subscription | None) -> Form[Subscription]:
-        self._people = directory_of(self._ws) if self._ws else Directory()
-        recipients = {
+    def refresh(self) -> None:
+        """Contacts may have been added since the form was opened."""
+        if self.form:
+            self.form.controls["to"].widget.offer(self._recipients())
+            self._show_preview(self.form.value)
+
+    def opened_or_closed(self) -> None:
+        self._on_form()
+
+    def _recipients(self) -> dict[str, str]:
+        self._people = directory_of(self.ws) if self.ws else Directory()
+        return {
             OWNER: "of the monitor or baseline",
             TASK_OWNER: "of the task",
             **{SHIFT + name: "whoever is on shift" for name in self._people.schedules},
             **{name: each.email or each.phone or "" for name, each in self._people.contacts.items()},
         }
+
+    def make_form(self, start: Subscription | None) -> Form[Subscription]:
         return Form(
             Subscription,
             start or {"channel": "email"},
             fields=_FIELDS,
             more=_MORE,
-            options={"to": recipients, "callback": list(CALLBACKS)},
+            options={"to": self._recipients(), "callback": list(CALLBACKS)},
             controls={"channel": choice("Channel", [(kind.label, name) for name, kind in CHANNELS.items()])},
             on_change=self.guarded(lambda: self._follow(self.form)),
         )
@@ -118,6 +137,7 @@ class SubscriptionsEditor(ListEditor[Subscription]):
                     "That is a secret. Put it in an environment variable, and type ${NAME} here."
                 )
         self._show_preview(form.value)
+        self._on_form()
 
     def _show_preview(self, subscription: Subscription | None) -> None:
         if subscription is None:
@@ -125,9 +145,7 @@ class SubscriptionsEditor(ListEditor[Subscription]):
             self.reach.show()
             return
         trial, subject = self._trial(subscription, sending=False)(), self._subject()
-        of_monitor = (
-            self._ws and isinstance(subject, Monitor) and self._ws.preview_alert(subject, subscription)
-        )
+        of_monitor = self.ws and isinstance(subject, Monitor) and self.ws.preview_alert(subject, subscription)
         self.preview.show(message_bubble(of_monitor or trial.text))
         if trial:
             self.reach.show(_BESIDE.format(badge("passed", "Ready"), repr(trial)))
@@ -137,7 +155,7 @@ class SubscriptionsEditor(ListEditor[Subscription]):
     def _trial(self, subscription: Subscription, sending: bool) -> Callable[[], Trial]:
         owner, now = (
             getattr(self._subject(), "owner", None),
-            self._ws.now() if self._ws else datetime.now(UTC),
+            self.ws.now() if self.ws else datetime.now(UTC),
         )
         return lambda: try_out(subscription, self._people, owner, now, sending=sending)
 

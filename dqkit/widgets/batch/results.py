@@ -1,13 +1,15 @@
 """A batch's rules, and what can be done with any selection of them."""
 
+from functools import partial
+
 from markupsafe import Markup
 
 from dqkit.checks.result import Result
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
-from dqkit.deadlines import Pipeline
 from dqkit.monitoring.batch import Batch, Placement, check_of
 from dqkit.monitors import Monitor, Run
+from dqkit.rules.base import Rule
 from dqkit.widgets import cells
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.forms import choice
@@ -26,7 +28,9 @@ from dqkit.widgets.parts import (
     tag,
     two_lines,
 )
+from dqkit.widgets.questions import ask_first
 from dqkit.widgets.state.code import monitors_code
+from dqkit.widgets.state.saving import put_back
 from dqkit.widgets.state.session import Session
 
 
@@ -38,7 +42,7 @@ class BatchResults(Slot):
         self._saved: dict[str, Monitor] = {}
         self._attached: set[str] = set()
         self._as_of, self.work, self.code, self._selection = (
-            AsOf(session),
+            AsOf(),
             Background(screen.notice),
             CodeView(),
             Text("", "dq-grow"),
@@ -49,27 +53,26 @@ class BatchResults(Slot):
                 Col(
                     "Rule",
                     lambda each: cells.rule_cell(
-                        each.rule, getattr(self._results.get(each.id), "message", None)
+                        each.current, getattr(self._results.get(each.id), "message", None)
                     ),
                 ),
                 Col("Monitor", self._monitor_cell, "34%"),
             ],
             key=lambda each: each.id,
             on_tick=self._ticked,
-            search=lambda each: f"{each.rule.label} {each.monitor.name}",
+            on_page=self._ticked,
+            search=lambda each: f"{each.current.label} {each.monitor.name}",
         )
         self._task = choice("", [])
         self._task_button = screen.button("Run after this task", self._attach_to_task)
         self._test = screen.button("Test run", self._test_run, "primary", "play")
-        self._bulk = row(
-            self._selection,
-            self._task.widget,
+        self._for_many = [
             self._task_button,
-            screen.button("Attach", lambda: self._did("Attached", self._chosen.attach())),
-            screen.button("Detach", lambda: self._did("Detached", self._chosen.detach())),
-            screen.button("Delete", self._delete, "danger"),
-            classes="dq-bulk",
-        )
+            screen.button("Attach", self._attach),
+            screen.button("Detach", self._detach),
+            screen.button("Delete", self._ask_to_delete, "danger"),
+        ]
+        self._bulk = row(self._selection, self._task.widget, *self._for_many, classes="dq-bulk")
         hint = "A test run sends no alerts, and is never a baseline."
         tested = card(
             "Try the ticked rules",
@@ -83,23 +86,24 @@ class BatchResults(Slot):
 
     def load(self, batch: Batch) -> None:
         self._batch, self._results = batch, {}
-        tasks = [f"{each.name}/{task.name}" for each in self._ws.load_all(Pipeline) for task in each.tasks]
+        self.work.forget()
+        pipelines = self._ws.pipelines()
+        tasks = [f"{each.name}/{task.name}" for each in pipelines for task in each.tasks]
         self._task.offer([(task, task) for task in tasks])
         reveal(self._task.widget, tasks)
         reveal(self._task_button, tasks)
-        self.table.set_rows(batch)
-        self._look_up()
+        self.table.start_over(batch)
+        self.look_up()
         self.table.tick(batch)
 
     @property
     def _chosen(self) -> Batch:
-        return Batch(self._ws, self.table.ticked)
+        return Batch(self._ws, self.table.ticked_in_view)
 
-    def _look_up(self) -> None:
+    def look_up(self) -> None:
         names = {each.monitor.name for each in self._batch}.intersection(self._ws.names(Monitor))
         saved = self._saved = {name: self._ws.monitor(name) for name in sorted(names)}
-        held = {(name, check_of(rule)) for name, monitor in saved.items() for rule in monitor.rules}
-        self._attached = {each.id for each in self._batch if (each.monitor.name, check_of(each.rule)) in held}
+        self._attached = {each.id for each in self._batch.attached()}
         self.code.set_code(monitors_code(list(saved.values())))
         self.table.redraw()
         self._session.tell()
@@ -113,43 +117,67 @@ class BatchResults(Slot):
 
     def _monitor_cell(self, each: Placement) -> Markup:
         detached = [tag("detached", Status.WARNING)] * (each.id not in self._attached)
+        detached += [tag("its own rule")] * each.was_there + [tag("edited")] * (each.current != each.rule)
         return two_lines(Markup(" ").join([each.monitor.name, *detached]), each.monitor.scope)
 
     def _ticked(self) -> None:
-        count = len(self.table.ticked)
-        self._selection.show(f"{count:,} ticked")
-        reveal(self._bulk, count)
-        self._test.disabled = not count
+        self._selection.show(self.table.count_ticked())
+        reveal(self._bulk, self.table.ticked)
+        for each in (self._test, *self._for_many):
+            each.disabled = not self.table.ticked_in_view
 
-    def _did(self, verb: str, batch: Batch) -> None:
-        self._look_up()
-        self._notice.done(f"{verb} {plural(len(batch), 'rule')}.")
+    def _attach(self) -> None:
+        chosen = self._chosen
+        before = len(chosen.attached())
+        added = len(chosen.attach().attached()) - before
+        self.look_up()
+        self._notice.done(f"Attached {plural(added, 'rule')}." if added else "They are all there already.")
+
+    def _detach(self) -> None:
+        chosen = self._chosen
+        held = _own(chosen.attached())
+        chosen.detach()
+        self.look_up()
+        self._notice.done(f"Detached {plural(len(held), 'rule')}.{_left_alone(chosen)}")
 
     def _attach_to_task(self) -> None:
         self._chosen.attach_to_tasks(self._task.read())
-        self._look_up()
+        self.look_up()
         self._notice.done(f"Their monitors now run after {self._task.read()}.")
 
-    def _delete(self) -> None:
-        chosen, whole = self._chosen, self._batch
-        gone = {each.id for each in chosen}
+    def _ask_to_delete(self, chosen: Batch | None = None) -> None:
+        chosen = self._chosen if chosen is None else chosen
+        self.look_up()
+        edited = sum(each.current != each.rule for each in _own(chosen))
+        effect = f"Edits were made to {edited:,} of them since, and would go too." if edited else ""
+        ask_first(self._notice, effect, "Delete anyway", partial(self._delete, chosen, _currents(chosen)))
 
-        monitors = self._saved
+    def _delete(self, chosen: Batch, asked_about: list[Rule]) -> None:
+        self.look_up()
+        if _currents(chosen) != asked_about:
+            self._ask_to_delete(chosen)
+            return
+        held, whole, monitors = _own(chosen.attached()), self._batch, self._saved
+        gone = {each.id for each in _own(chosen)}
 
         def restore() -> None:
-            for name in monitors.keys() - set(self._ws.names(Monitor)):
-                self._ws.save(monitors[name])
-            chosen.attach()
+            for name in deleted - set(self._ws.names(Monitor)):
+                put_back(self._ws, monitors[name])
+            held.attach()
             self.load(whole)
 
         chosen.delete()
+        deleted = monitors.keys() - set(self._ws.names(Monitor))
         self.load(whole.select(lambda each: each.id not in gone))
         self.table.tick([])
-        self._notice.done(f"Deleted {plural(len(chosen), 'rule')}.", {"Undo": restore})
+        emptied = f" and {plural(len(deleted), 'monitor')} with no other" * bool(deleted)
+        said = f"Deleted {plural(len(held), 'rule')}{emptied}.{_left_alone(chosen)}"
+        self._notice.done(said, {"Undo": restore} if gone else None)
 
     def _test_run(self) -> None:
         self._as_of.check()
-        chosen, at = self._chosen, self._session.at
+        self.look_up()
+        chosen, at = self._chosen, self._as_of.at
         names = list(dict.fromkeys(each.monitor.name for each in chosen))
 
         def run() -> list[Run]:
@@ -167,7 +195,7 @@ class BatchResults(Slot):
     def _take(self, chosen: Batch, runs: list[Run]) -> None:
         found = {(run.monitor, check_of(result.rule)): result for run in runs for result in run}
         self._results |= {
-            e.id: found[key] for e in chosen if (key := (e.monitor.name, check_of(e.rule))) in found
+            e.id: found[key] for e in chosen if (key := (e.monitor.name, check_of(e.current))) in found
         }
         self.table.redraw()
         if runs:
@@ -175,3 +203,16 @@ class BatchResults(Slot):
             ran = f"Ran {plural(len(runs), 'monitor')} as of {cells.when(runs[0].at)}"
             said = f"{ran}: {failed:,} of {plural(len(found), 'rule')} failed."
             (self._notice.warn if failed else self._notice.done)(said)
+
+
+def _own(batch: Batch) -> Batch:
+    return batch.select(lambda each: not each.was_there)
+
+
+def _currents(batch: Batch) -> list[Rule]:
+    return [each.current for each in batch]
+
+
+def _left_alone(batch: Batch) -> str:
+    count = len(batch) - len(_own(batch))
+    return f" Left {plural(count, 'rule')} that the batch did not add." * bool(count)

@@ -1,5 +1,6 @@
 """Moving through the five steps. Nothing is saved before the fourth is confirmed."""
 
+from functools import partial
 from typing import Any
 
 from markupsafe import Markup
@@ -9,7 +10,6 @@ from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.monitoring.batch import Batch, Placement
 from dqkit.monitors import Monitor
-from dqkit.rules.templates import SqlTemplate
 from dqkit.widgets import cells
 from dqkit.widgets.batch.results import BatchResults
 from dqkit.widgets.batch.targets import Targets
@@ -32,7 +32,7 @@ from dqkit.widgets.parts import (
     two_lines,
 )
 from dqkit.widgets.rules.form import RuleForm
-from dqkit.widgets.rules.gallery import AnyTemplate, Gallery, all_templates
+from dqkit.widgets.rules.gallery import AnyTemplate, Gallery, templates_of
 
 _STEPS = ("Template", "Properties", "Tables", "Monitors", "Test run")
 _TEMPLATE, _PROPERTIES, _TABLES, _MONITORS, _TEST = range(len(_STEPS))
@@ -42,12 +42,14 @@ _TYPING_PAUSE = 0.3
 class BatchScreen(BenchScreen):
     title = "Batch"
     needs_workspace = True
+    of_one_monitor = False
 
     def build(self) -> None:
         self.ws, self.step = self.session.use_workspace(), _TEMPLATE
         self.template: AnyTemplate | None = None
         self.batch: Batch | None = None
-        self._attached = False
+        self._attached: object = None
+        """What was asked for by the batch that the last step shows."""
         self.steps = Tabs(
             {name: name for name in _STEPS},
             self.guarded(lambda name: self.turn_to(_STEPS.index(name))),
@@ -93,7 +95,13 @@ class BatchScreen(BenchScreen):
 
     def refresh(self) -> None:
         if self.step == _TEMPLATE:
-            self.gallery.offer(all_templates(self.ws.load_all(SqlTemplate)))
+            self.gallery.offer(templates_of(self.ws))
+        elif self.step == _TEST:
+            self.results.look_up()
+
+    def catch_up(self) -> None:
+        if self.step == _TEST:
+            self.refresh()
 
     def turn_to(self, step: int) -> None:
         """Stops at the first step before it that is not complete."""
@@ -104,8 +112,7 @@ class BatchScreen(BenchScreen):
                 self.step += 1
         finally:
             self._show_step()
-        self.refresh()
-        if step == _MONITORS:
+            self.refresh()
             self._plan()
 
     def _leave(self) -> None:
@@ -117,7 +124,7 @@ class BatchScreen(BenchScreen):
             self.targets.load(self.template)
         elif self.step == _TABLES:
             self._choices = self.targets.choices
-        elif self.step == _MONITORS and not self._attached:
+        elif self.step == _MONITORS and self._attached != self._request():
             raise DefinitionError("Add the rules to their monitors first.")
 
     def _show_step(self) -> None:
@@ -129,7 +136,10 @@ class BatchScreen(BenchScreen):
         self._next.disabled = False
 
     def _pick(self, template: AnyTemplate) -> None:
-        self.template, self.form, self._attached = template, RuleForm(template, for_many=True), False
+        self.template, self.form, self._attached = template, RuleForm(template, for_many=True), None
+        self.targets.start_over()
+        self.plan.start_over()
+        self._suffix.write(None)
         self._form_place.show(self.form)
         self._form_title.show(two_lines(template.title, "These go for every rule of the batch."))
         self.turn_to(_PROPERTIES)
@@ -139,7 +149,8 @@ class BatchScreen(BenchScreen):
             self.turn_to(self.step + 1)
         elif batch := self.batch:
             self._next.disabled = True
-            self.work.run(batch.attach, self._added, "Saving…")
+            self.batch = None
+            self.work.run(batch.attach, partial(self._added, self._request()), "Saving…", self._not_added)
 
     def _plan(self) -> None:
         if self.step != _MONITORS or self.template is None:
@@ -147,11 +158,7 @@ class BatchScreen(BenchScreen):
         self.batch, self._next.disabled = None, True
         self.work.forget()
         if self.settings.value:
-            settings = {name: control.read() for name, control in self.settings.controls.items()}
-            template, options = self.template, self.form.options or {}
-            choices: dict[str, Any] = (
-                self._choices | settings | options | {"suffix": self._suffix.read() or ""}
-            )
+            template, choices = self.template, self._request()
             self.work.run(
                 lambda: self.ws.plan_template(template, **choices),
                 self._planned,
@@ -159,6 +166,14 @@ class BatchScreen(BenchScreen):
                 self._unplanned,
                 _TYPING_PAUSE,
             )
+
+    def _request(self) -> dict[str, Any]:
+        settings = {name: control.read() for name, control in self.settings.controls.items()}
+        return self._choices | settings | (self.form.options or {}) | {"suffix": self._suffix.read() or ""}
+
+    def _not_added(self, error: Exception) -> None:
+        self._plan()
+        self.notice.fail(error)
 
     def _unplanned(self, error: Exception) -> None:
         self._plan_title.show(two_lines("The plan"))
@@ -172,8 +187,8 @@ class BatchScreen(BenchScreen):
         if batch.skipped:
             self.notice.warn("\n".join(f"{table} is left out. {why}" for table, why in batch.skipped.items()))
 
-    def _added(self, batch: Batch) -> None:
-        self._attached = True
+    def _added(self, request: object, batch: Batch) -> None:
+        self._attached = request
         self.results.load(batch)
         self.turn_to(_TEST)
         self.notice.done(f"Saved: {_summary(batch)}.")

@@ -56,7 +56,7 @@ class Targets(Slot):
         self.fields = Table(
             [
                 Col("Field", lambda each: two_lines(each.column.name, cells.short(each.column.comment))),
-                Col("Type", lambda each: each.column.type.value, "84px"),
+                Col("Type", lambda each: each.column.type.value, "84px", spare=True),
                 Col("Table", lambda each: each.table, "32%"),
             ],
             key=lambda each: (each.table, each.column.name),
@@ -90,6 +90,11 @@ class Targets(Slot):
         if not tables:
             raise DefinitionError(f"Tick at least one {'field' if self._by_field else 'table'}.")
         return {"source": self._source.read(), "tables": tables}
+
+    def start_over(self) -> None:
+        """For another template. The ticked tables stay, in full view."""
+        self.tables.filter.value = ""
+        self.fields.start_over()
 
     def load(self, template: AnyTemplate) -> None:
         self._template = template

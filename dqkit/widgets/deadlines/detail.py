@@ -1,6 +1,6 @@
 """One baseline: its timeline, its past cycles, its events and its changes."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +41,8 @@ class BaselineDetail(Screen):
         super().__init__()
         self._ws = ws
         self.forecast: Forecast | None = None
+        self._shown: object = None
+        self._cycle: datetime | None = None
         self.tabs = Tabs(_PAGES, self.guarded(lambda _: self._turn()))
         self.figures, self.remarks, self.timeline, self.past = (
             Text(),
@@ -56,11 +58,11 @@ class BaselineDetail(Screen):
                     "30%",
                 ),
                 Col("State", lambda row: row["state"].replace("_", " ")),
-                Col("Usually", lambda row: row["usual"] and rounded(row["usual"]), numeric=True),
+                Col("Usually", lambda row: row["usual"] and rounded(row["usual"]), numeric=True, spare=True),
                 _clock("Start", "start"),
                 _clock("Finish", "finish"),
                 _clock("Latest start", "latest_start"),
-                Col("Margin", lambda row: signed(row["margin"]), numeric=True),
+                Col("Margin", lambda row: signed(_room_to_start(row)), numeric=True),
             ],
             key=lambda row: row["task"],
             search=lambda row: f"{row['task']} {row['state']}",
@@ -82,7 +84,7 @@ class BaselineDetail(Screen):
             [
                 Col("When", lambda change: f"{change.at.astimezone(self._zone):%Y-%m-%d %H:%M}", "150px"),
                 Col("What", lambda change: change.action, "90px"),
-                Col("By", lambda change: change.author, "110px"),
+                Col("By", lambda change: change.author, "110px", spare=True),
                 Col("Difference", lambda change: _DIFF.format(_changed_lines(change.diff))),
             ],
             page_size=5,
@@ -98,15 +100,18 @@ class BaselineDetail(Screen):
         self.show(self.tabs, *self._pages.values())
 
     def load(self, baseline: Baseline, now: str | None) -> None:
+        """A past cycle that is open stays open."""
+        same = self._shown == (baseline.name, now)
         self._baseline, self._now, self._zone = baseline, now, zone(baseline.timezone)
-        self._turn()
+        self._shown = baseline.name, now
+        self._turn(self._cycle if same else None)
 
     def open_cycle(self, row: Row) -> None:
         self.tabs.highlight("timeline")
         self._turn(row["cycle"])
 
     def _turn(self, cycle: datetime | None = None) -> None:
-        chosen, ws, baseline = self.tabs.chosen, self._ws, self._baseline
+        chosen, ws, baseline, self._cycle = self.tabs.chosen, self._ws, self._baseline, cycle
         for name, page in self._pages.items():
             reveal(page, name == chosen)
         self.work.forget()
@@ -118,7 +123,7 @@ class BaselineDetail(Screen):
                 partial(ws.instances, baseline, self._now), self._show_cycles, "Replaying…", self._failed
             )
         elif chosen == "events":
-            self.events.load(baseline)
+            self.events.load(baseline, self._now)
         elif chosen == "changes":
             self.changes.set_rows(reversed(ws.changes(Baseline, baseline.name)))
         else:
@@ -142,6 +147,13 @@ class BaselineDetail(Screen):
         self.notice.clear()
         self.past.show(by_cycle(self._baseline, instances).update_layout(title_text="", margin_t=12))
         self.cycles.set_rows(instances.reverse().to_dicts())
+
+
+def _room_to_start(task: Row) -> timedelta | None:
+    """How long before its latest start an unfinished task starts, or is forecast to."""
+    if task["margin"] is None or task["start"] is None:
+        return None
+    return timedelta(seconds=task["latest_start"].timestamp() - task["start"].timestamp())
 
 
 def _changed_lines(diff: str) -> str:

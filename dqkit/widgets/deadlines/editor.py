@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from dqkit.core.errors import DqError
+from dqkit.core.errors import DefinitionError, DqError
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.advice import Advice
 from dqkit.deadlines.clock import LAST_MINUTE, clock_of
@@ -29,7 +29,8 @@ from dqkit.widgets.parts import (
     stack,
     stats,
 )
-from dqkit.workspace import ChangedOnDisk
+from dqkit.widgets.questions import ask_first, save_or_ask
+from dqkit.widgets.state.saving import Seen
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -44,11 +45,11 @@ class BaselineEditor(Screen):
     title = "Baseline"
 
     def __init__(
-        self, ws: "Workspace", start: Baseline | None, on_close: Callable[[Baseline | None], object]
+        self, ws: "Workspace", seen: Seen | None, on_close: Callable[[Baseline | None], object]
     ) -> None:
         super().__init__()
-        self._ws, self._start, self._on_close = ws, start, on_close
-        self._revision = ws.revision(Baseline, start.name) if start else ""
+        self._ws, self._seen, self._on_close = ws, seen, on_close
+        start = seen.definition if seen else None
         names = ws.names(Pipeline)
         self.form = Form(
             Baseline,
@@ -99,22 +100,23 @@ class BaselineEditor(Screen):
         self.form.update(due=self._advice.due, margin=self._advice.margin)
         self._changed()
 
-    def save(self, overwrite: bool = False) -> None:
-        if (baseline := self.form.submit()) is None:
-            return
-        renamed = self._start is not None and self._start.name != baseline.name
-        try:
-            saved = self._ws.save(baseline, revision=None if overwrite else "" if renamed else self._revision)
-        except ChangedOnDisk:
-            same = self._start is not None and not renamed
-            question = "has changed on disk since it was opened" if same else "is already saved"
-            self.notice.warn(
-                f"A baseline {baseline.name} {question}.", {"Save over it": partial(self.save, True)}
-            )
-            return
-        if self._start and renamed:
-            self._ws.delete(self._start)
-        self._on_close(saved)
+    def refresh(self) -> None:
+        for each in self.alerts.values():
+            each.refresh()
+
+    def save(self) -> None:
+        for each in self.alerts.values():
+            if each.unapplied:
+                each.apply()
+            if each.unapplied:
+                raise DefinitionError("Complete or cancel the subscription that is open. Nothing was saved.")
+        if baseline := self.form.submit():
+            store = partial(save_or_ask, self.notice, self._ws, baseline, self._seen, self._saved)
+            effect = tasks_taken(self._ws, baseline, self._seen.name if self._seen else baseline.name)
+            ask_first(self.notice, effect, "Save anyway", store)
+
+    def _saved(self, stored: Seen) -> None:
+        self._on_close(stored.definition)
 
     def _alerts(self, field: str, hint: str) -> SubscriptionsEditor:
         def changed() -> None:
@@ -125,6 +127,7 @@ class BaselineEditor(Screen):
             self.form.draft.get(field),
             ws=self._ws,
             on_change=changed,
+            on_form=self.notice.clear,
             subject=lambda: self.baseline,
             title=str(Baseline.model_fields[field].title),
             hint=hint,
@@ -143,7 +146,7 @@ class BaselineEditor(Screen):
         # What is not filled in yet must not keep the estimate from showing.
         loosest = {"due": ":59" if pipeline.every == "1h" else clock_of(LAST_MINUTE)}
         sound = {name: value for name, value in draft.fields.items() if name not in draft.problems}
-        trial = Baseline.from_data(loosest | sound | {"name": self._start.name if self._start else "new"})
+        trial = Baseline.from_data(loosest | sound | {"name": self._seen.name if self._seen else "new"})
         self.work.run(
             partial(self._ws.suggest_deadline, trial), self._advise, "Reading the history…", self._failed
         )
@@ -171,3 +174,14 @@ class BaselineEditor(Screen):
     def _say(self, content: Markup, takeable: bool = False) -> None:
         self.estimate.show(content)
         reveal(self._take, takeable)
+
+
+def tasks_taken(ws: "Workspace", baseline: Baseline, saved_as: str) -> str:
+    """What saving it would do to the others, since a task belongs to one baseline. Empty if nothing."""
+    effects = []
+    for other in (each for each in ws.baselines() if each.name != saved_as):
+        shared = [name for name in other.tasks if name in baseline.tasks]
+        if shared and baseline.enabled and other.enabled and other.pipeline in (None, baseline.pipeline):
+            left = "" if len(shared) < len(other.tasks) else ", and be disabled"
+            effects.append(f"{other.name} would lose {short(', '.join(shared))}{left}.")
+    return " ".join(["A task belongs to one baseline.", *effects]) if effects else ""

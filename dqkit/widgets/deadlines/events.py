@@ -1,12 +1,13 @@
 """A pipeline's events, with the buttons that handle or ignore them."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 import ipywidgets as w
 from markupsafe import Markup
 
-from dqkit.core.periods import zone
+from dqkit.core.periods import moment, zone
 from dqkit.core.status import Status
 from dqkit.deadlines import Baseline
 from dqkit.pipelines.graphs import pipeline_of
@@ -31,6 +32,7 @@ class EventList(Screen):
         super().__init__()
         self._ws, self._zone = ws, ZoneInfo("UTC")
         self._baseline: Baseline | None = None
+        self._until: datetime | None = None
         self.pause = make(w.Text, description="Handling pauses alerts for", value="1h")
         self.note = make(w.Text, "dq-grow", description="Note", placeholder="What is being done")
         self._inputs = row(self.pause, self.note)
@@ -38,11 +40,11 @@ class EventList(Screen):
             [
                 Col("State", lambda event: badge(*_STATES[event["state"]]), "140px"),
                 Col("Event", lambda event: two_lines(event["message"], self._progress(event))),
-                Col("Least margin", lambda event: event["baseline"], "16%"),
-                Col("Raised", lambda event: self._time(event, "raised"), "120px"),
-                Col("", _actions, "140px", numeric=True),
+                Col("Least margin", lambda event: event["baseline"], "16%", spare=True),
+                Col("Raised", lambda event: self._time(event, "raised"), "110px", spare=True),
+                Col("", lambda event: "" if self._until else _actions(event), "124px", numeric=True),
             ],
-            key=lambda event: event["id"],
+            key=lambda event: (event["id"], event["state"]),
             actions={name: self.guarded(getattr(self, name)) for name in ("handle", "ignore", "reopen")},
             search=lambda event: f"{event['state']} {event['kind']} {event['message']}",
             when_empty=empty(
@@ -51,8 +53,12 @@ class EventList(Screen):
         )
         self.show(self.table, self._inputs)
 
-    def load(self, baseline: Baseline) -> None:
+    def load(self, baseline: Baseline, now: str | None = None) -> None:
+        """With `now`, those that had been raised by then, to look at."""
+        if self._baseline is None or self._baseline.name != baseline.name:
+            self.note.value = ""
         self._baseline, self._zone = baseline, zone(baseline.timezone)
+        self._until = moment(now, self._zone) if now else None
         self.refresh()
 
     def refresh(self) -> None:
@@ -60,15 +66,19 @@ class EventList(Screen):
             pipeline = pipeline_of(self._ws, self._baseline)
             covered = set(pipeline.upstream(self._baseline.tasks))
             events = [e for e in self._ws.events(pipeline=pipeline.name).to_dicts() if e["task"] in covered]
-            self.table.set_rows(events)
-            reveal(self._inputs, any(event["state"] == "new" for event in events))
+            if until := self._until:
+                events = [_as_of(each, until) for each in events if each["raised"] <= until]
+            self.table.set_rows(sorted(events, key=lambda each: -_STATES[each["state"]][0].failed))
+            reveal(self._inputs, not until and any(event["state"] == "new" for event in events))
 
     def handle(self, event: Event) -> None:
         self._ws.handle_event(event["id"], self.pause.value, self.note.value or None)
+        self.note.value = ""
         self.refresh()
 
     def ignore(self, event: Event) -> None:
         self._ws.ignore_event(event["id"], self.note.value or None)
+        self.note.value = ""
         self.refresh()
 
     def reopen(self, event: Event) -> None:
@@ -86,6 +96,11 @@ class EventList(Screen):
         if event["state"] == "recovered":
             parts.append(f"recovered {self._time(event, 'recovered')}")
         return " · ".join(filter(None, parts))
+
+
+def _as_of(event: Event, at: datetime) -> Event:
+    """When it was handled or ignored is not on record, but when it recovered is."""
+    return event | {"state": "new"} if event["recovered"] and event["recovered"] > at else event
 
 
 def _actions(event: Event) -> Markup:

@@ -1,6 +1,7 @@
 """The workbench's tab for baselines."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -10,15 +11,18 @@ import ipywidgets as w
 
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import moment, zone
+from dqkit.core.status import Status
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.forecast import Forecast
+from dqkit.deadlines.look import LOOKS_LIKE
 from dqkit.store.task_runs import last_start
 from dqkit.widgets.alerts import ShiftsEditor
 from dqkit.widgets.cells import short
 from dqkit.widgets.deadlines.cells import signed, status_badge
 from dqkit.widgets.deadlines.detail import BaselineDetail
-from dqkit.widgets.deadlines.editor import BaselineEditor
+from dqkit.widgets.deadlines.editor import BaselineEditor, tasks_taken
 from dqkit.widgets.parts import (
+    ButtonsFor,
     Col,
     Fold,
     Screen,
@@ -32,6 +36,9 @@ from dqkit.widgets.parts import (
     reveal,
     two_lines,
 )
+from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.questions import ask_first
+from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, save_as_seen, see
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -45,6 +52,12 @@ class Entry:
     baseline: Baseline | None = None
     forecast: Forecast | None = None
     problem: str = ""
+    revision: str = ""
+
+    @property
+    def urgency(self) -> int:
+        status = LOOKS_LIKE[self.forecast.status] if self.forecast else Status.ERROR if self.problem else None
+        return Status(status).rank if status and Status(status).failed else 0
 
     @property
     def about(self) -> str:
@@ -76,10 +89,10 @@ class DeadlinesScreen(Screen):
         self.as_of.observe(self.guarded(lambda _: self.refresh()), "value")
         self.table = Table(
             [
-                Col("Baseline", lambda entry: two_lines(entry.name, entry.about), "36%"),
-                Col("Status", lambda entry: entry.status),
+                Col("Baseline", lambda entry: two_lines(entry.name, entry.about), "32%"),
+                Col("Status", lambda entry: entry.status, "112px"),
                 Col("Finish", lambda entry: entry.clock("finish"), numeric=True),
-                Col("Alert time", lambda entry: entry.clock("alert_time"), numeric=True),
+                Col("Alert time", lambda entry: entry.clock("alert_time"), numeric=True, spare=True),
                 Col("Deadline", lambda entry: entry.clock("deadline"), numeric=True),
                 Col("Margin", lambda entry: signed(entry.forecast and entry.forecast.margin), numeric=True),
             ],
@@ -92,13 +105,8 @@ class DeadlinesScreen(Screen):
         self.detail, self._heading, self._editing = BaselineDetail(ws), Text(), Slot()
         self.editor: BaselineEditor | None = None
         self._new = self.button("New baseline", partial(self.edit, None), "primary", "plus")
-        self._switch = self.button("Disable", self.switch)
-        actions = [
-            self.button("Edit", lambda: self.edit(self.baseline)),
-            self._switch,
-            self.button("Delete", self.delete, "danger"),
-        ]
-        self._detail_card = reveal(card(self._heading, self.detail, actions=actions), False)
+        self._actions, self._stamp = ButtonsFor(), object()
+        self._detail_card = reveal(card(self._heading, self.detail, actions=[self._actions]), False)
         self._shifts = ShiftsEditor(ws)
         self._list = card(
             "Baselines",
@@ -115,8 +123,24 @@ class DeadlinesScreen(Screen):
         return self._ws.baseline(self._chosen)
 
     def refresh(self) -> None:
+        def show(entries: list[Entry]) -> None:
+            self._show_entries(entries)
+            self._offer_last_run(entries)
+
         self._shifts.refresh()
-        self.work.run(partial(self._read, self._now), self._show_entries, "Forecasting…")
+        if self.editor:
+            self.editor.refresh()
+        self._stamp = self._take_stamp()
+        self.work.run(partial(self._read, self._now), show, "Forecasting…")
+
+    def catch_up(self) -> None:
+        if self._stamp != (stamp := self._take_stamp()) and not self.work.busy:
+            self._stamp = stamp
+            self.work.run(partial(self._read, self._now), self._show_entries, "")
+
+    @property
+    def unapplied(self) -> bool:
+        return self.editor is not None or self._shifts.unapplied
 
     def choose(self, entry: Entry | None) -> None:
         self._chosen = entry.name if entry else ""
@@ -124,25 +148,38 @@ class DeadlinesScreen(Screen):
         reveal(self._detail_card, entry and entry.baseline and not self.editor)
         if entry and entry.baseline:
             self._heading.show(two_lines(entry.name, short(f"Waits for {', '.join(entry.baseline.tasks)}")))
-            self._switch.description = "Disable" if entry.baseline.enabled else "Enable"
+            seen = Seen(entry.baseline, entry.revision)
+            self._actions.offer(seen, lambda: self._actions_for(seen))
             self.detail.load(entry.baseline, self._now)
 
-    def edit(self, baseline: Baseline | None) -> None:
-        self.editor = BaselineEditor(self._ws, baseline, self._close_editor)
+    def edit(self, name: str | None) -> None:
+        seen = see(self._ws, Baseline, name) if name else None
+        self.editor = BaselineEditor(self._ws, seen, self._close_editor)
         self._editing.show(self.editor)
         reveal(self._detail_card, False)
         self._new.disabled = True
 
-    def switch(self) -> None:
-        self._ws.save(self.baseline.replace(enabled=not self.baseline.enabled))
-        self.refresh()
+    def switch(self, seen: Seen) -> None:
+        def store() -> None:
+            with self._acting():
+                save_as_seen(self._ws, switched, seen)
 
-    def delete(self) -> None:
-        self._ws.delete(deleted := self.baseline)
-        self.refresh()
-        self.notice.done(
-            f"Deleted {deleted.name}.", {"Undo": lambda: self._close_editor(self._ws.save(deleted))}
-        )
+        switched = seen.definition.replace(enabled=not seen.definition.enabled)
+        ask_first(self.notice, tasks_taken(self._ws, switched, seen.name), "Enable anyway", store)
+
+    def delete(self, seen: Seen) -> None:
+        def restore() -> None:
+            with self._acting():
+                put_back(self._ws, seen.definition)
+                self._chosen = seen.name
+
+        def undo() -> None:
+            effect = tasks_taken(self._ws, seen.definition, seen.name)
+            ask_first(self.notice, effect, "Put it back anyway", restore)
+
+        with self._acting():
+            delete_as_seen(self._ws, seen)
+        self.notice.done(f"Deleted {seen.name}.", {"Undo": undo})
 
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         return "", [
@@ -153,39 +190,47 @@ class DeadlinesScreen(Screen):
     def _now(self) -> str | None:
         return self.as_of.value.strip() or None
 
+    def _take_stamp(self) -> object:
+        """Forecasts of now move by the minute."""
+        revisions = {name: self._ws.revision(Baseline, name) for name in self._ws.names(Baseline)}
+        return revisions, self._now or self._ws.now().timestamp() // 60
+
+    def _actions_for(self, seen: Seen) -> list[Widget]:
+        return [
+            self.button("Edit", lambda: self.edit(seen.name)),
+            self.button("Disable" if seen.definition.enabled else "Enable", lambda: self.switch(seen)),
+            self.button("Delete", lambda: self.delete(seen), "danger"),
+        ]
+
+    @contextmanager
+    def _acting(self) -> Iterator[None]:
+        """The list is read in the background, and until then its buttons would be for what is gone."""
+        self._actions.offer(None)
+        try:
+            yield
+        finally:
+            self.refresh()
+
     def _close_editor(self, saved: Baseline | None) -> None:
         self.editor = None
         self._editing.show()
         if saved:
             self._chosen = saved.name
-            self.notice.done(self._saved_message(saved))
+            self.notice.done(f"Saved {saved.name}.")
         self.refresh()
-
-    def _saved_message(self, saved: Baseline) -> str:
-        others = (each.baseline for each in self.table.rows if each.name != saved.name and each.baseline)
-        losers = [
-            each.name
-            for each in others
-            if saved.enabled
-            and each.enabled
-            and each.pipeline == saved.pipeline
-            and set(each.tasks) & set(saved.tasks)
-        ]
-        return f"Saved {saved.name}." + (f" It took tasks from {', '.join(losers)}." if losers else "")
 
     def _read(self, now: str | None) -> list[Entry]:
         moment(now, zone())
         entries = []
         for name in self._ws.names(Baseline):
-            baseline = None
+            baseline, revision = None, ""
             try:
-                baseline = self._ws.baseline(name)
-                entries.append(
-                    Entry(name, baseline, self._ws.forecast(baseline, now) if baseline.enabled else None)
-                )
+                baseline, revision = see(self._ws, Baseline, name)
+                forecast = self._ws.forecast(baseline, now) if baseline.enabled else None
+                entries.append(Entry(name, baseline, forecast, revision=revision))
             except DefinitionError as error:
-                entries.append(Entry(name, baseline, problem=str(error)))
-        return entries
+                entries.append(Entry(name, baseline, problem=str(error), revision=revision))
+        return sorted(entries, key=lambda each: -each.urgency)
 
     def _show_entries(self, entries: list[Entry]) -> None:
         has_pipelines = bool(self._ws.names(Pipeline))
@@ -201,7 +246,6 @@ class DeadlinesScreen(Screen):
         self.choose(
             next((each for each in entries if each.name == self._chosen), entries[0] if entries else None)
         )
-        self._offer_last_run(entries)
 
     def _offer_last_run(self, entries: list[Entry]) -> None:
         """Where nothing has run for days, as in the demo, today's timeline is empty."""

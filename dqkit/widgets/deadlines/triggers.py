@@ -9,6 +9,7 @@ from markupsafe import Markup
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.monitors import Monitor
 from dqkit.widgets.parts import Col, Picker, Screen, Table, action, card, empty, reveal, row, tag, two_lines
+from dqkit.widgets.state.saving import save_as_seen, see
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -96,8 +97,9 @@ class TriggerPanel(Screen):
 
     def _save(self, change: Callable[[tuple[str, ...]], list[str]]) -> None:
         if self._monitor:
-            stored = self._ws.monitor(self._monitor)
-            self.load(saved := self._ws.save(stored.replace(after=change(stored.after))))
+            seen = see(self._ws, Monitor, self._monitor.name)
+            changed = seen.definition.replace(after=change(seen.definition.after))
+            self.load(saved := save_as_seen(self._ws, changed, seen).definition)
             if self._on_saved:
                 self._on_saved(saved)
 

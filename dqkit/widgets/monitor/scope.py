@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
 
 from markupsafe import Markup
 
@@ -16,7 +15,6 @@ from dqkit.widgets.parts import Background, NoticeBar, Slot, Text
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import Subject
 
-_DAY_BEFORE = "=$[yyyy-mm-dd-1]"
 _LINE = Markup('<div class="dq-notice dq-{}"><span>{}</span></div>')
 _CHECKS = Markup("A run as of {} checks <code>{}</code>: {}")
 _TYPING_PAUSE = 0.4
@@ -27,7 +25,7 @@ class _Found:
     subject: Subject
     count: Result
     scopes: Mapping[str, str]
-    newest: object
+    later: str | None
     failing: list[Result]
 
 
@@ -58,17 +56,17 @@ class ScopePreview(Slot):
         # Limits that were written for the whole table may not suit one partition of it.
         enabled = [rule for rule in self._session.rules if rule.enabled]
         tried = subject.check(enabled) if subject.is_cheap and subject.scope and count.value else []
-        columns = {name + _DAY_BEFORE: name for name in subject.time_columns}
+        columns = {scope: name for name, scope in subject.daily_scopes.items()}
         column = columns.get(subject.scope or "") if count.value == 0 and not self._session.at else None
         scopes, failing = dict.fromkeys(columns, "the day before"), [r for r in tried if r.status.failed]
-        return _Found(subject, count, scopes, column and subject.newest(column), failing)
+        return _Found(subject, count, scopes, column and subject.day_after_last(column), failing)
 
     def _take(self, found: _Found) -> None:
         self._offer(found.scopes)
         count, subject = found.count, found.subject
-        if isinstance(found.newest, date):
+        if found.later:
             # Yesterday is not in the data, so look at it as of the day after its last.
-            self._session.set_time(f"{found.newest + timedelta(days=1):%Y-%m-%d}")
+            self._session.set_time(found.later)
             self.refresh()
         elif count.value is None:
             self._failed(count.message)

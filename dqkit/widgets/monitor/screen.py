@@ -1,11 +1,13 @@
 """A monitor's settings, edited in place in the session's draft."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 from zoneinfo import available_timezones
 
 from markupsafe import Markup
 
 from dqkit.checks.presenting import as_html
+from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import plural
 from dqkit.monitors import DataSource, Monitor
 from dqkit.widgets import cells
@@ -19,10 +21,12 @@ from dqkit.widgets.monitor.policy import PolicyGrid
 from dqkit.widgets.monitor.scope import ScopePreview
 from dqkit.widgets.parts import Background, CodeView, Slot, Text, card, columns, reveal, row, stack
 from dqkit.widgets.parts.base import mark
+from dqkit.widgets.parts.notice import Offers
 from dqkit.widgets.sources import SourceEditor, refuse_pasted_secret
 from dqkit.widgets.state.code import monitors_code
+from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, see, users_of
 
-_RESTART = "Under another name, table, scope, cycle or time zone, the history starts anew."
+_RESTART = "Under another table, scope, cycle or time zone, the history starts anew."
 
 
 class MonitorScreen(BenchScreen):
@@ -52,8 +56,14 @@ class MonitorScreen(BenchScreen):
             lambda _: setattr(session, "folder", self._folder.read() or "quality"), "value"
         )
         self._delete = self.button("Delete", self._delete_monitor, "danger")
-        self._alerts, self._trigger, self._report, self.code = Slot(), Slot(), Text(), CodeView()
-        self._testing, self._as_of = Background(self.notice), AsOf(session, self.scope.refresh)
+        self._trigger, self._report, self.code = Slot(), Text(), CodeView()
+        self.subscriptions = SubscriptionsEditor(
+            subject=lambda: self.monitor,
+            on_change=lambda: self._set(subscriptions=self.subscriptions.subscriptions),
+            on_form=session.tell,
+        )
+        session.forms.append(self.subscriptions)
+        self._testing, self._as_of = Background(self.notice), AsOf.of_session(session, self.scope.refresh)
         self._test = self.button("Test run", self._test_run, icon="play")
         buttons = row(
             self._folder.widget,
@@ -72,12 +82,17 @@ class MonitorScreen(BenchScreen):
         )  # fmt: skip
         code = card("Code", self.code, hint="Running it rebuilds this monitor.")
         self.show(
-            self.source_editor, columns(settings, stack(policy, self._trigger)), self._alerts, test, code
+            self.source_editor,
+            columns(settings, stack(policy, self._trigger)),
+            self.subscriptions,
+            test,
+            code,
         )
 
     def refresh(self) -> None:
         session, ws = self.session, self.session.ws
         if self.form.draft is not session.draft:
+            self._testing.forget()
             self._report.show()
         source, names = session.draft.get("source"), ws.names(DataSource) if ws else []
         self.form.set_choices("source", [("None", None), *((name, name) for name in names)])
@@ -85,10 +100,11 @@ class MonitorScreen(BenchScreen):
         self.form.controls["table"].widget.placeholder = "The data given" if session.has_data else "A path"
         self.form.controls["timezone"].widget.placeholder = "This machine's"
         self.policy.load(session.draft.get("policy"))
-        if not self._alerts.children or bool(self._trigger.children) != bool(ws):
-            self._make_panels()
-        if self.subscriptions.subscriptions != (wanted := tuple(session.draft.get("subscriptions"))):
-            self.subscriptions.load(wanted)
+        if ws and not self._trigger.children:
+            self._trigger.show(TriggerPanel(ws, self._triggered))
+        self.subscriptions.ws = ws
+        self.subscriptions.load(session.draft.get("subscriptions"))
+        self.subscriptions.refresh()
         for panel in self._trigger.children:
             panel.load(session.saved)
         reveal(self._folder.widget, not ws)
@@ -102,21 +118,9 @@ class MonitorScreen(BenchScreen):
             self.rules
         )
 
-    def save(self, overwrite: bool = False) -> None:
+    def save(self, then: Callable[[], object] | None = None) -> None:
         self.form.submit()
-        super().save(overwrite)
-
-    def _make_panels(self) -> None:
-        """Made again once there is a workspace, which has the contacts and the pipelines."""
-        ws = self.session.ws
-        self.subscriptions = SubscriptionsEditor(
-            ws=ws,
-            subject=lambda: self.monitor,
-            on_change=lambda: self._set(subscriptions=self.subscriptions.subscriptions),
-        )
-        self._alerts.show(self.subscriptions)
-        if ws:
-            self._trigger.show(TriggerPanel(ws, self._triggered))
+        super().save(then)
 
     def _triggered(self, stored: Monitor) -> None:
         self.session.take_trigger(stored)
@@ -156,10 +160,8 @@ class MonitorScreen(BenchScreen):
         self._as_of.check()
         self.form.submit()
         session, monitor = self.session, self.monitor
-        if monitor is None or session.ws is None:
-            self.notice.warn(
-                "Save the monitor first." if monitor else "Correct the monitor's settings first."
-            )
+        if monitor is None:
+            self.notice.warn("Correct the monitor's settings first.")
             return
         ws, at, data = (
             session.ws,
@@ -169,20 +171,45 @@ class MonitorScreen(BenchScreen):
         self._report.show()
         mark(self._report, "dq-stale", False)
 
+        subject = session.subject
+        if ws is None and subject is None:
+            raise DefinitionError("Choose a table first.")
+
         def report() -> Markup:
+            if ws is None:
+                assert subject is not None
+                return Markup(subject.report(monitor.rules, monitor.policy))
             return Markup(as_html(ws.test_run(monitor, at, data=data), peek=True, most_passing=10))
 
         self._testing.run(lambda: session.home.do(report), self._report.show, "Running…")
 
     def _delete_monitor(self) -> None:
-        ws, saved = self.session.use_workspace(), self.session.saved
-        assert saved is not None
-        saved = ws.monitor(saved)
+        session, ws = self.session, self.session.use_workspace()
+        assert session.saved is not None
+        seen = see(ws, Monitor, name := session.saved.name)
+        saved, users = seen.definition, users_of(ws, seen.definition)
+        effects: list[Any] = [
+            f"Delete {name} and its {plural(len(saved.rules), 'rule')}? Its history is kept.",
+            saved.after and f"Nothing will be checked after {', '.join(saved.after)}.",
+            users and f"It is named by {users}.",
+            session.is_behind and "Its file holds changes that are not shown here.",
+            session.changed and "Your unsaved changes go too.",
+        ]
+        offers: Offers = {"Delete it": lambda: self._remove(seen), "Keep it": bool}
+        self.notice.warn(" ".join(filter(None, effects)), offers)
+
+    def _remove(self, seen: Seen) -> None:
+        ws, saved = self.session.use_workspace(), seen.definition
 
         def restore() -> None:
-            ws.save(saved, revision="")
-            self.open_monitor(saved.name)
+            put_back(ws, saved)
+            if self.session.changed:
+                self.session.tell()
+                self.lasting.done(f"{saved.name} is back.")
+            else:
+                self.session.open(saved.name)
+                self.go("Monitor") if self.go else self.refresh()
 
-        ws.delete(saved)
+        delete_as_seen(ws, seen)
         self.open_monitor(None)
-        self.notice.done(f"Deleted {saved.name}. Its history is kept.", {"Undo": restore})
+        self.lasting.done(f"Deleted {saved.name}. Its history is kept.", {"Undo": restore})

@@ -4,7 +4,7 @@ from dqkit.widgets.parts.background import Background
 from dqkit.widgets.parts.base import discard, make, reveal
 from dqkit.widgets.parts.code import CodeView
 from dqkit.widgets.parts.figure import Figure
-from dqkit.widgets.parts.layout import Fold, Pages, Slot, button, card, columns, row, stack
+from dqkit.widgets.parts.layout import ButtonsFor, Fold, Pages, Slot, button, card, columns, row, stack
 from dqkit.widgets.parts.markup import Html, Tabs, Text, action, badge, empty, stats, tag, two_lines
 from dqkit.widgets.parts.notice import NoticeBar
 from dqkit.widgets.parts.picker import Picker
@@ -13,6 +13,7 @@ from dqkit.widgets.parts.table import Col, FrameTable, Table
 
 __all__ = [
     "Background",
+    "ButtonsFor",
     "CodeView",
     "Col",
     "Figure",

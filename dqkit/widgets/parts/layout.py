@@ -32,8 +32,14 @@ def card(title: str | Text, *children: Widget, hint: str = "", actions: Iterable
 
 
 def button(label: str, on_click: Callable[[], object], look: Look = "plain", icon: str = "") -> Widget:
+    """A click that arrives after the button was disabled, hidden or closed does nothing."""
+
+    def clicked(_button: Widget) -> None:
+        if made.comm is not None and not made.disabled and "dq-hidden" not in made._dom_classes:
+            on_click()
+
     made = make(w.Button, f"dq-button dq-{look}", description=label, icon=icon)
-    made.on_click(lambda _: on_click())
+    made.on_click(clicked)
     return made
 
 
@@ -49,6 +55,19 @@ class Slot(w.Box):  # type: ignore[misc]
         dropped, self.children = [child for child in self.children if child not in children], children
         for child in dropped:
             discard(child)
+
+
+class ButtonsFor(Slot):
+    """Buttons that are made anew for each thing that they act on, so a late click cannot reach the next."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._subject: object = None
+
+    def offer(self, subject: object, buttons: Callable[[], Iterable[Widget]] = list) -> None:
+        if subject != self._subject:
+            self._subject = subject
+            self.show(*([row(*buttons())] if subject else []))
 
 
 class Fold(Slot):
@@ -79,6 +98,10 @@ class Pages(Slot):
     @property
     def pages(self) -> tuple[Widget, ...]:
         return self.children[1:]
+
+    def keep_only(self, page: Widget) -> None:
+        self.turn_to(page)
+        self.show(self._anchor, page)
 
     def turn_to(self, page: Widget) -> None:
         if self.current not in (None, page):

@@ -1,16 +1,19 @@
 """The root of anything that can be shown alone."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from markupsafe import Markup
 
+from dqkit.core.errors import DqError
 from dqkit.render.html import render, style
 from dqkit.widgets.parts.background import Background
 from dqkit.widgets.parts.base import Widget, asset, descendants, shared
 from dqkit.widgets.parts.layout import Look, Slot, button
 from dqkit.widgets.parts.markup import Text
 from dqkit.widgets.parts.notice import NoticeBar
+from dqkit.widgets.parts.pulse import Pulse
 from dqkit.widgets.parts.templates import piece
 
 MOST_STILL_ROWS = 15
@@ -57,6 +60,9 @@ class Screen(Slot):
     def refresh(self) -> None:
         """Read again what may have changed elsewhere. The workbench calls it when the screen comes up."""
 
+    def catch_up(self) -> None:
+        """Show what has changed elsewhere, without moving the user. It is cheap if nothing has."""
+
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         """A line and a few rows for a saved notebook to show in the widget's place."""
         return "", []
@@ -70,8 +76,15 @@ class Screen(Slot):
         """Two outputs, of which CSS shows one: JupyterLab has no fallback for a widget with no kernel."""
         from IPython.display import display
 
+        if not any(isinstance(child, Pulse) for child in self.children):
+            self.children += (Pulse(self._beat),)
         for bundle in ({"text/html": self._repr_html_()}, self._repr_mimebundle_()):
             display(bundle, raw=True)  # type: ignore[no-untyped-call]
+
+    def _beat(self) -> None:
+        # Nobody asked, so nobody is interrupted. The next click meets the same error, and shows it.
+        with suppress(DqError, OSError):
+            self.catch_up()
 
     def __repr__(self) -> str:
         return f"<{self.title}>"

@@ -17,10 +17,13 @@ _MOST_COLUMNS = 40
 
 @dataclass(frozen=True)
 class Col:
+    """A `spare` column is left out in a narrow pane."""
+
     title: str
     cell: Callable[[Any], object]
     width: str = ""
     numeric: bool = False
+    spare: bool = False
 
 
 @dataclass
@@ -85,6 +88,11 @@ class Table(Slot):
         self._match()
         self.redraw()
 
+    def start_over(self, rows: Iterable[Any] = ()) -> None:
+        """Rows of another subject, to which the filter, the ticks and the page do not apply."""
+        self._ticked, self._current, self.pager.page, self.filter.value = set(), None, 0, ""
+        self.set_rows(rows)
+
     def key_of(self, row: Any) -> str:
         # Keys pass through an HTML attribute, which would change line breaks and NULs.
         return ascii(self._key(row))
@@ -92,6 +100,15 @@ class Table(Slot):
     @property
     def ticked(self) -> list[Any]:
         return [row for row in self.rows if self.key_of(row) in self._ticked]
+
+    @property
+    def ticked_in_view(self) -> list[Any]:
+        """Without those that the filter hides, which a change to many rows must not reach."""
+        return [row for row in self.matching if self.key_of(row) in self._ticked]
+
+    def count_ticked(self) -> str:
+        shown, hidden = len(self.ticked_in_view), len(self.ticked) - len(self.ticked_in_view)
+        return f"{shown:,} ticked" + f", without {hidden:,} that the filter hides" * bool(hidden)
 
     @property
     def on_screen(self) -> Sequence[Any]:

@@ -28,12 +28,16 @@ from dqkit.widgets.state.session import Session
 class RuleEditor(Slot):
     """`on_done` gets the rules that were made, or none if the edit was cancelled."""
 
+    noun = "rule"
+
     def __init__(self, session: Session, notice: NoticeBar, on_done: Callable[[list[Rule]], object]) -> None:
         self._session, self._on_done = session, on_done
         self.form: RuleForm | None = None
+        self.unapplied = False
+        session.forms.append(self)
         self.preview = Preview(session, notice)
         self._title, self._place, self._code = Text(), Slot(), Text("", "dq-call")
-        self._apply = button("Apply", self._submit, "primary")
+        self._apply = button("Apply", self.apply, "primary")
         buttons = row(self._apply, button("Cancel", lambda: self._finish([])))
         self._column, self._profiling = Text("", "dq-panel"), Background(notice).add_class("dq-hidden")
         form = stack(card(self._title, self._place, buttons), self._column, self._profiling)
@@ -58,10 +62,10 @@ class RuleEditor(Slot):
 
     def changed(self) -> None:
         rules = self.form.rules if self.form else []
-        self.preview.try_rule(rules[0] if rules else None)
+        self.preview.try_rules(rules)
         self._describe(self.form.column if self.form else None)
         self._code.show("\n".join(map(repr, rules))[:2_000])
-        self._set_unapplied(rules != [self._original])
+        self._set_unapplied(bool(self.form) and rules != [self._original])
 
     def _describe(self, column: str | None) -> None:
         """What the column holds, to write the rule from."""
@@ -87,16 +91,20 @@ class RuleEditor(Slot):
             )
 
     def _set_unapplied(self, unapplied: bool) -> None:
-        if unapplied != self._session.unapplied:
-            self._session.unapplied = unapplied
+        if unapplied != self.unapplied:
+            self.unapplied = unapplied
             self._session.tell()
 
-    def _submit(self) -> None:
+    def drop(self) -> None:
+        self.form, self.unapplied = None, False
+        self.preview.work.forget()
+
+    def apply(self) -> None:
         if self.form and (rules := self.form.submit()):
             self._finish(rules)
 
     def _finish(self, rules: list[Rule]) -> None:
-        self.form = None
-        self.preview.work.forget()
-        self._set_unapplied(False)
-        self._on_done(rules)
+        if self.form:
+            self._on_done(rules)
+            self.drop()
+            self._session.tell()

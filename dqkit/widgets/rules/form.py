@@ -106,15 +106,9 @@ class RuleForm(Slot):
                 self._problem.show(error)
                 return []
         if isinstance(start, Template) and start.also:
-            return [
-                rule,
-                *start.also.rules(getattr(rule, self._column_field or ""), **options | {"name": None}),
-            ]
+            unnamed: dict[str, Any] = options | {"name": None}
+            return [rule, *start.also.rules(getattr(rule, self._column_field or ""), **unnamed)]
         return [rule]
-
-    @property
-    def edited(self) -> bool:
-        return self.form.edited or bool(self.parameters and self.parameters.edited)
 
     @property
     def column(self) -> str | None:
@@ -158,7 +152,7 @@ def _parameters_form(
     }
     if template.level == "field":
         fields, start = {COLUMN: (ColumnName, Field(title="Column"))} | fields, start | {COLUMN: column}
-    kind = create_model("Parameters", __base__=Definition, **fields)
+    kind = create_model("Parameters", __base__=Definition, **fields)  # type: ignore[type-var]
     shown = [name for name in fields if not (for_many and name == COLUMN)]
     return Form(kind, start, fields=shown, schema=schema, on_change=on_change)
 

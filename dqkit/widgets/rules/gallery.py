@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import ipywidgets as w
 
@@ -12,12 +13,19 @@ from dqkit.widgets.parts import Html, Slot, make
 from dqkit.widgets.parts.templates import piece
 from dqkit.widgets.rules.nested import own_fields
 
+if TYPE_CHECKING:
+    from dqkit.workspace import Workspace
+
 AnyTemplate = Template | SqlTemplate
 _COMMON = "Common"
 _COMMON_IDS = (
     "null_count_zero", "duplicate_count_zero", "between", "enum_rows_zero", "format_named", "format_regex",
     "satisfies", "references", "row_count_positive", "row_count_dynamic", "freshness", "sql_rows",
 )  # fmt: skip
+
+
+def templates_of(ws: "Workspace | None") -> Catalogue:
+    return all_templates(ws.load_all(SqlTemplate) if ws else ())
 
 
 def all_templates(custom: Iterable[AnyTemplate] = ()) -> Catalogue:
@@ -53,7 +61,8 @@ class Gallery(Slot):
 
     def act(self, name: str, key: str) -> None:
         if name == "pick":
-            self._on_pick(next(each for each in self._catalogue.values() if ascii(each.id) == key))
+            for template in [each for each in self._catalogue.values() if ascii(each.id) == key]:
+                self._on_pick(template)
         else:
             self._category, self.search.value = key, ""
             self._draw()

@@ -1,7 +1,6 @@
 """The workspace's own SQL templates."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from dqkit.rules.templates import SqlTemplate
 from dqkit.widgets import cells
@@ -20,23 +19,26 @@ from dqkit.widgets.parts import (
     stack,
     two_lines,
 )
+from dqkit.widgets.parts.notice import Offers
+from dqkit.widgets.questions import save_or_ask
 from dqkit.widgets.rules.nested import threshold_control
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, see_all
+from dqkit.widgets.state.session import Session
 
 
 class TemplateLibrary(Slot):
-    def __init__(self, screen: Screen, ws: "Workspace", on_done: Callable[[], object]) -> None:
-        self._ws, self._notice = ws, screen.notice
-        self._editing: str | None = None
+    """With no workspace yet, saving a template makes one."""
+
+    def __init__(self, screen: Screen, session: Session, on_done: Callable[[], object]) -> None:
+        self._session, self._notice = session, screen.notice
+        self._editing: Seen | None = None
         self.table = Table(
             [
-                Col("Template", lambda each: two_lines(each.name, cells.short(each.query))),
+                Col("Template", lambda each: two_lines(each.name, cells.short(each.definition.query))),
                 Col("", lambda each: action("Delete", "delete"), "64px"),
             ],
-            key=lambda each: each.name,
-            on_click=self._edit,
+            key=lambda each: (each.name, each.revision),
+            on_click=screen.guarded(self._unless_edited),
             actions={"delete": screen.guarded(self._delete)},
             search=lambda each: each.name,
             when_empty=empty("No custom templates yet", "Write one here, and use it like a built-in one."),
@@ -48,12 +50,12 @@ class TemplateLibrary(Slot):
             more=["description", "flags", "rows"],
             controls={"expect": threshold_control("Default threshold", None)},
             hints={"parameters": "Their default values, one a line, such as least: 0"},
-            on_change=lambda: self._code.set_definition(self.form.value),
+            on_change=screen.guarded(lambda: self._code.set_definition(self.form.value)),
         )
         hint = "${tableName} is the table, ${column} the chosen column, and any other ${name} a parameter."
         buttons = row(
             screen.button("Save template", self._save, "primary"),
-            screen.button("New", lambda: self._edit(None)),
+            screen.button("New", lambda: self._unless_edited(None)),
         )
         listed = card("Custom templates", self.table, actions=[screen.button("Back to templates", on_done)])
         super().__init__(
@@ -62,32 +64,47 @@ class TemplateLibrary(Slot):
         self._edit(None)
 
     def refresh(self) -> None:
-        self.table.set_rows(self._ws.load_all(SqlTemplate))
+        found, broken = see_all(self._session.ws, SqlTemplate) if self._session.ws else ([], [])
+        self.table.set_rows(found)
+        if broken:
+            self._notice.fail("\n".join(broken))
 
-    def _edit(self, template: SqlTemplate | None) -> None:
-        self._editing = template.name if template else None
-        self.form.load(template)
-        self.table.select(template)
-        self._code.set_definition(template)
+    def _unless_edited(self, seen: Seen | None) -> None:
+        if self.form.edited:
+            self.table.select(self._editing)
+            offers: Offers = {"Drop them": lambda: self._edit(seen), "Keep editing": bool}
+            self._notice.warn("The template that is open has unsaved changes.", offers)
+        else:
+            self._edit(seen)
+
+    def _edit(self, seen: Seen | None) -> None:
+        self._editing = seen
+        self.form.load(seen.definition if seen else None)
+        self.table.select(seen)
+        self._code.set_definition(self.form.value)
 
     def _save(self) -> None:
-        if (template := self.form.submit()) is None:
-            return
-        if template.name != self._editing and template.name in self._ws.names(SqlTemplate):
-            self._notice.warn(
-                f"There is a template {template.name!r} already.",
-                {"Save over it": lambda: self._store(template)},
-            )
-        else:
-            self._store(template)
+        if template := self.form.submit():
+            save_or_ask(self._notice, self._session.use_workspace(), template, self._editing, self._saved)
 
-    def _store(self, template: SqlTemplate) -> None:
-        self._ws.save(template)
+    def _saved(self, seen: Seen) -> None:
         self.refresh()
-        self._edit(template)
-        self._notice.done(f"Saved the template {template.name}.")
+        self._edit(seen)
+        self._session.tell()
+        folder = self._session.use_workspace().folder.name
+        self._notice.done(f"Saved the template {seen.name} in the workspace {folder}.")
 
-    def _delete(self, template: SqlTemplate) -> None:
-        self._ws.delete(template)
-        self.refresh()
-        self._notice.done(f"Deleted the template {template.name}.", {"Undo": lambda: self._store(template)})
+    def _delete(self, seen: Seen) -> None:
+        ws = self._session.use_workspace()
+
+        def restore() -> None:
+            put_back(ws, seen.definition)
+            self.refresh()
+
+        try:
+            delete_as_seen(ws, seen)
+        finally:
+            self.refresh()
+        if seen == self._editing:
+            self._editing = None
+        self._notice.done(f"Deleted the template {seen.name}. Rules made from it stay.", {"Undo": restore})

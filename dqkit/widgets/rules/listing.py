@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection
-from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -29,12 +28,10 @@ from dqkit.widgets.parts import (
 )
 from dqkit.widgets.parts.base import Widget
 from dqkit.widgets.state.code import rules_code
+from dqkit.widgets.state.keyed import Keyed
 from dqkit.widgets.state.session import Session
 
-
-class Listed(NamedTuple):
-    position: int
-    rule: Rule
+Listed = Keyed[Rule]
 
 
 class RuleListing(Slot):
@@ -57,11 +54,11 @@ class RuleListing(Slot):
                 Col("Rule", self._label),
                 Col(
                     "Value",
-                    lambda each: cells.value_cell(self._results.get(id(each.rule))),
+                    lambda each: cells.value_cell(self._results.get(id(each.item))),
                     "88px",
                     numeric=True,
                 ),
-                Col("Expected", lambda each: cells.short(cells.expected(each.rule)), "21%"),
+                Col("Expected", lambda each: cells.short(cells.expected(each.item)), "21%", spare=True),
                 Col(
                     "",
                     lambda _: action("Duplicate", "duplicate") + action("Delete", "delete"),
@@ -69,31 +66,31 @@ class RuleListing(Slot):
                     numeric=True,
                 ),
             ],
-            key=lambda each: each.position,
+            key=lambda each: each.key,
             on_click=screen.guarded(edit),
             on_tick=self._ticked,
+            on_page=self._ticked,
             actions={
                 "duplicate": screen.guarded(duplicate),
-                "delete": screen.guarded(lambda each: self._delete([each.position])),
+                "delete": screen.guarded(lambda each: self._delete([each.key])),
             },
-            search=lambda each: f"{each.rule.label} {each.rule.kind} {self._status(each).striptags()}",
+            search=lambda each: f"{each.item.label} {each.item.kind} {self._status(each).striptags()}",
             placeholder="Filter by name, column, kind or status",
             when_empty=empty(
                 "No rules yet", "Add one from a template, or tick the suggestions on the Explore screen."
             ),
         )
         self._selection = Text("", "dq-grow")
-        self._bulk = row(
-            self._selection,
-            screen.button("Enable", lambda: self._change(enabled=True)),
-            screen.button("Disable", lambda: self._change(enabled=False)),
-            screen.button("Make strong", lambda: self._change(severity="strong")),
-            screen.button("Make weak", lambda: self._change(severity="weak")),
-            screen.button("Delete", lambda: self._delete(self._positions()), "danger"),
-            classes="dq-bulk",
-        )
-        self._undo = screen.button("Undo", self.undo, "quiet")
-        self._redo = screen.button("Redo", self._redo_last, "quiet")
+        self._for_many = [
+            screen.button("Enable", lambda: self._change("Enabled {}.", enabled=True)),
+            screen.button("Disable", lambda: self._change("Disabled {}.", enabled=False)),
+            screen.button("Make strong", lambda: self._change("Made {} strong.", severity="strong")),
+            screen.button("Make weak", lambda: self._change("Made {} weak.", severity="weak")),
+            screen.button("Delete", lambda: self._delete(self._keys()), "danger"),
+        ]
+        self._bulk = row(self._selection, *self._for_many, classes="dq-bulk")
+        self._undo = screen.button("Undo", self.undo, "quiet").add_class("dq-repeats")
+        self._redo = screen.button("Redo", self._redo_last, "quiet").add_class("dq-repeats")
         self._again = screen.button("Check again", self._check_again, "quiet")
         self._code_card = card("Code", self.code, hint="Running it rebuilds these rules.")
         listed = card(
@@ -107,10 +104,9 @@ class RuleListing(Slot):
 
     def refresh(self) -> None:
         rules, subject = self._session.rules, self._session.subject
-        if len(self.table.rows) != len(rules) or self._listed is not rules:
-            self.table.tick([])
-        self._results, self._listed = {}, rules
-        self.table.set_rows(map(Listed, range(len(rules)), rules))
+        if self._listed is not rules:
+            self.table.start_over()
+        self._listed = rules
         self.code.set_code(rules_code(rules.rules))
         for widget, shown in [
             (self._code_card, rules),
@@ -118,8 +114,7 @@ class RuleListing(Slot):
             (self._redo, rules.later),
         ]:
             reveal(widget, shown)
-        reveal(self._again, rules and subject and not subject.is_cheap)
-        self._ticked()
+        reveal(self._again, rules and subject and not self._session.has_data_in_memory)
         self._take([])
         self.work.forget()
         if subject and (enabled := [rule for rule in rules if rule.enabled]):
@@ -151,37 +146,48 @@ class RuleListing(Slot):
             self._notice.fail(self._common_error)
         counts = Counter(result.status for result in sorted(results, key=lambda each: -each.status.rank))
         tally = " · ".join(f"{count:,} {status}" for status, count in counts.items())
-        count = len(self._session.rules)
+        count, subject = len(self._session.rules), self._session.subject
+        if tally and subject and not self._session.has_data_in_memory:
+            tally += f" · read at {subject.read_at:%H:%M}"
         self._heading.show(
             two_lines(plural(count, "rule") if count else "Rules", tally or Markup("&nbsp;" * bool(count)))
         )
-        self.table.redraw()
+        # The filter also reads the statuses, which are only known now.
+        self.table.set_rows(self._session.rules.entries)
+        self._ticked()
 
     def _status(self, listed: Listed) -> Markup:
-        if not listed.rule.enabled:
+        if not listed.item.enabled:
             return badge(Status.SKIPPED, "disabled")
         if self._session.subject is None:
             return badge(Status.SKIPPED, "not tried")
-        return cells.status_cell(self._results.get(id(listed.rule)))
+        return cells.status_cell(self._results.get(id(listed.item)))
 
     def _label(self, listed: Listed) -> Markup:
-        result = self._results.get(id(listed.rule))
+        result = self._results.get(id(listed.item))
         error = result.message if result and result.status is Status.ERROR else None
-        return cells.rule_cell(listed.rule, None if error == self._common_error else error)
+        return cells.rule_cell(listed.item, None if error == self._common_error else error)
 
-    def _positions(self) -> set[int]:
-        return {each.position for each in self.table.ticked}
+    def _keys(self) -> set[int]:
+        return {each.key for each in self.table.ticked_in_view}
 
     def _ticked(self) -> None:
-        self._selection.show(f"{len(self._positions()):,} ticked")
-        reveal(self._bulk, self._positions())
+        self._selection.show(self.table.count_ticked())
+        reveal(self._bulk, self.table.ticked)
+        for each in self._for_many:
+            each.disabled = not self.table.ticked_in_view
 
-    def _change(self, **fields: object) -> None:
-        self._session.rules.change(self._positions(), **fields)
-        self.refresh()
+    def _change(self, said: str, **fields: object) -> None:
+        self._did(said, self._session.rules.change(self._keys(), **fields))
 
-    def _delete(self, positions: Collection[int]) -> None:
-        self._session.rules.remove(positions)
-        self.table.select(None)
+    def _delete(self, keys: Collection[int]) -> None:
+        self._did("Deleted {}.", self._session.rules.remove(keys))
+
+    def _did(self, said: str, count: int) -> None:
+        after = self._session.rules.entries
         self.refresh()
-        self._notice.done(f"Deleted {plural(len(positions), 'rule')}.", {"Undo": self.undo})
+        if count:
+            undo, holds = {"Undo": self.undo}, lambda: self._session.rules.entries is after
+            self._notice.done(said.format(plural(count, "rule")), undo, holds)
+        else:
+            self._notice.done("Nothing needed changing.")

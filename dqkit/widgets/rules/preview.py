@@ -16,11 +16,11 @@ from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE
 from dqkit.widgets.forms import choice
 from dqkit.widgets.history import HistoryFigure
-from dqkit.widgets.parts import Background, FrameTable, NoticeBar, Slot, Text, empty, reveal, stats
+from dqkit.widgets.parts import Background, FrameTable, NoticeBar, Slot, Tabs, Text, empty, reveal, stats
 from dqkit.widgets.parts.base import mark
 from dqkit.widgets.state.past import rejudged
 from dqkit.widgets.state.session import Session
-from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows, Subject, needs_history
+from dqkit.widgets.state.subject import BadRows, Subject, needs_history
 
 _TYPING_PAUSE = 0.4
 _RECORDED = ""
@@ -38,20 +38,39 @@ class _Tried:
     past: History | str
     """The history, or why there is none."""
 
+    @property
+    def failures(self) -> int:
+        return _count_alerts(self.past) if isinstance(self.past, History) else int(self.result.status.failed)
+
+    @property
+    def title(self) -> str:
+        outcome = plural(self.failures, "alert") if isinstance(self.past, History) else self.result.status
+        return f"{cells.short(self.result.rule.label)}: {outcome}"
+
 
 class Preview(Slot):
     def __init__(self, session: Session, notice: NoticeBar) -> None:
         self._session = session
-        self._rule: Rule | None = None
+        self._rules: list[Rule] = []
+        self._tried: list[_Tried] = []
+        self.tabs = Tabs({"0": ""}, lambda at: self._show(self._tried[int(at)]), "dq-segments")
         self.result: Result | None = None
         self.work = Background(notice).add_class("dq-corner")
         self._verdict, self._heading, self._note = Text(), Text("", "dq-heading"), Text()
         self.rows, self.figure = FrameTable(), HistoryFigure(240)
         self._over = choice("", [])
         self._over.widget.observe(
-            lambda change: None if change.old is None else self.try_rule(self._rule), "value"
+            lambda change: None if change.old is None else self.try_rules(self._rules), "value"
         )
-        parts = (self._verdict, self._note, self.figure, self._over.widget, self._heading, self.rows)
+        parts = (
+            self.tabs,
+            self._verdict,
+            self._note,
+            self.figure,
+            self._over.widget,
+            self._heading,
+            self.rows,
+        )
         super().__init__(self.work, *parts, classes="dq-preview")
         self.clear()
 
@@ -64,19 +83,26 @@ class Preview(Slot):
         self.rows.set_frame(None)
         self.figure.plot(None)
         reveal(self._over.widget, False)
+        reveal(self.tabs, False)
         mark(self, "dq-stale", False)
 
-    def try_rule(self, rule: Rule | None) -> None:
-        """With None, the last result stays and is dimmed."""
-        self._rule, subject = rule, self._session.subject
+    def try_rules(self, rules: list[Rule]) -> None:
+        """With none, the last result stays and is dimmed."""
+        self._rules, subject = rules, self._session.subject
         if subject is None:
             self.clear(NO_TABLE)
-        elif rule is None:
+        elif not rules:
             self.work.forget()
             mark(self, "dq-stale", self.result)
         else:
             over, pause = self._over.read(), 0 if subject.is_cheap else _TYPING_PAUSE
-            self.work.run(lambda: self._try(subject, rule, over), self._take, "", self._failed, pause)
+            self.work.run(
+                lambda: [self._try(subject, rule, over) for rule in rules],
+                self._take,
+                "",
+                self._failed,
+                pause,
+            )
 
     def _try(self, subject: Subject, rule: Rule, over: str | None) -> _Tried:
         (result,) = subject.check([rule])
@@ -103,6 +129,9 @@ class Preview(Slot):
         except DqError as error:
             return _Tried(result, rows, pasts, empty("The past cannot be shown", error))
         assert past is not None
+        if list(past.lines[0].counts) == [Status.ERROR]:
+            # What is wrong in every period is wrong with the rule, and is no alert.
+            return _Tried(past.lines[0].results[-1], None, pasts, "")
         return _Tried(
             result, rows, pasts, past if past.periods else empty("The past cannot be shown", past.notes()[0])
         )
@@ -110,7 +139,14 @@ class Preview(Slot):
     def _failed(self, error: Exception) -> None:
         self.clear(cells.verdict(Status.ERROR, "This could not be tried", error))
 
-    def _take(self, tried: _Tried) -> None:
+    def _take(self, tried: list[_Tried]) -> None:
+        """Of a template's several rules, the one that fails most is shown first."""
+        self._tried, worst = tried, max(range(len(tried)), key=lambda at: tried[at].failures)
+        self.tabs.relabel({str(at): each.title for at, each in enumerate(tried)})
+        reveal(self.tabs, len(tried) > 1)
+        self.tabs.choose(str(worst))
+
+    def _show(self, tried: _Tried) -> None:
         result, past = tried.result, tried.past
         self.result = result
         mark(self, "dq-stale", False)
@@ -124,16 +160,13 @@ class Preview(Slot):
             )
         else:
             self._verdict.show(cells.verdict(result.status, result.status.capitalize(), result.message))
-            self._note.show(past or _figures(result))
+            self._note.show(past or _figures(result, tried.rows))
         self.figure.plot(past if isinstance(past, History) else None)
         self._show_rows(result, tried.rows)
 
     def _show_rows(self, result: Result, rows: BadRows | None) -> None:
         if rows:
-            cut = rows.frame.height == MOST_BAD_ROWS
-            self._heading.show(
-                f"The first {MOST_BAD_ROWS} bad rows" if cut else plural(rows.frame.height, "bad row")
-            )
+            self._heading.show(cells.count_bad_rows(rows))
             self.rows.set_frame(rows.frame, rows.checked)
         else:
             groups = None if needs_history(result.rule) else result.groups
@@ -146,12 +179,12 @@ def _rounded(groups: pl.DataFrame) -> pl.DataFrame:
     return groups.with_columns(values.round_sig_figs(6)) if values.dtype.is_float() else groups
 
 
-def _figures(result: Result) -> Markup:
+def _figures(result: Result, rows: BadRows | None) -> Markup:
     if result.status is Status.ERROR:
         return Markup()
-    rule = result.rule
+    rule, counted = result.rule, "Extra copies" if rows and rows.share_a_key else "Bad rows"
     figures: dict[str, Any] = {
-        "Bad rows" if rule.unit is Unit.VIOLATIONS else "Value": format_value(result.value, rule.unit),
+        counted if rule.unit is Unit.VIOLATIONS else "Value": format_value(result.value, rule.unit),
         "Share": result.share and format_share(result.share),
         "Expected": rule.threshold and cells.expected(rule),
         "Rows checked": result.rows and f"{result.rows - result.skipped:,}",
@@ -159,8 +192,13 @@ def _figures(result: Result) -> Markup:
     return stats({name: figure for name, figure in figures.items() if figure})
 
 
+def _count_alerts(past: History) -> int:
+    return sum(count for status, count in past.lines[0].counts.items() if status.failed)
+
+
 def _alerts(past: History) -> Markup:
-    counts = past.lines[0].counts
-    alerts = sum(count for status, count in counts.items() if status.failed)
+    alerts = _count_alerts(past)
     title = f"Would have raised {plural(alerts, 'alert') if alerts else 'no alerts'}"
-    return cells.verdict(Status.WARNING if alerts else Status.PASSED, title, f"Over {past.about()}")
+    errors = [each.message for each in past.lines[0].results if each.status is Status.ERROR]
+    about = f"Over {past.about()}" + (f". The last error: {errors[-1]}" if errors else "")
+    return cells.verdict(Status.WARNING if alerts else Status.PASSED, title, about)

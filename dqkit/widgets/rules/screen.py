@@ -6,14 +6,13 @@ from functools import cached_property
 from dqkit.core.numbers import plural
 from dqkit.core.schema import Schema
 from dqkit.rules.base import Rule
-from dqkit.rules.templates import SqlTemplate
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.parts import Pages, Text, card, reveal, two_lines
+from dqkit.widgets.parts import Pages, Text, card, two_lines
 from dqkit.widgets.parts.base import Widget
 from dqkit.widgets.rules.editor import RuleEditor
 from dqkit.widgets.rules.form import Start
-from dqkit.widgets.rules.gallery import Gallery, all_templates
+from dqkit.widgets.rules.gallery import Gallery, templates_of
 from dqkit.widgets.rules.importing import Importer
 from dqkit.widgets.rules.library import TemplateLibrary
 from dqkit.widgets.rules.listing import Listed, RuleListing
@@ -31,13 +30,13 @@ class RulesScreen(BenchScreen):
             self.button("Add rule", self.pick_template, "primary", "plus"),
         ]
         self.listing = RuleListing(
-            self, self.session, self._edit, lambda each: self._start(each.rule), actions
+            self, self.session, self._edit, lambda each: self._start(each.item), actions
         )
         self.gallery = Gallery(self.guarded(lambda template: self._start(template, self._column)))
         self._gallery_title = Text()
-        self._custom = self.button("Custom templates", self._manage_templates, "quiet")
+        custom = self.button("Custom templates", self._manage_templates, "quiet")
         back = self.button("Cancel", self._list)
-        self._gallery_card = card(self._gallery_title, self.gallery, actions=[self._custom, back])
+        self._gallery_card = card(self._gallery_title, self.gallery, actions=[custom, back])
         self.pages = Pages(self.listing, self._gallery_card)
         self.show(self.pages)
 
@@ -51,7 +50,7 @@ class RulesScreen(BenchScreen):
 
     @cached_property
     def library(self) -> TemplateLibrary:
-        return TemplateLibrary(self, self.session.use_workspace(), lambda: self.pick_template(self._column))
+        return TemplateLibrary(self, self.session, lambda: self.pick_template(self._column))
 
     def refresh(self) -> None:
         if self._edited_list is not self.session.rules or self.pages.current is self.listing:
@@ -59,35 +58,40 @@ class RulesScreen(BenchScreen):
         elif isinstance(self.pages.current, RuleEditor):
             self.editor.changed()
 
+    @property
+    def unapplied(self) -> bool:
+        return "library" in vars(self) and self.library.form.edited
+
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         return plural(len(self.rules), "rule"), cells.rule_rows(self.rules)
 
     def pick_template(self, column: str | None = None) -> None:
         """Offer the templates, or those that fit a column."""
-        if self.session.unapplied:
+        if isinstance(self.pages.current, RuleEditor) and self.editor.unapplied:
             self.notice.warn("Apply or cancel the rule that is open first.")
             return
 
         def offer(schema: Schema | None) -> None:
             ws, kind = self.session.ws, schema.find(column).type if schema and column else None
             self._column = column
-            self.gallery.offer(all_templates(ws.load_all(SqlTemplate) if ws else ()), kind)
+            self.gallery.offer(templates_of(ws), kind)
             self._gallery_title.show(
                 two_lines("What should be checked?", kind and f"For {column}, which is of type {kind}")
             )
-            reveal(self._custom, ws)
             self._turn_to(self._gallery_card)
 
         self._with_schema(offer)
 
     def _with_schema(self, then: Callable[[Schema | None], object]) -> None:
         """Rules can still be written when the table cannot be read."""
-        subject = self.session.subject
+        subject, opening = self.session.subject, self.session.opening
+
+        def go_on(schema: Schema | None) -> None:
+            if opening == self.session.opening:
+                then(schema)
+
         self.work.run(
-            lambda: subject.schema if subject else None,
-            then,
-            "Reading the columns…",
-            lambda _: then(None),
+            lambda: subject.schema if subject else None, go_on, "Reading the columns…", lambda _: go_on(None)
         )
 
     def _turn_to(self, page: Widget) -> None:
@@ -99,7 +103,7 @@ class RulesScreen(BenchScreen):
         self.listing.refresh()
 
     def _edit(self, listed: Listed) -> None:
-        self._start(listed.rule, replacing=listed.position)
+        self._start(listed.item, replacing=listed.key)
 
     def _start(self, start: Start, column: str | None = None, replacing: int | None = None) -> None:
         def edit(schema: Schema | None) -> None:
@@ -111,7 +115,7 @@ class RulesScreen(BenchScreen):
 
     def _edited(self, rules: list[Rule]) -> None:
         if rules and self._replacing is not None:
-            self.session.rules.replace(self._replacing, *rules)
+            self.session.rules.replace(self._replacing, rules[0])
             self._list()
         else:
             self._add(rules)
@@ -123,6 +127,7 @@ class RulesScreen(BenchScreen):
             added < len(rules)
         )
         if added:
+            self.listing.table.filter.value = ""
             self.listing.table.select(self.listing.table.rows[-1])
             self.notice.done(f"Added {plural(added, 'rule')}.{known}")
         elif rules:

@@ -32,7 +32,8 @@ class BackfillPanel(Slot):
 
     def begin(self, monitor: str) -> None:
         if not self.work.busy:
-            self._monitor, last = monitor, self._session.moment()
+            ws = self._session.use_workspace()
+            self._monitor, last = monitor, ws.now().astimezone(ws.monitor(monitor).zone)
             self._first.write(f"{last - _USUAL_SPAN:%Y-%m-%d}")
             self._last.write(f"{last:%Y-%m-%d}")
         reveal(self)

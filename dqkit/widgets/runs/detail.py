@@ -51,8 +51,8 @@ class RunDetail(Slot):
             [
                 Col("Status", lambda at: cells.status_cell(self.run.results[at]), "104px"),
                 Col("Rule", lambda at: cells.rule_cell(self.run.results[at].rule)),
-                Col("Value", lambda at: cells.value_cell(self.run.results[at]), "104px", numeric=True),
-                Col("Expected", lambda at: cells.short(cells.expected(self.run.results[at].rule)), "26%"),
+                Col("Value", lambda at: cells.value_cell(self.run.results[at]), "80px", numeric=True),
+                Col("Expected", lambda at: cells.expected_of(self.run.results[at]), "26%"),
             ],
             key=int,
             on_click=screen.guarded(self._choose),
@@ -62,7 +62,11 @@ class RunDetail(Slot):
         )
         self.figure, self.rows = HistoryFigure(), ProblemRowsPanel(screen, session)
         self.work, self.code = Background(screen.notice), CodeView(["Log", "Query", "Rule"])
-        self._buttons = {kind: screen.button("", partial(self._toggle, kind)) for kind in _MARKS}
+        self._buttons = {
+            (kind, undo): screen.button(_MARKS[kind][undo], partial(self._mark, kind, undo))
+            for kind in _MARKS
+            for undo in (False, True)
+        }
         self.causes = Causes(screen, session)
         self._alerts = OutboxLog(self._ws)
         back = screen.button("All runs", on_back, "quiet", "arrow-left")
@@ -79,10 +83,11 @@ class RunDetail(Slot):
 
     def load(self, run: Run, metric: str | None = None) -> None:
         """Start at the result with that metric key, or else at the worst."""
-        self.run = run
         positions = {id(result): at for at, result in enumerate(run.results)}
         ranked = [positions[id(result)] for result in run.ranked()]
-        self.results.set_rows(ranked)
+        self.results.set_rows([])
+        self.run = run
+        self.results.start_over(ranked)
         # Only a real run sends alerts.
         if run.kind == "run":
             self._alerts.load(run.run_id)
@@ -95,8 +100,8 @@ class RunDetail(Slot):
         with suppress(DefinitionError):
             self._marked = set()
             self._marked = {mark.kind for mark in self._ws.marks(run.monitor) if mark.period == run.period}
-        for kind, button in self._buttons.items():
-            button.description = _MARKS[kind][kind in self._marked]
+        for (kind, undo), button in self._buttons.items():
+            reveal(button, undo == (kind in self._marked))
         kind = {"test": "Test run", "backfill": "Backfill"}.get(run.kind, "Run")
         about = [
             f"{kind} of {cells.when(run.at)}",
@@ -127,8 +132,8 @@ class RunDetail(Slot):
             return None
         return self._ws.history(monitor.replace(rules=[result.rule]), test_runs=run.kind == "test")
 
-    def _toggle(self, kind: str) -> None:
-        ws, run, undo = self._ws, self.run, kind in self._marked
+    def _mark(self, kind: str, undo: bool) -> None:
+        ws, run = self._ws, self.run
         changes = {
             "incident": (ws.mark_incident, ws.unmark_incident),
             "level": (ws.accept_level, ws.unaccept_level),

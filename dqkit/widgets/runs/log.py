@@ -7,6 +7,7 @@ import ipywidgets as w
 from markupsafe import Markup
 
 from dqkit.core.numbers import plural
+from dqkit.core.periods import zone
 from dqkit.core.status import Status
 from dqkit.widgets import cells
 from dqkit.widgets.forms.controls import choice, typed
@@ -40,8 +41,13 @@ def outcome(run: Record) -> Markup:
     return Markup(" ").join([badge(run["status"]), *[tag("blocked", Status.CRITICAL)] * run["blocked"]])
 
 
+def local(run: Record, name: str) -> Any:
+    """A frame has one time zone for all its rows, and each run has its own."""
+    return run[name] and run[name].astimezone(zone(run["timezone"]))
+
+
 def period(run: Record) -> Markup:
-    return two_lines(cells.when(run["period"]), cells.short(run["partition"]))
+    return two_lines(cells.when(local(run, "period")), cells.short(run["partition"]))
 
 
 def failed_rules(run: Record) -> str:
@@ -69,17 +75,18 @@ class RunLog(Slot):
             control.widget.observe(lambda _: self._filtered(), "value")
         self.table = Table(
             [
-                Col("Status", outcome, "168px"),
+                Col("Status", outcome, "min(168px, 24cqw)"),
                 Col("Period", period),
                 Col("Monitor", lambda run: two_lines(run["monitor"], run["owner"]), "20%"),
-                Col("Failed", failed_rules, "88px", numeric=True),
+                Col("Failed", failed_rules, "72px", numeric=True),
                 Col(
                     "Started",
                     lambda run: two_lines(
-                        f"{run['started']:%Y-%m-%d %H:%M}", run["task"] or _KINDS[run["kind"]]
+                        f"{local(run, 'started'):%Y-%m-%d %H:%M}", run["task"] or _KINDS[run["kind"]]
                     ),
                     "144px",
                     numeric=True,
+                    spare=True,
                 ),
             ],
             key=lambda run: run["run_id"],

@@ -1,5 +1,7 @@
 """The rows behind one result of a run."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.monitoring.problem_rows import problem_row_counts
 from dqkit.monitors import Run
+from dqkit.widgets import cells
 from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.parts import Background, FrameTable, Screen, Slot, Text, card, reveal, row, two_lines
 from dqkit.widgets.state.session import Session
@@ -31,6 +34,7 @@ class ProblemRowsPanel(Slot):
     def load(self, run: Run, position: int) -> None:
         self._run, self._position = run, position
         result, kept = run.results[position], problem_row_counts(self._ws, run).get(position)
+        self._kept = kept
         self.work.forget()
         reveal(
             self,
@@ -53,28 +57,28 @@ class ProblemRowsPanel(Slot):
         self.work.run(lambda: subject.bad_rows(run.results[self._position].rule), self._take, "Reading…")
 
     def _take(self, found: BadRows) -> None:
-        count = (
-            f"The first {MOST_BAD_ROWS}"
-            if found.frame.height == MOST_BAD_ROWS
-            else plural(found.frame.height, "row")
-        )
-        self._heading.show(two_lines("Problem rows", f"{count}, from the table as it is now."))
+        rest = " Export writes them all." * (found.frame.height == MOST_BAD_ROWS)
+        about = f"{cells.count_bad_rows(found)}, from the table as it is now.{rest}"
+        self._heading.show(two_lines("Problem rows", about))
+        reveal(self._export, found.frame.height)
         self.rows.set_frame(found.frame, found.checked)
 
-    def _save(self, overwrite: bool = False) -> None:
-        path, run, position = (
-            Path(self._path.read() or "problem-rows.csv").expanduser(),
-            self._run,
-            self._position,
-        )
-        if path.exists() and not overwrite:
-            self._notice.warn(f"There is a file {path} already.", {"Replace it": lambda: self._save(True)})
-            return
-        self.work.run(
-            lambda: self._ws.export_problem_rows(run, path, position),
-            lambda _: self._notice.done(f"Wrote the rows to {path}."),
-            "Exporting…",
-        )
+    def _save(self) -> None:
+        path = Path(self._path.read() or "problem-rows.csv").expanduser()
+        run, position = self._run, self._position
+        write: Callable[[], object] = partial(self._ws.export_problem_rows, run, path, position)
+        if not self._kept:
+            write = partial(
+                self._session.subject_of_run(run).export_bad_rows, run.results[position].rule, path
+            )
+
+        def export() -> None:
+            self.work.run(write, lambda _: self._notice.done(f"Wrote the rows to {path}."), "Exporting…")
+
+        if path.exists():
+            self._notice.warn(f"There is a file {path} already.", {"Replace it": export})
+        else:
+            export()
 
 
 def _columns(rule: Any) -> list[str]:

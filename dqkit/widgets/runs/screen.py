@@ -1,6 +1,6 @@
 """All monitors at a glance, then one's history and runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -32,22 +32,27 @@ from dqkit.widgets.runs.backfill import BackfillPanel
 from dqkit.widgets.runs.detail import RunDetail
 from dqkit.widgets.runs.heatmap import Heatmap
 
+_RECHECK_SECONDS = 300
+
 
 class RunsScreen(BenchScreen):
     title = "Runs"
     needs_workspace = True
+    of_one_monitor = False
 
     def build(self) -> None:
         self.ws = self.session.use_workspace()
         self._chosen = self._followed = ""
         self._overdue: Mapping[str, object] = {}
+        self._disabled: set[str] = set()
+        self._stamp: object = None
         self._tally, self._heading, self._plotted = Text(), Text(), Text("", "dq-strong")
         self.monitors = Table(
             [
-                Col("Last run", log.outcome, "168px"),
+                Col("Last run", log.outcome, "min(168px, 24cqw)"),
                 Col("Monitor", self._name_cell),
-                Col("Period", log.period, "28%"),
-                Col("Failed", log.failed_rules, "88px", numeric=True),
+                Col("Period", log.period, "30%"),
+                Col("Failed", log.failed_rules, "72px", numeric=True),
             ],
             key=lambda each: each["monitor"],
             on_click=self.guarded(lambda each: self._choose(each["monitor"])),
@@ -71,7 +76,7 @@ class RunsScreen(BenchScreen):
         actions = [
             self._reading,
             self._running,
-            self.button("Backfill", lambda: self.backfill.begin(self._chosen)),
+            self.button("Backfill", lambda: self._once_saved(self._chosen, self.backfill.begin)),
             self._run_button,
         ]
         history = card(
@@ -93,9 +98,23 @@ class RunsScreen(BenchScreen):
 
     def refresh(self) -> None:
         self.pages.turn_to(self._overview)
-        self.work.run(
-            lambda: (self.ws.overview().to_dicts(), self.ws.overdue()), lambda found: self._take(*found), ""
-        )
+        self._read()
+
+    def catch_up(self) -> None:
+        if (self.session.follow_disk() or self._stamp != self._take_stamp()) and not self.backfill.work.busy:
+            self._read()
+
+    def _take_stamp(self) -> object:
+        """A monitor falls overdue with time alone."""
+        return self.ws.count_runs(), self.session.names, int(self.ws.now().timestamp() // _RECHECK_SECONDS)
+
+    def _read(self) -> None:
+        def read() -> tuple[list[log.Record], Mapping[str, object], set[str]]:
+            self._stamp = self._take_stamp()
+            disabled = {each.name for each in self.ws.monitors() if not each.enabled}
+            return self.ws.overview().to_dicts(), self.ws.overdue(), disabled
+
+        self.work.run(read, lambda found: self._take(*found), "")
 
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         rows = [
@@ -115,20 +134,31 @@ class RunsScreen(BenchScreen):
 
     def _name_cell(self, each: log.Record) -> Markup:
         late = [tag("overdue", Status.WARNING)] * (each["monitor"] in self._overdue)
+        late += [tag("disabled")] * (each["monitor"] in self._disabled)
         about = " · ".join(filter(None, [each["table"], each["owner"]]))
         return two_lines(
             Markup(" ").join([Markup("<b>{}</b>").format(each["monitor"]), *late]), cells.short(about)
         )
 
-    def _take(self, monitors: list[log.Record], overdue: Mapping[str, object]) -> None:
-        self._overdue = overdue
-        monitors.sort(key=lambda each: (not each["blocked"], -Status(each["status"] or Status.SKIPPED).rank))
+    def _take(self, monitors: list[log.Record], overdue: Mapping[str, object], disabled: set[str]) -> None:
+        self._overdue, self._disabled = overdue, disabled
+        monitors.sort(
+            key=lambda each: (
+                each["monitor"] in disabled,
+                not each["blocked"],
+                not each["failed"],
+                each["monitor"] not in overdue,
+                -Status(each["status"] or Status.SKIPPED).rank,
+            )
+        )
+        enabled = [each for each in monitors if each["monitor"] not in disabled]
         counts = {
-            "blocked": sum(bool(each["blocked"]) for each in monitors),
-            "with failures": sum(bool(each["failed"]) and not each["blocked"] for each in monitors),
+            "blocked": sum(bool(each["blocked"]) for each in enabled),
+            "with failures": sum(bool(each["failed"]) and not each["blocked"] for each in enabled),
             "overdue": len(overdue),
-            "passing": sum(each["failed"] == 0 for each in monitors),
-            "not run yet": sum(each["status"] is None for each in monitors),
+            "passing": sum(each["failed"] == 0 and each["status"] != Status.SKIPPED for each in enabled),
+            "not run yet": sum(each["status"] in (None, Status.SKIPPED) for each in enabled),
+            "disabled": len(disabled),
         }
         tally = " · ".join(f"{count:,} {word}" for word, count in counts.items() if count)
         self._tally.show(two_lines(plural(len(monitors), "monitor") if monitors else "Monitors", tally))
@@ -143,9 +173,11 @@ class RunsScreen(BenchScreen):
             self._choose(wanted if wanted in names else names[0])
 
     def _choose(self, name: str) -> None:
-        same, self._chosen = name == self._chosen and self.heatmap.history is not None, name
+        was, self._chosen = self._chosen, name
+        same = name == was and self.heatmap.history is not None
         self.monitors.select({"monitor": name})
-        if not same:
+        if name != was:
+            self.notice.clear()
             self._show_history(None, same)
             reveal(self.backfill, self.backfill.work.busy)
         # The other screens follow, unless that would drop edits.
@@ -176,6 +208,25 @@ class RunsScreen(BenchScreen):
             self.open_run(run_id, history.rules[position].metric_key)
 
     def run(self, name: str) -> None:
+        self._once_saved(name, self._run_saved)
+
+    def _once_saved(self, name: str, start: Callable[[str], object]) -> None:
+        """A run is of the saved monitor, which may not be the one on show."""
+        session = self.session
+        if not (session.changed and session.saved and session.saved.name == name):
+            start(name)
+            return
+        opening = session.opening
+        self.notice.warn(
+            f"{name} has unsaved changes, and only what is saved is run.",
+            {
+                "Save them first": lambda: self.save(lambda: start(session.draft.get("name"))),
+                "Use the saved one": lambda: start(name),
+            },
+            lambda: session.opening == opening and session.changed,
+        )
+
+    def _run_saved(self, name: str) -> None:
         monitor = self.ws.monitor(name)
         data, self._run_button.disabled = self.session.data_for(monitor), True
         self._running.run(

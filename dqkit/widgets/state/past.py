@@ -1,17 +1,37 @@
-"""What a threshold would have made of a monitor's recorded history."""
+"""A monitor's past: what it was when it ran, and what another threshold would have made of its history."""
 
 from typing import TYPE_CHECKING
 
 from dqkit.checks.history import History, Line, columns_of
 from dqkit.checks.history.timeline import Timeline, stamp
 from dqkit.checks.result import Result
-from dqkit.core.errors import MeasureError
-from dqkit.monitors import Monitor
+from dqkit.core.documents import parse_document
+from dqkit.core.errors import DefinitionError, MeasureError
+from dqkit.core.tables import table_name
+from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import Measurements
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
+
+
+def as_it_ran(ws: "Workspace", run: Run) -> Monitor:
+    """The monitor with the source and the table that it had then."""
+    now = ws.monitor(run.monitor)
+    before = [parse_document(c.text) for c in ws.changes(Monitor, now.name) if c.text and c.at <= run.started]
+    for fields in reversed(before):
+        then = now.replace(**{name: fields.get(name) for name in ("source", "table", "base")})
+        if _ran_on(then, run):
+            return then
+    if _ran_on(now, run):
+        return now
+    raise DefinitionError(f"The run checked {run.table}, which is not the monitor's table any more.")
+
+
+def _ran_on(monitor: Monitor, run: Run) -> bool:
+    dated = monitor.table and table_name(monitor.table_at(run.at))
+    return run.table in (monitor.table_label, dated)
 
 
 def rejudged(ws: "Workspace", monitor: Monitor, rule: Rule) -> History:

@@ -4,37 +4,57 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 
 from dqkit.rules.base import Rule
 from dqkit.rules.files import rule_list
+from dqkit.widgets.state.keyed import Keyed, keyed
 
 _MOST_UNDONE = 200
+Entries = tuple[Keyed[Rule], ...]
 
 
 class RuleList:
+    """Rules are named by their keys. Each change says how many it reached."""
+
     def __init__(self, rules: Iterable[Rule] = (), on_change: Callable[[], object] = bool) -> None:
-        self.rules, self._on_change = tuple(rules), on_change
-        self.earlier: list[tuple[Rule, ...]] = []
-        self.later: list[tuple[Rule, ...]] = []
+        self.entries, self._on_change = keyed(rules), on_change
+        self.earlier: list[Entries] = []
+        self.later: list[Entries] = []
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(self)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter(self.rules)
+        return (each.item for each in self.entries)
 
     def __len__(self) -> int:
-        return len(self.rules)
+        return len(self.entries)
 
     def add(self, rules: Iterable[Rule]) -> int:
-        """Add those that are not there yet, and say how many they were."""
-        known = set(map(essence, self.rules))
+        """Add those that are not there yet."""
+        known = set(map(essence, self))
         new = {essence(rule): rule for rule in rules if essence(rule) not in known}
-        self._become([*self.rules, *new.values()])
+        self._become([*self.entries, *keyed(new.values())])
         return len(new)
 
-    def replace(self, position: int, *rules: Rule) -> None:
-        self._become([*self.rules[:position], *rules, *self.rules[position + 1 :]])
+    def replace(self, key: int, rule: Rule) -> None:
+        """If that rule is gone, the edit is kept as a new one."""
+        if key in dict(self.entries):
+            self._become(Keyed(key, rule) if each.key == key else each for each in self.entries)
+        else:
+            self.add([rule])
 
-    def remove(self, positions: Collection[int]) -> None:
-        self._become(rule for position, rule in enumerate(self) if position not in positions)
+    def remove(self, keys: Collection[int]) -> int:
+        before = len(self)
+        self._become(each for each in self.entries if each.key not in keys)
+        return before - len(self)
 
-    def change(self, positions: Collection[int], **fields: object) -> None:
-        self._become(rule.replace(**fields) if at in positions else rule for at, rule in enumerate(self))
+    def change(self, keys: Collection[int], **fields: object) -> int:
+        before = self.entries
+        self._become(Keyed(key, rule.replace(**fields) if key in keys else rule) for key, rule in before)
+        return sum(old != new for old, new in zip(before, self.entries, strict=True))
+
+    def restate(self, stored: Iterable[Rule]) -> None:
+        """The same rules, as saving spelled them."""
+        self.entries = tuple(Keyed(each.key, rule) for each, rule in zip(self.entries, stored, strict=True))
 
     def undo(self) -> None:
         self._step(self.earlier, self.later)
@@ -42,16 +62,17 @@ class RuleList:
     def redo(self) -> None:
         self._step(self.later, self.earlier)
 
-    def _step(self, source: list[tuple[Rule, ...]], target: list[tuple[Rule, ...]]) -> None:
+    def _step(self, source: list[Entries], target: list[Entries]) -> None:
         if source:
-            target.append(self.rules)
-            self.rules = source.pop()
+            target.append(self.entries)
+            self.entries = source.pop()
             self._on_change()
 
-    def _become(self, rules: Iterable[Rule]) -> None:
-        if (changed := tuple(rule_list(rules))) != self.rules:
-            self.earlier, self.later = [*self.earlier[-_MOST_UNDONE:], self.rules], []
-            self.rules = changed
+    def _become(self, entries: Iterable[Keyed[Rule]]) -> None:
+        if (changed := tuple(entries)) != self.entries:
+            rule_list(each.item for each in changed)  # Refuses a list that no monitor could hold.
+            self.earlier, self.later = [*self.earlier[-_MOST_UNDONE:], self.entries], []
+            self.entries = changed
             self._on_change()
 
 

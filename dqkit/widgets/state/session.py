@@ -6,20 +6,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from dqkit.core.errors import DefinitionError
+from dqkit.core.errors import DefinitionError, DqError
 from dqkit.core.partitions import resolve
 from dqkit.core.periods import moment, zone
 from dqkit.core.tables import FileRef, TableRef, table_name
 from dqkit.monitoring.sources import opener_of, table_of
 from dqkit.monitors import Monitor, Run
-from dqkit.monitors.places import dated_path
+from dqkit.monitors.places import anchored, dated_path
 from dqkit.rules.base import Rule
 from dqkit.rules.files import rule_list
 from dqkit.sources.open import open_source
 from dqkit.widgets.forms.draft import FormDraft
+from dqkit.widgets.state.past import as_it_ran
 from dqkit.widgets.state.rule_list import RuleList
+from dqkit.widgets.state.saving import Seen, save_as_seen
 from dqkit.widgets.state.subject import Subject
 from dqkit.widgets.state.threads import Home
 
@@ -29,6 +31,17 @@ if TYPE_CHECKING:
 _SUBJECT_FIELDS = ("source", "table", "base", "scope", "timezone")
 
 
+class OpenForm(Protocol):
+    """A form for a part of the monitor, such as a rule, that is not in the monitor until it is applied."""
+
+    noun: str
+
+    @property
+    def unapplied(self) -> bool: ...
+    def apply(self) -> None: ...
+    def drop(self) -> None: ...
+
+
 class Session:
     """`data` is a table that no definition can name, such as a frame. It is for monitors with no table."""
 
@@ -36,6 +49,8 @@ class Session:
     """The monitor's fields, but for its rules."""
     saved: Monitor | None
     """The monitor as it was opened or last saved."""
+    revision: str
+    """That of the file which `saved` came from."""
     _clean: tuple[Monitor | None, tuple[Rule, ...]]
     rules: RuleList
     at: str | None
@@ -50,8 +65,9 @@ class Session:
         self.listeners: list[Callable[[], object]] = []
         self.folder = "quality"
         """Where saving makes a workspace, if there is none."""
-        self.unapplied = False
-        """Whether the rule editor holds changes that are not in `rules` yet."""
+        self.forms: list[OpenForm] = []
+        self.opening = 0
+        """Counts the monitors that were opened. What was offered for one is not for the next."""
         self._subject: tuple[object, Subject] | None = None
         self._table, self.home = _nameable(data), Home(data)
         self._fed = {monitor}
@@ -61,8 +77,12 @@ class Session:
             self.data = open_source(data)
         if workspace is not None:
             self.use_workspace(workspace)
+        self.namesake = None if monitor else self._saved_for_the_table()
+        """A monitor that was saved for the given table before."""
         if monitor is not None:
             self.open(monitor)
+        elif self.namesake and rules is None:
+            self.open(self.namesake)
         else:
             self.start_new()
             if data is None and rules is None and (names := self.names):
@@ -81,6 +101,15 @@ class Session:
         return self.draft.value and self.draft.value.replace(rules=self.rules.rules)
 
     @property
+    def unapplied(self) -> bool:
+        return any(form.unapplied for form in self.forms)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether the monitor's file has changed since it was opened or saved here."""
+        return bool(self.ws and self.saved and self.ws.revision(Monitor, self.saved.name) != self.revision)
+
+    @property
     def changed(self) -> bool:
         return self.unapplied or (self.draft.value, self.rules.rules) != self._clean
 
@@ -90,12 +119,17 @@ class Session:
         edited, saved = self.draft.value, self.saved
         if not (edited and saved and saved.rules):
             return False
-        edited = edited.replace(timezone=edited.timezone or saved.timezone)
+        edited = edited.replace(name=saved.name, timezone=edited.timezone or saved.timezone)
         return edited.series(saved.rules[0]) != saved.series(saved.rules[0])
 
     @property
     def has_data(self) -> bool:
         return self.data is not None and (self.saved is None or self.saved.name in self._fed)
+
+    @property
+    def has_data_in_memory(self) -> bool:
+        """Whether the table is a frame that was handed over, which nobody else changes."""
+        return self._last_valid.table is None and getattr(self.data, "in_memory", False)
 
     @property
     def follows_time(self) -> bool:
@@ -135,8 +169,8 @@ class Session:
         return Subject(table, at, scope, opener_of(ws, monitor) if ws else open_source, self.home)
 
     def subject_of_run(self, run: Run) -> Subject:
-        """The partition that the run checked."""
-        monitor = self.use_workspace().monitor(run.monitor)
+        """The table and the partition that the run checked."""
+        monitor = as_it_ran(self.use_workspace(), run)
         # The scope also leads to earlier partitions, but may have been edited since.
         unchanged = monitor.scope and resolve(monitor.scope, run.at) == run.partition
         scope = monitor.scope if unchanged else run.partition
@@ -156,6 +190,12 @@ class Session:
     def forget_measurements(self) -> None:
         self._subject = None
 
+    def follow_table(self) -> bool:
+        """Forget what was measured if the table's files have changed, and say whether they have."""
+        if outdated := bool(self._subject and self._subject[1].is_outdated):
+            self.forget_measurements()
+        return outdated
+
     def tell(self) -> None:
         for listener in self.listeners:
             listener()
@@ -166,6 +206,17 @@ class Session:
 
             self.ws = workspace if _is_workspace(workspace) else Workspace(workspace or self.folder)
         return self.ws
+
+    def change_workspace(self, ws: "Workspace") -> None:
+        """A monitor that was never saved comes along."""
+        self.ws = ws
+        self.forget_measurements()
+        if self.saved or not (self.changed or self.subject):
+            self._fed = {None}
+            self.start_new()
+            with suppress(DefinitionError):
+                for name in self.names[:1] if self._table is None and self.data is None else ():
+                    self.open(name)
 
     def start_new(self) -> None:
         stem = Path(table_name(self._table)).stem if self._table else ""
@@ -183,51 +234,90 @@ class Session:
         self.at = f"{last[0]:%Y-%m-%d %H:%M}" if len(last) and _is_dated(monitor) else None
         self._load(monitor, revision)
 
-    def follow_disk(self) -> None:
-        """Take up what was saved elsewhere, unless that would drop edits."""
-        if self.ws and self.saved and not self.changed:
-            revision = self.ws.revision(Monitor, self.saved.name)
-            if not revision:
-                self.start_new()
-            elif revision != self._revision:
-                self._load(self.ws.monitor(self.saved.name), revision)
+    def follow_disk(self) -> bool:
+        """Take up what was saved elsewhere, unless that would drop edits. Says whether it did."""
+        if not (self.ws and self.saved) or self.changed or not self.is_behind:
+            return False
+        if revision := self.ws.revision(Monitor, self.saved.name):
+            self._load(self.ws.monitor(self.saved.name), revision)
+        else:
+            self.start_new()
+        return True
 
     def take_trigger(self, stored: Monitor) -> None:
         """The saved monitor's tasks were changed on disk. Unsaved edits to its other fields stay."""
         if self.ws and self.saved and self.saved.replace(after=stored.after) == stored:
-            self.saved, self._revision = stored, self.ws.revision(Monitor, stored.name)
+            self.saved, self.revision = stored, self.ws.revision(Monitor, stored.name)
             self._clean = (stored.replace(rules=()), stored.rules)
         self.draft.update(after=stored.after)
         self.tell()
 
-    def save(self, *, overwrite: bool = False) -> Monitor:
-        """Raises ChangedOnDisk rather than replace a file that this session has not seen."""
+    def ready(self) -> Monitor:
+        """The monitor with all that is on show in it, open forms too."""
+        for form in self.forms:
+            if form.unapplied:
+                form.apply()
+            if form.unapplied:
+                raise DefinitionError(f"Complete or cancel the {form.noun} that is open. Nothing was saved.")
         if (monitor := self.monitor) is None:
             wrong = " ".join(self.draft.problems.values())
             raise DefinitionError(f"The monitor has a mistake, so nothing was saved. {wrong}")
         monitor.to_data()
-        ws = self.use_workspace()
-        seen = self._revision if self.saved and self.saved.name == monitor.name else ""
-        stored = ws.save(monitor, revision=None if overwrite else seen)
+        return monitor
+
+    @property
+    def is_renamed(self) -> bool:
+        return bool(self.saved and self.saved.name != self.draft.get("name"))
+
+    def save(self, *, over: str | None = None, copy: bool = False) -> Monitor:
+        """As `save_as_seen`. With `copy`, one that has another name now leaves the saved one as it is."""
+        seen = Seen(self.saved, self.revision) if self.saved and not copy else None
+        stored, revision = save_as_seen(self.use_workspace(), self.ready(), seen, over)
         self._fed |= {stored.name} if self.has_data else set()
-        self.rules.rules = stored.rules
-        self._adopt(stored, ws.revision(Monitor, stored.name))
-        return stored
+        self.rules.restate(stored.rules)
+        self._adopt(stored, revision)
+        return cast(Monitor, stored)
+
+    def _saved_for_the_table(self) -> str | None:
+        """Looks in the usual folder too, so that the same cell finds its monitor again after a restart."""
+        if self._table is None or not (self.ws or os.path.isdir(self.folder)):
+            return None
+        from dqkit.definitions import base_of
+        from dqkit.workspace import Workspace
+
+        with suppress(DqError):
+            ws, stem = self.ws or Workspace(self.folder, create=False), Path(table_name(self._table)).stem
+            wanted = _located(self._table, Path.cwd())
+            for name in sorted(ws.names(Monitor), key=lambda name: name != stem):
+                with suppress(DqError):
+                    saved = ws.monitor(name)
+                    if not saved.source and _located(saved.table, base_of(ws, saved)) == wanted:
+                        self.ws = ws
+                        return name
+        return None
 
     def _load(self, monitor: Monitor, revision: str) -> None:
-        self.rules, self.unapplied = RuleList(monitor.rules, self.tell), False
+        for form in self.forms:
+            form.drop()
+        self.opening += 1
+        self.rules = RuleList(monitor.rules, self.tell)
         self._adopt(monitor, revision)
 
     def _adopt(self, monitor: Monitor, revision: str) -> None:
         self._last_valid = monitor.replace(rules=())
         self.draft = FormDraft(Monitor, self._last_valid)
-        self.saved, self._revision = monitor if revision else None, revision
+        self.saved, self.revision = monitor if revision else None, revision
         self._clean = (self.draft.value, monitor.rules)
         self.tell()
 
 
 def _is_dated(monitor: Monitor) -> bool:
     return monitor.has_dated_scope or dated_path(monitor.table) is not None
+
+
+def _located(table: Any, base: Path) -> Any:
+    found = anchored(table, base)
+    return os.path.normpath(found) if isinstance(found, str) else found
 
 
 def _is_workspace(value: object) -> bool:

@@ -1,8 +1,10 @@
 """The table that rules are being tried on, and what has been measured of it so far."""
 
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
+from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
 
@@ -12,13 +14,17 @@ from dqkit.checks import judging
 from dqkit.checks.backtest import Backtest, backtest
 from dqkit.checks.explain import explain
 from dqkit.checks.explain.explanation import Explanation
+from dqkit.checks.policy import Policy
+from dqkit.checks.presenting import as_html
 from dqkit.checks.report import Report
 from dqkit.checks.result import Result
+from dqkit.core.errors import DqError
 from dqkit.core.numbers import format_value
 from dqkit.core.partitions import depends_on_time, resolve
 from dqkit.core.periods import Cycle
-from dqkit.core.schema import TEMPORAL, Schema
+from dqkit.core.schema import Schema
 from dqkit.core.status import Status
+from dqkit.core.tables import FileRef
 from dqkit.engine.scoped_table import Opener, ScopedTable
 from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.profile import profile
@@ -27,9 +33,11 @@ from dqkit.expr import nodes as n
 from dqkit.expr.build import columns_in
 from dqkit.monitors.monitor import other_tables
 from dqkit.rules.base import Rule
+from dqkit.rules.casts import as_time
 from dqkit.rules.plan import Measurements
 from dqkit.sources.base import PolarsSource
 from dqkit.sources.open import open_source
+from dqkit.widgets.state.days import daily_scopes
 from dqkit.widgets.state.threads import Home
 
 T = TypeVar("T")
@@ -42,6 +50,8 @@ _Key = tuple[object, ...]
 class BadRows:
     frame: pl.DataFrame
     checked: list[str]
+    share_a_key: bool = False
+    """Such rows are more than the rule counts, since the first with each key is among them."""
 
 
 class Subject:
@@ -59,7 +69,16 @@ class Subject:
         self._measurements: dict[_Key, Measurements] = {}
         self._backtests: dict[tuple[str, Cycle], Backtest] = {}
         self.profiles: dict[int, ColumnProfile] = {}
-        self.is_cheap = False
+        self._scopes: dict[str, str] | None = None
+        self.doubts: list[str] = []
+        """Why no rule can name some of the columns. It is found with `daily_scopes`."""
+        self._files: tuple[Any, object] | None = None
+        self.is_cheap, self.read_at = False, datetime.now()
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the table is in files that have changed since they were opened."""
+        return self._files is not None and _file_stamps(self._files[0]) != self._files[1]
 
     @property
     def names(self) -> list[str]:
@@ -75,10 +94,19 @@ class Subject:
         return self._schema
 
     @property
+    def daily_scopes(self) -> dict[str, str]:
+        """For each column of dates, the scope that picks the day before a run."""
+        if self._scopes is None:
+            self.doubts, self._scopes = self._read(
+                lambda scoped: (_doubts(scoped.schema), daily_scopes(scoped))
+            )
+        return self._scopes
+
+    @property
     def time_columns(self) -> list[str]:
         """Those that may tell periods apart, the likeliest first."""
         in_scope = [name for name in self.names if (self.scope or "").startswith(f"{name}=$")]
-        return list(dict.fromkeys([*in_scope, *(c.name for c in self.schema if c.type in TEMPORAL)]))
+        return list(dict.fromkeys([*in_scope, *self.daily_scopes]))
 
     @property
     def partition(self) -> str | None:
@@ -112,7 +140,25 @@ class Subject:
             picked = rule.problems(scoped)
             checked = [] if isinstance(picked, n.Query) else [column.name for column in columns_in(picked)]
             frame = scoped.some_problem_rows(rule, MOST_BAD_ROWS)
-            return BadRows(frame, checked if len(checked) < frame.width else [])
+            return BadRows(
+                frame, checked if len(checked) < frame.width else [], isinstance(picked, n.Repeated)
+            )
+
+        return self._read(read)
+
+    def export_bad_rows(self, rule: Rule, path: Path) -> None:
+        from dqkit.monitoring.exporting import export
+
+        rows = self._read(lambda scoped: pl.concat(scoped.problem_rows(rule)))
+        export(rows.lazy(), path)
+
+    def report(self, rules: Iterable[Rule], policy: Policy) -> str:
+        """The HTML of a run that has no history, and leaves no record."""
+        results = self.check([rule for rule in rules if rule.enabled])
+
+        def read(scoped: ScopedTable) -> str:
+            report = Report(results, scoped.source.label, self.at, scoped.partition, policy, scoped=scoped)
+            return as_html(report, peek=True, most_passing=10)
 
         return self._read(read)
 
@@ -133,21 +179,26 @@ class Subject:
 
         return self._read(read)
 
-    def newest(self, column: str) -> Any:
-        """A column's last value in the whole table, where finding it asks nothing of a database."""
+    def day_after_last(self, column: str) -> str | None:
+        """The run that would check a column's last day, if that is past and no database must be asked."""
 
         def read(scoped: ScopedTable) -> Any:
-            is_local = isinstance(scoped.source, PolarsSource)
-            return profile(scoped.source, columns=column)[0].max if is_local else None
+            if not isinstance(scoped.source, PolarsSource):
+                return None
+            return scoped.moved(self.at, None).runner.distinct(as_time(scoped.schema.find(column))).max()
 
-        return self._read(read)
+        last = self._read(read)
+        is_past = isinstance(last, date) and last.toordinal() < self.at.toordinal()
+        return f"{last + timedelta(days=1):%Y-%m-%d}" if is_past else None
 
     def _when(self, scoped: ScopedTable) -> dict[str, Any]:
         return {"scope": self.scope, "at": self.at, "timezone": scoped.zone.key}
 
     def _opened(self) -> ScopedTable:
         if self._scoped is None:
-            source = open_source(self._table())
+            table = self._table()
+            stamps = _file_stamps(table)
+            source, self._files = open_source(table), (table, stamps) if stamps else None
             self._scoped = ScopedTable(source, self.at, self.scope, opener=self._opener)
             self.is_cheap = getattr(source, "in_memory", False)
         return self._scoped
@@ -167,6 +218,28 @@ class Subject:
 
 def needs_history(rule: Rule) -> bool:
     return bool(rule.threshold and rule.threshold.needs_history)
+
+
+def _doubts(schema: Schema) -> list[str]:
+    found = []
+    for name in dict.fromkeys(schema.names):
+        try:
+            schema.find(name)
+        except DqError as error:
+            found.append(str(error))
+    return found
+
+
+def _file_stamps(table: Any) -> list[tuple[str, int, int]]:
+    from dqkit.sources.files.listing import list_files
+
+    if not isinstance(table, str | os.PathLike | FileRef):
+        return []
+    try:
+        files = list_files(table if isinstance(table, FileRef) else FileRef(path=os.fspath(table))).files
+        return [(file, (stat := os.stat(file)).st_size, stat.st_mtime_ns) for file in files]
+    except (DqError, OSError):
+        return []
 
 
 def _key(rule: Rule) -> _Key:

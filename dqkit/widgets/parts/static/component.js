@@ -13,6 +13,13 @@ export default {
       if (target.matches(".dq-screen :not(:read-write)")) target.dataset.lmSuppressShortcuts = "true";
     };
     document.addEventListener("focusin", globalThis.dqkitKeys);
+    // The second half of a double click would land on whatever the first has put under the pointer.
+    globalThis.dqkitClicks ??= (event) => {
+      const { detail, target } = event;
+      if (detail < 2 || !target.closest?.(".dq-screen :is(button, [data-action])")) return;
+      if (!target.closest("input, .dq-pager, .dq-repeats")) event.stopPropagation();
+    };
+    document.addEventListener("click", globalThis.dqkitClicks, true);
     return render(context);
   },
 };
