@@ -109,7 +109,6 @@ class Workspace:
     load = dqkit.definitions.files.load
     load_all = dqkit.definitions.files.load_all
     names = dqkit.definitions.files.names_of
-
     delete = dqkit.definitions.files.delete
     rename = renaming.rename
     referrers = renaming.referrers

@@ -43,3 +43,10 @@ def test_rules_on_two_frames_are_two_measurements(ws):
     rules = [r.references("a", pl.DataFrame({"b": known}), "b") for known in ([1], [1, 2])]
     run = ws.test_run(dq.Monitor("m", rules=rules), data=pl.DataFrame({"a": [1, 2]}))
     assert [result.value for result in run] == [1, 0]
+
+
+def test_keys_are_as_they_were_released():
+    """Taken from version 0.1.0. A change here needs a migration."""
+    other = dq.file("x.csv", separator=";", decimal=",", null_values=["-"], skip_rows=1)
+    monitor = dq.Monitor("m", table=dq.file("x.csv", separator=";"), timezone="UTC")
+    assert monitor.series(r.references("a", other, "b")) == "535b5f9b513b80a21bfa729dc41fb6c1154f0139"

@@ -12,7 +12,9 @@ from dqkit.store.tables import metadata
 from tests.monitors.tables import baselines
 
 
-@pytest.fixture(params=sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda folder: folder.name)
+@pytest.fixture(
+    params=sorted((Path(__file__).parents[1] / "monitors/stored").iterdir()), ids=lambda folder: folder.name
+)
 def stored(request):
     shutil.copytree(request.param, "project")
     with closing(sqlite3.connect("project/quality/history.sqlite")) as connection:

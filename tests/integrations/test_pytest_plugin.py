@@ -1,69 +1,12 @@
-"""The command line and the pytest plugin."""
-
-import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.cli import main
+from tests.cli.test_monitors import RULES
 from tests.monitors.tables import daily, watch
-
-RULES = [
-    r.row_count(expect="> 1"),
-    r.unique("ds", severity="weak"),
-    r.not_null("ds"),
-    r.max("ds", enabled=False),
-]
-
-
-@pytest.fixture
-def dqkit(ws, capsys):
-    daily(d1=2, d2=1).write_parquet("t.parquet")
-    watch(ws, *RULES, table="t.parquet", scope="ds=$[yyyymmdd]")
-
-    def called(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main(list(arguments))
-        return ended.value.code, "".join(capsys.readouterr())
-
-    return called
-
-
-def test_run_exits_1_when_blocked(dqkit, ws, monkeypatch):
-    assert dqkit("run", "m", "--at", "2026-03-01", "-w", "quality")[0] == 0
-    monkeypatch.setenv("DQKIT_WORKSPACE", "quality")
-    status, said = dqkit("run", "m", "--at", "2026-03-02", "--json")
-    assert (status, json.loads(said)["partition"]) == (1, "ds=20260302")
-    assert dqkit("run", "m", "--at", "2026-03-02", "--test", "--html", "run.html")[0] == 1
-    assert "Blocked" in Path("run.html").read_text()
-    assert ws.runs()["kind"].to_list() == ["test", "run", "run"]
-
-
-@pytest.mark.parametrize(
-    ("arguments", "said"),
-    [
-        (["run", "m", "-w", "qualty"], "no workspace"),
-        (["run", "m"], "no workspace"),
-        (["run", "x", "-w", "quality"], "no 'x'"),
-        (["run", "m", "-w", "quality", "--at", "soon"], "not a time"),
-        (["report", "--run", "x", "-w", "quality"], "no run 'x'"),
-    ],
-)
-def test_a_wrong_call_exits_2_and_creates_nothing(dqkit, arguments, said):
-    status, output = dqkit(*arguments)
-    assert (status, said in output) == (2, True)
-    assert sorted(path.name for path in Path().iterdir()) == ["quality", "t.parquet"]
-
-
-def test_backfill_and_report(dqkit):
-    done = dqkit("backfill", "m", "2026-03-01", "2026-03-02", "-w", "quality")
-    assert done == (0, "Backfilled 2 periods of m: 2 critical\n")
-    assert dqkit("report", "-w", "quality", "-o", "all.html") == (0, "Wrote all.html\n")
-    assert "ds=20260302" in Path("all.html").read_text()
 
 
 @pytest.fixture
