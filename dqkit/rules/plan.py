@@ -47,6 +47,8 @@ class Measurements:
     note: str = ""
     measures: tuple[n.Measure | n.Query, ...] = ()
     seconds: float = 0.0
+    doubt: str = ""
+    """Why even a passing value may hide a fault."""
     state: Any = None
     learned: dict[str, Any] = field(default_factory=dict)
     """Fields of the rule that only measuring could fill in."""
