@@ -1,6 +1,7 @@
 """One table, in one scope, at one time: where rules are measured and their rows are found."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from time import perf_counter
@@ -28,6 +29,7 @@ from dqkit.sources.open import open_source
 
 Opener = Callable[[Table, Source], Source]
 _SEARCHED_FOR_TWINS = 2_000
+_TRIES = 3
 
 
 class ScopedTable:
@@ -36,6 +38,9 @@ class ScopedTable:
     `opener` opens the other tables that rules point at. Closing a scoped table lets go of its connections;
     it can still be used, and then opens them again.
     """
+
+    has_changed = False
+    """Whether it reads a later version of some file than it began with."""
 
     def __init__(
         self,
@@ -97,10 +102,23 @@ class ScopedTable:
     def read(self, rules: Sequence[Rule]) -> list[Measurements]:
         """Each rule's values. What goes wrong with a rule becomes its value, and is never raised."""
         planned = self._answered(rules, ())
-        return [
+        found = [
             each if isinstance(each, Measurements) else scans.measurements_of(each, self.emptiness)
             for each in planned
         ]
+        for rule, measured in zip(rules, found, strict=True):
+            if rule.kind in ("not_null", "not_blank"):
+                measured.doubt = self.source.doubt_about_nulls
+        return found
+
+    def catch_up(self) -> None:
+        """From now on, read the files as they are now."""
+        sources = [self.source, *self._others.values()]
+        self.source, *others = present = [source.present() for source in sources]
+        if any(now is not before for now, before in zip(present, sources, strict=True)):
+            self._others, self.has_changed = dict(zip(self._others, others, strict=True)), True
+            for stale in ("runner", "_unscoped"):
+                self.__dict__.pop(stale, None)
 
     def read_split(self, rules: Sequence[Rule], split: tuple[n.Value, ...]) -> "SplitMeasurements":
         """The measurements for every value of `split` from one scan. Each rule must pass `can_split`."""
@@ -224,6 +242,19 @@ class ScopedTable:
     def _answered(
         self, rules: Sequence[Rule], split: tuple[n.Value, ...]
     ) -> list[scans.Request | Measurements]:
+        """Answers that may mix two versions of a file are all thrown away."""
+        for tries_left in reversed(range(_TRIES)):
+            self.source.expect([self.partition, *(each for rule in rules for each in vars(rule).values())])
+            planned = self._attempted(rules, split)
+            if not (tries_left and any(each.spoiled for each in (self.source, *self._others.values()))):
+                break
+            with suppress(DqError):
+                self.catch_up()
+        return planned
+
+    def _attempted(
+        self, rules: Sequence[Rule], split: tuple[n.Value, ...]
+    ) -> list[scans.Request | Measurements]:
         planned = [self._planned(rule, split) for rule in rules]
         requests = [each for each in planned if isinstance(each, scans.Request)]
         try:
@@ -231,7 +262,9 @@ class ScopedTable:
                 scans.answer(self.runner, requests)
         except DqError as error:
             for request in requests:
-                request.answer = error.prefixed("The scope is wrong. ")
+                request.answer = (
+                    error if isinstance(error, SourceError) else error.prefixed("The scope is wrong. ")
+                )
         return planned
 
     def _planned(self, rule: Rule, split: tuple[n.Value, ...]) -> scans.Request | Measurements:
