@@ -47,6 +47,10 @@ def judge(rule: Rule, measurements: Measurements, memory: Memory | None = None, 
         result = failed(rule, MeasureError(_NO_HISTORY))
     else:
         result = (_judge_groups if measurements.keys else _judge_one)(rule, measurements, memory)
+    if measurements.doubt and result.value is not None:
+        status, said = worst([result.status, Status.WARNING]), f"; {measurements.doubt}"
+        redacted = result.redacted and result.redacted + said
+        result = replace(result, status=status, message=result.message + said, redacted=redacted)
     return replace(result, query=query, seconds=measurements.seconds) if query or memory else result
 
 
