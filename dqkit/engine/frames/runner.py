@@ -94,7 +94,8 @@ class PolarsRunner(Runner):
     @contextmanager
     def _errors_in_plain_words(self) -> Iterator[None]:
         try:
-            yield
+            with self._source.unchanged():
+                yield
         except OSError as error:
             raise SourceError(f"{self._source.label} cannot be read: {error}") from None
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OverflowError, ValueError) as error:

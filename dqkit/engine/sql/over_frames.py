@@ -40,7 +40,7 @@ class FrameQueries:
 
         columns = _columns_read(query.sql.replace(TABLE_NAME, OWN_NAME), self._source.schema.columns)
         stream = _Stream(self._source.scan(columns), columns)
-        with closing(in_memory(**{OWN_NAME: stream})) as database:
+        with self._source.unchanged(), closing(in_memory(**{OWN_NAME: stream})) as database:
             database.keep_time(self._zone)
             yield Queries(database, OWN_NAME)
 
