@@ -18,7 +18,7 @@ class OnKey(Rule):
     cols: ColumnNames = Field((), kw_only=False, title="Columns", description="None means whole rows.")
 
     def key(self, table: Context) -> tuple[n.Value, ...]:
-        if not table.schema.names:
+        if not self.cols and not table.schema.names:
             raise MeasureError("The table has no columns.")
         return tuple(dict.fromkeys(map(table.schema.find, self.cols))) or table.schema.columns
 
