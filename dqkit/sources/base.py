@@ -105,8 +105,10 @@ def scale_of(dtype: pl.DataType) -> int:
     return dtype.scale if isinstance(dtype, pl.Decimal) else 0
 
 
-def for_duckdb(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+def for_duckdb(values: pl.Expr, dtype: pl.DataType, scale: int) -> pl.Expr:
     """The same values in a type that Arrow can carry and DuckDB can read."""
+    if dtype.is_float() and scale:
+        return values.cast(pl.Decimal(38, scale))
     if dtype.is_float():
         return (values.cast(pl.Float32) if dtype == pl.Float16 else values).fill_nan(None)
     if dtype in (pl.Int128, pl.UInt128):

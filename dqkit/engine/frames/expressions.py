@@ -10,7 +10,7 @@ from dqkit.core.schema import Column, Type
 from dqkit.engine.frames import scaled_integers, times
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
-from dqkit.expr.build import all_missing, is_zoned, type_of
+from dqkit.expr.build import all_missing, column_under, is_zoned, type_of
 from dqkit.expr.regex import Spelling, respell
 from dqkit.sources.base import key
 
@@ -50,6 +50,9 @@ class Expressions:
                 if scaled_integers.can_wrap(measure):
                     return scaled_integers.wide_sum(value)
                 total = value.cast(pl.Int128 if kind is Type.INTEGER else pl.Float64).sum()
+                if kind is Type.FLOAT and (column := column_under(measure.value)) and column.scale:
+                    steps = (value * 10**column.scale).round().cast(pl.Int64).cast(pl.Int128).sum()
+                    total = (steps.cast(pl.String) + f"e-{column.scale}").cast(pl.Float64)
                 return pl.when(value.count() > 0).then(total)
             case "stddev":
                 return value.cast(pl.Float64).std()

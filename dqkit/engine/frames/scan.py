@@ -79,7 +79,8 @@ class FrameScan:
 
         frame = self._inputs(conditions)
         types = frame.collect_schema()
-        frame = frame.select(for_duckdb(pl.col(name), dtype) for name, dtype in types.items())
+        scales = {key(column): column.scale for column in columns_in(*conditions)}
+        frame = frame.select(for_duckdb(pl.col(name), types[name], scales.get(name, 0)) for name in types)
         frame = frame if limit is None else frame.head(limit)
         return evaluate(conditions, self._whole_or_batches(frame, conditions), self.setting.zone)
 

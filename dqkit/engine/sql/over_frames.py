@@ -54,8 +54,10 @@ class _Stream:
 
     def __init__(self, rows: pl.LazyFrame, columns: Sequence[Column]) -> None:
         types = rows.collect_schema()
-        named = zip(map(key, columns), distinct_names([column.name for column in columns]), strict=True)
-        self._rows = rows.select(for_duckdb(pl.col(each), types[each]).alias(name) for each, name in named)
+        named = zip(columns, distinct_names([column.name for column in columns]), strict=True)
+        self._rows = rows.select(
+            for_duckdb(pl.col(key(each)), types[key(each)], each.scale).alias(name) for each, name in named
+        )
 
     def __arrow_c_schema__(self) -> Any:
         return self._rows.collect_schema().__arrow_c_schema__()
