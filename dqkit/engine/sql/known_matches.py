@@ -10,7 +10,7 @@ from dqkit.core.schema import Column
 from dqkit.engine.sql.scan import Scan
 from dqkit.expr import nodes as n
 from dqkit.expr.build import walk
-from dqkit.sources.sql.database import Database
+from dqkit.sources.sql.database import SqlDatabase
 
 _SAMPLE_ROWS = 60_000
 _MOST_VALUES = 10_000
@@ -18,7 +18,7 @@ _LONGEST = 100
 
 
 def find_known_matches(
-    database: Database, new_scan: Callable[[], Scan], measures: Sequence[n.Measure]
+    database: SqlDatabase, new_scan: Callable[[], Scan], measures: Sequence[n.Measure]
 ) -> dict[n.Matches, list[str]]:
     """For each pattern on a column with few values."""
     tests = {

@@ -10,7 +10,7 @@ import polars as pl
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
 from dqkit.expr.nodes import Query
-from dqkit.sources.sql.database import Database
+from dqkit.sources.sql.database import SqlDatabase
 from dqkit.sources.sql.statements import one_query, read_flags
 
 TABLE_NAME = "${tableName}"
@@ -18,7 +18,7 @@ _QUERY_NAME = "dqkit_query"
 
 
 class Queries:
-    def __init__(self, database: Database, relation: str) -> None:
+    def __init__(self, database: SqlDatabase, relation: str) -> None:
         self._database = database
         self._relation = relation
 

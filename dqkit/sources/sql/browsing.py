@@ -8,7 +8,7 @@ from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.numbers import plural
 from dqkit.core.schema import Schema
 from dqkit.sources.sql.connecting import connect
-from dqkit.sources.sql.database import Database, TableEntry
+from dqkit.sources.sql.database import SqlDatabase, TableEntry
 from dqkit.sources.sql.source import named_table
 
 _TIMEOUT = 120.0
@@ -48,7 +48,7 @@ class TableBrowser:
         return f"Connected to {self._database.title}, with {counts}."
 
     @contextmanager
-    def _reading(self) -> Iterator[Database]:
+    def _reading(self) -> Iterator[SqlDatabase]:
         with closing(self._database):
             try:
                 yield self._database

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from dqkit.core.errors import DefinitionError, SourceError, suggest_names
 from dqkit.core.secrets import REFERENCE, expand
-from dqkit.sources.sql.database import Database
+from dqkit.sources.sql.database import SqlDatabase
 
 _SCHEMES = {
     "postgresql": "postgres", "postgres": "postgres",
@@ -27,7 +27,7 @@ _LIVE = {
 }
 
 
-def connect(connection: Any, timeout: float) -> Database:
+def connect(connection: Any, timeout: float) -> SqlDatabase:
     """Nothing is sent until the database is first read."""
     if isinstance(connection, str | os.PathLike):
         return _from_text(os.fspath(connection), timeout)
@@ -60,7 +60,7 @@ def _escaped(value: str, template: str) -> str:
     return value if _FILE_URL.fullmatch(template) else quote(value, safe=":")
 
 
-def _from_text(template: str, timeout: float) -> Database:
+def _from_text(template: str, timeout: float) -> SqlDatabase:
     try:
         text = expand_url(template)
     except DefinitionError as error:
@@ -92,11 +92,11 @@ def _kind(scheme: str) -> str:
     return _SCHEMES[scheme]
 
 
-def _open(kind: str, opener: str, connection: Any, timeout: float) -> Database:
+def _open(kind: str, opener: str, connection: Any, timeout: float) -> SqlDatabase:
     module = import_module(f"dqkit.sources.sql.{kind}")
     if not hasattr(module, opener):
         raise SourceError(f"dqkit reads {kind} through a URL, and not through a SQLAlchemy engine.")
-    database: Database = getattr(module, opener)(connection, timeout)
+    database: SqlDatabase = getattr(module, opener)(connection, timeout)
     return database
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from dqkit.core.errors import SourceError
 from dqkit.core.schema import Column
 from dqkit.sources.sql.connecting import driver, expand_url
-from dqkit.sources.sql.database import Database
+from dqkit.sources.sql.database import SqlDatabase
 from dqkit.sources.sql.values import BATCH_ROWS, Row, as_frames
 
 CONNECT_SECONDS = 15
@@ -29,7 +29,7 @@ class Borrowed:
 Borrow = Callable[[ExitStack], Borrowed]
 
 
-class CursorDatabase(Database):
+class CursorDatabase(SqlDatabase):
     def __init__(self, identity: Hashable, timeout: float, borrow: Borrow) -> None:
         super().__init__(identity, timeout)
         self._borrow = borrow

@@ -35,7 +35,7 @@ class TableEntry:
     comment: str | None = None
 
 
-class Database(ABC):
+class SqlDatabase(ABC):
     """It connects when first read, holds one snapshot until it is closed, and can then be read again."""
 
     title: str
@@ -106,7 +106,7 @@ class Database(ABC):
         if found := outside_reference(query, self.grammar):
             raise reads_outside(found)
 
-    def can_join(self, other: "Database") -> bool:
+    def can_join(self, other: "SqlDatabase") -> bool:
         return self.identity == other.identity
 
     def open(self) -> None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.schema import Column, Type
-from dqkit.sources.sql.database import Database, Partition, TableEntry, dotted
+from dqkit.sources.sql.database import Partition, SqlDatabase, TableEntry, dotted
 from dqkit.sources.sql.statements import reads_outside
 from dqkit.sources.sql.values import Row
 
@@ -35,7 +35,7 @@ _IN_OWN_TRANSACTION: set[int] = set()
 """The connections whose transaction is dqkit's and not the user's. Two sources may share one."""
 
 
-class DuckDatabase(Database):
+class DuckDatabase(SqlDatabase):
     title = "DuckDB"
     dialect = "duckdb"
     grammar = "duckdb"

@@ -11,7 +11,7 @@ import polars as pl
 from dqkit.core.schema import Column
 from dqkit.sources.sql.connecting import driver
 from dqkit.sources.sql.cursors import parsed_url
-from dqkit.sources.sql.database import Database, Flags, Partition, TableEntry, dotted
+from dqkit.sources.sql.database import Flags, Partition, SqlDatabase, TableEntry, dotted
 from dqkit.sources.sql.values import BATCH_ROWS, Row, as_frames
 from dqkit.sources.sql.warehouse import TYPES, backslashed
 
@@ -23,7 +23,7 @@ _OWN_SETTINGS = {
 }
 
 
-class MaxComputeDatabase(Database):
+class MaxComputeDatabase(SqlDatabase):
     title = "MaxCompute"
     dialect = "maxcompute"
     grammar = "hive"

@@ -11,7 +11,7 @@ from dqkit.core.schema import Column, Schema
 from dqkit.core.tables import TableRef
 from dqkit.sources.base import Source
 from dqkit.sources.sql.connecting import connect
-from dqkit.sources.sql.database import Database, Partition
+from dqkit.sources.sql.database import Partition, SqlDatabase
 from dqkit.sources.sql.statements import name_parts, one_query
 
 
@@ -19,7 +19,12 @@ class SqlSource(Source):
     """`relation` is what follows FROM, and `name` is the parts of a table's name, if it has one."""
 
     def __init__(
-        self, database: Database, label: str, relation: str, columns: list[Column], name: Sequence[str] = ()
+        self,
+        database: SqlDatabase,
+        label: str,
+        relation: str,
+        columns: list[Column],
+        name: Sequence[str] = (),
     ) -> None:
         self.database = database
         self.connection = str(database.identity) if isinstance(database.identity, str | Path) else ""
@@ -79,7 +84,7 @@ def open_live(data: Any) -> SqlSource | None:
     return None
 
 
-def named_table(database: Database, name: str) -> SqlSource:
+def named_table(database: SqlDatabase, name: str) -> SqlSource:
     """The name is matched exactly, then ignoring case if that is unambiguous."""
 
     def opened(parts: list[str]) -> SqlSource:
@@ -109,14 +114,14 @@ def _spellings(name: str) -> set[str]:
     return {".".join(parts), parts[-1]} if parts[0] == "public" else {".".join(parts)}
 
 
-def _table_names(database: Database) -> list[str]:
+def _table_names(database: SqlDatabase) -> list[str]:
     try:
         return [table.name for table in database.tables()]
     except MeasureError:
         return []
 
 
-def _query(database: Database, query: str) -> SqlSource:
+def _query(database: SqlDatabase, query: str) -> SqlSource:
     try:
         relation = f"({one_query(query, database.grammar)}\n)"
     except MeasureError as error:
@@ -124,7 +129,7 @@ def _query(database: Database, query: str) -> SqlSource:
     return _unnamed(database, f"{database.title} query", relation)
 
 
-def _unnamed(database: Database, label: str, relation: str) -> SqlSource:
+def _unnamed(database: SqlDatabase, label: str, relation: str) -> SqlSource:
     try:
         return SqlSource(database, label, relation, database.columns(relation))
     except MeasureError as error:

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Type
-from dqkit.sources.sql.database import Database, Partition, TableEntry, dotted
+from dqkit.sources.sql.database import Partition, SqlDatabase, TableEntry, dotted
 
 TYPES = {
     r"(tiny|small|big)?int": Type.INTEGER,
@@ -25,7 +25,7 @@ def backslashed(value: str) -> str:
     return "'" + re.sub(r"[\\']", r"\\\g<0>", value).replace("${", r"\u0024{") + "'"
 
 
-class Warehouse(Database):
+class Warehouse(SqlDatabase):
     grammar = "spark"
     quote_mark = "`"
     types: ClassVar = TYPES
