@@ -215,3 +215,9 @@ class Workspace:
     def _read_settings(self) -> dict[str, Any]:
         path = self.folder / SETTINGS
         return check_version(read_document(path), str(path), FORMAT_VERSION) if path.exists() else {}
+
+
+# A bound method is pickled by its function's name, as when `ws.run` is handed to a pool of processes.
+for _name, _method in vars(Workspace).items():
+    if callable(_method):
+        _method.__name__ = _name
