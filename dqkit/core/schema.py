@@ -29,8 +29,8 @@ class Column:
     """`native` is the source's own name for the type, and `zoned` marks a timestamp that is an instant.
 
     A column with no type of its own, because all its values are missing, is text. In a frame or file,
-    `scale` is the number of digits that a decimal, or a timestamp's seconds, have after the point. A float has one
-    if it stands for the decimals of a text file, and then adds up as they do.
+    `scale` is the number of digits that a decimal, or a timestamp's seconds, have after the point.
+    A float has one if it stands for the decimals of a text file, and then adds up as they do.
     """
 
     name: str

@@ -10,7 +10,7 @@ from dqkit.engine.frames.expressions import ROW_INDEX, Expressions
 from dqkit.engine.frames.fingerprints import suspects
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
-from dqkit.expr.build import children
+from dqkit.expr.build import children, columns_in
 from dqkit.sources.base import PolarsSource, for_duckdb, key
 
 _BATCH_ROWS = 250_000
