@@ -40,6 +40,8 @@ _READING = {
     "skip_rows": (int, "The number of lines above the header."),
     "null_values": (list[str], "Text that means missing. Repeat for more."),
     "sheet": (str, "The workbook's sheet."),
+    "empty_rows": (str, "keep or skip rows whose every cell is empty."),
+    "quoting": (bool, "Whether quotes may enclose a cell, or are plain text."),
 }
 
 

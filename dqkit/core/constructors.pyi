@@ -69,7 +69,8 @@ class FileRefInit:
         format: Literal['parquet', 'csv', 'tsv', 'json', 'jsonl', 'arrow', 'xlsx'] | None = None,
         separator: str | None = None, encoding: str | None = None, decimal: Literal['.', ','] | None = None,
         date_format: str | None = None, skip_rows: int | None = None,
-        null_values: Iterable[str] | None = None, sheet: str | None = None
+        null_values: Iterable[str] | None = None, sheet: str | None = None,
+        empty_rows: Literal['keep', 'skip'] | None = None, quoting: bool | None = None
     ) -> None:
         """A file, folder or glob, with the options that say how to read it.
 

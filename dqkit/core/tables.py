@@ -44,6 +44,8 @@ class FileRef(constructors.FileRefInit, Definition):
     skip_rows: int | None = Field(None, ge=0)
     null_values: tuple[str, ...] | None = None
     sheet: str | None = None
+    empty_rows: Literal["keep", "skip"] | None = None
+    quoting: bool | None = None
 
     @classmethod
     def call_name(cls) -> str:
