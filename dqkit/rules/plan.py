@@ -47,7 +47,7 @@ class Measurements:
     note: str = ""
     measures: tuple[n.Measure | n.Query, ...] = ()
     seconds: float = 0.0
-    doubt: str = ""
+    doubt: str = field(default="", kw_only=True)
     """Why even a passing value may hide a fault."""
     state: Any = None
     learned: dict[str, Any] = field(default_factory=dict)
