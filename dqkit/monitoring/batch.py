@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, overload
+from typing import overload
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from dqkit.core.periods import Moment
 from dqkit.definitions import Context, delete, load_monitor, path_of, save
 from dqkit.monitoring.running import test_run
 from dqkit.monitors import Monitor, Run
+from dqkit.rules.alike import check_of, standing_in_for
 from dqkit.rules.base import Rule
 from dqkit.store.encoding import rule_id, rule_text
 
@@ -84,7 +85,7 @@ class Batch(Sequence[Placement]):
             for monitor, placed in self._by_monitor():
                 held, rules = _find(monitor, placed), list(monitor.rules)
                 for each, position in zip(placed, held, strict=True):
-                    if position is None and not any(_covers(own, each.current) for own in rules):
+                    if position is None and not standing_in_for(each.current, rules):
                         rules.append(each.current)
                 changed.append((monitor, monitor.replace(rules=rules), placed))
             for before, after, placed in changed:
@@ -100,7 +101,7 @@ class Batch(Sequence[Placement]):
         return self.select(lambda each: id(each) in held)
 
     def detach(self) -> "Batch":
-        """Take the rules out of their monitors. `attach` puts them back, with their edits and their history."""
+        """Take the rules out of their monitors. `attach` puts them back, with their edits and history."""
         self._change(_without)
         return self
 
@@ -162,24 +163,13 @@ class Batch(Sequence[Placement]):
         return path_of(self._workspace, Monitor, monitor.name).exists()
 
 
-def check_of(rule: Rule) -> tuple[str, Any]:
-    """Two rules are the same check if they judge one metric by one threshold, whatever they are called."""
-    return rule.metric_key, repr(rule.threshold)
-
-
 def placements_in(monitor: Monitor, rules: Iterable[Rule], creates_monitor: bool = False) -> list[Placement]:
     """A check that the monitor already makes is given as the rule that it has."""
     placements = []
     for rule in {(check_of(rule), rule.severity, rule.enabled): rule for rule in rules}.values():
-        own = next((each for each in monitor.rules if _covers(each, rule)), None)
+        own = standing_in_for(rule, monitor.rules)
         placements.append(Placement(monitor, own or rule, own is None, creates_monitor, own is not None))
     return placements
-
-
-def _covers(own: Rule, wanted: Rule) -> bool:
-    """A weak rule does not block, and a disabled one does not even look."""
-    as_strict = own.enabled >= wanted.enabled and (own.severity == "strong" or wanted.severity == "weak")
-    return as_strict and own.metric_key == wanted.metric_key and check_of(own) == check_of(wanted)
 
 
 def _topic(rule: Rule) -> object:

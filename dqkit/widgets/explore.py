@@ -30,7 +30,6 @@ from dqkit.widgets.parts import (
     two_lines,
 )
 from dqkit.widgets.parts.screen import MOST_STILL_ROWS
-from dqkit.widgets.state.rule_list import essence
 from dqkit.widgets.state.subject import Subject
 
 _SUGGEST_FIRST = 40
@@ -215,8 +214,7 @@ class ExploreScreen(BenchScreen):
         if not self._suggesting.busy:
             done = "They are all among your rules" if self._suggested else "Nothing to suggest"
             self.suggestions.when_empty = empty(done, "Write more of your own on the Rules screen.")
-        taken = set(map(essence, self.session.rules))
-        self.suggestions.set_rows(rule for rule in self._suggested if essence(rule) not in taken)
+        self.suggestions.set_rows(rule for rule in self._suggested if not self.session.rules.has(rule))
         self._count_ticked()
 
     def _today(self, rule: Rule) -> Markup:

@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.browser.lab import press, running_lab, tab
+from tests.browser.lab import on_show, press, running_lab, tab
 
-_EVERY_LOOK = ["light:1000", "dark:1000", "light:1600", "dark:1600"]
+_EVERY_LOOK = ["light:700", "dark:1000", "light:1600"]
 _NIGHT = """
 import dqkit as dq
 from tests.widgets.shop import shop_workspace
@@ -18,6 +18,23 @@ ws = dq.Workspace(shop_workspace(".", since="2026-02-20").folder, clock=lambda: 
 dq.demo.nightly.add_to(ws)
 ws.save(ws.monitor("orders").replace(subscriptions=[dq.Subscription("webhook", url="${UNSET_HOOK}")]))
 dq.workbench(ws)
+"""
+_CROWDED = """
+import dqkit as dq
+from dqkit import rules as r
+from tests.widgets.shop import shop_workspace
+
+ws = dq.Workspace(shop_workspace(".", since="2026-02-20").folder, clock=lambda: "2026-03-02 02:30Z")
+dq.demo.nightly.add_to(ws)
+orders = ws.monitor("orders")
+ws.save(orders.replace(rules=[*(r.between("amount", -n) for n in range(8)), *orders.rules]))
+ws.backfill("orders", "2026-01-01", "2026-02-16", progress=False)
+ws.save(orders.replace(name="refunds", table="refunds", enabled=False))
+ws.save(dq.Contact("ops", email="ops@example.com"))
+ws.save(dq.ShiftSchedule("rota", [dq.Shift("2026-03-02", "2026-03-05", "ops")]))
+(ws.folder / "contacts" / "bad.yaml").write_text("email: 7")
+ws.watch(once=True)
+dq.workbench(ws, monitor="orders")
 """
 
 
@@ -142,6 +159,50 @@ def on_a_night(notebook):
     yield notebook.run("dq.check(dq.demo.orders(), ws.monitor('orders').rules[1:5])"), "report"
 
 
+def on_questions(notebook):
+    out = notebook.run(_CROWDED)
+    out.locator(".main-svg").first.wait_for()
+    yield out, "runs-crowded"
+    tab(out, "Rules")
+    on_show(out.get_by_label("Tick all")).click()
+    out.get_by_placeholder("name, column, kind or status").fill("amount")
+    yield out, "rules-filtered"
+    out.get_by_placeholder("name, column, kind or status").fill("")
+    press(out, "Add rule")
+    out.get_by_placeholder("Search templates").fill("groups and their")
+    press(out, "Groups and their row counts")
+    out.get_by_label("Column", exact=True).fill("country")
+    out.locator(".dq-preview .main-svg").first.wait_for()
+    yield out, "editor-two-rules"
+    press(out, "Cancel")
+    tab(out, "Monitor")
+    press(out, "Add subscription")
+    on_show(out.get_by_label("Name", exact=True)).fill("sales")
+    yield out, "subscription"
+    press(out, "Save monitor")
+    yield out, "rename"
+    press(out, "quality")
+    out.get_by_label("Workspace folder").first.fill("qualty")
+    press(out, "Open workspace")
+    yield out, "workspace"
+    tab(out, "Alerts")
+    tab(out, "Contacts")
+    on_show(out.get_by_role("button", name="Remove")).first.click()
+    yield out, "contacts"
+    tab(out, "Shift schedules")
+    press(out, "Edit schedule")
+    yield out, "shifts"
+    tab(out, "Deadlines")
+    tab(out, "Events")
+    yield out, "events"
+    press(out, "Edit")
+    press(out, "Cover the whole pipeline")
+    press(out, "Save baseline")
+    yield out, "baseline"
+    notebook.folder.joinpath("odd.csv").write_text("day,n,n,code\n01/02/2026,1,2,a \n03/04/2026,3,4,b\n")
+    yield notebook.run("dq.workbench('odd.csv')"), "explore-odd"
+
+
 def on_nothing(notebook):
     out = notebook.run("import dqkit as dq\ndq.workbench(dq.Workspace('empty'))")
     for name in ("Monitor", "Explore", "Runs"):
@@ -159,7 +220,7 @@ def main(folder, *looks):
     with tempfile.TemporaryDirectory() as root, running_lab(Path(root)) as lab:
         for look in looks or _EVERY_LOOK:
             theme, width = look.split(":")
-            for tour in (on_a_frame, on_a_workspace, on_a_night, on_nothing):
+            for tour in (on_a_frame, on_a_workspace, on_a_night, on_questions, on_nothing):
                 with lab.notebook() as notebook:
                     notebook.look(theme, int(width))
                     for out, name in tour(notebook):

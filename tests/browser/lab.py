@@ -1,4 +1,4 @@
-"""Real JupyterLab on loopback, driven by Playwright with the system's Chromium."""
+"""Real JupyterLab or Jupyter Notebook on loopback, driven by Playwright with the system's Chromium."""
 
 import ast
 import json
@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
@@ -20,6 +20,17 @@ _SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none", "kernelShutdown": True},
     "docmanager-extension/plugin": {"autosave": False},
 }
+_FRONT_ENDS = {
+    "jupyterlab": (
+        "lab/workspaces/{0}/tree/{0}/test.ipynb",
+        "--LabApp.expose_app_in_browser=True",
+        "--LabApp.extension_manager=readonly",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    ),
+    "notebook": ("notebooks/{0}/test.ipynb", "--JupyterNotebookApp.expose_app_in_browser=True"),
+}
+"""For each, the address of a folder's notebook, and the server's options."""
 _READY = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
 _RUN_CELL = """async (code) => {
   const panel = jupyterapp.shell.currentWidget;
@@ -112,8 +123,8 @@ class Notebook:
 
 
 class Lab:
-    def __init__(self, browser, root, url, token):
-        self._browser, self._root, self._url, self._token = browser, root, url, token
+    def __init__(self, browser, root, address):
+        self._browser, self._root, self._address = browser, root, address
 
     @contextmanager
     def notebook(self, scale=1):
@@ -131,9 +142,7 @@ class Lab:
         ) as context:
             page = context.new_page()
             notebook = Notebook(page, folder)
-            page.goto(
-                f"{self._url}/lab/workspaces/{folder.name}/tree/{folder.name}/test.ipynb?token={self._token}"
-            )
+            page.goto(self._address.format(folder.name))
             page.wait_for_function(_READY)
             page.locator("#jupyterlab-splash").wait_for(state="detached")
             page.evaluate("jupyterapp.shell.collapseLeft()")
@@ -145,9 +154,16 @@ class Lab:
 
 
 @contextmanager
-def running_lab(root: Path):
+def running_browser():
     from playwright.sync_api import sync_playwright
 
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
+        yield browser
+
+
+@contextmanager
+def running_lab(root: Path, browser=None, front_end="jupyterlab"):
+    page, *options = _FRONT_ENDS[front_end]
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -159,22 +175,17 @@ def running_lab(root: Path):
     folders = dict.fromkeys(["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR"], str(home))
     folders["PYTHONPATH"] = str(Path(__file__).parents[2])
     command = [
-        *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1"),
+        *(sys.executable, "-m", front_end, "--no-browser", "--allow-root", "--ip=127.0.0.1"),
         *(f"--port={port}", f"--IdentityProvider.token={token}", f"--ServerApp.root_dir={root}"),
-        *(
-            "--LabApp.expose_app_in_browser=True",
-            "--LabApp.extension_manager=readonly",
-            "--LabApp.news_url=None",
-        ),
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        *options,
         "--ServerApp.jpserver_extensions=jupyter_lsp=False",
     ]
     with (home / "server.log").open("w") as log:
         server = subprocess.Popen(command, env=os.environ | folders, stdout=log, stderr=log)
     try:
         _wait_for(f"{url}/api", server, home / "server.log")
-        with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
-            yield Lab(browser, root, url, token)
+        with nullcontext(browser) if browser else running_browser() as browser:
+            yield Lab(browser, root, f"{url}/{page}?token={token}")
     finally:
         server.terminate()
         server.wait(30)

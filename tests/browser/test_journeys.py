@@ -11,6 +11,9 @@ from tests.widgets.shop import SCOPE, shop_database, shop_workspace
 pytestmark = pytest.mark.xdist_group("browser")
 
 
+@pytest.mark.parametrize(
+    "notebook", ["jupyterlab", pytest.param("notebook", marks=pytest.mark.slow)], indirect=True
+)
 def test_from_a_dirty_frame_to_code_that_rebuilds_the_rules_and_a_saved_monitor(notebook):
     out = notebook.run("import dqkit as dq\nbench = dq.workbench(dq.demo.orders())\nbench")
     suggested = dq.suggest(dq.demo.orders())
@@ -47,6 +50,9 @@ def test_from_a_dirty_frame_to_code_that_rebuilds_the_rules_and_a_saved_monitor(
     expect(out.get_by_text("Saved orders in")).to_be_visible()
     saved = dq.Workspace(notebook.folder / "quality").monitor("orders")
     assert list(saved.rules) == names["rules"] and "weak:critical" in saved.policy.block_on
+    press(out, "Run it now")
+    expect(out.get_by_text("orders: blocked")).to_be_visible()
+    expect(on_show(out.locator(".dq-figure .point"))).to_have_count(1)
 
 
 def test_one_template_on_the_fields_of_three_tables(notebook):

@@ -62,7 +62,7 @@ class Person:
     def add_rule(self):
         screen = self.bench.go_to("Rules")
         if screen.pages.current is screen.listing:
-            screen._start(r.row_count(expect="> 0", name=next(self.marks)))
+            screen._start(r.unique(next(self.marks)))
             return self.button("Add rule") if self.rng.random() < 0.7 else None
         return None
 

@@ -7,8 +7,9 @@ from markupsafe import Markup
 from dqkit.checks.result import Result
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
-from dqkit.monitoring.batch import Batch, Placement, check_of
+from dqkit.monitoring.batch import Batch, Placement
 from dqkit.monitors import Monitor, Run
+from dqkit.rules.alike import check_of
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
 from dqkit.widgets.as_of import AsOf

@@ -82,4 +82,4 @@ class ProblemRowsPanel(Slot):
 
 
 def _columns(rule: Any) -> list[str]:
-    return [rule.col] if hasattr(rule, "col") else list(getattr(rule, "cols", ()))
+    return [rule.col] if getattr(rule, "col", None) else list(getattr(rule, "cols", ()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
+from dqkit.rules.alike import standing_in_for
 from dqkit.rules.base import Rule
 from dqkit.rules.files import rule_list
 from dqkit.widgets.state.keyed import Keyed, keyed
@@ -30,10 +31,14 @@ class RuleList:
 
     def add(self, rules: Iterable[Rule]) -> int:
         """Add those that are not there yet."""
-        known = set(map(essence, self))
-        new = {essence(rule): rule for rule in rules if essence(rule) not in known}
-        self._become([*self.entries, *keyed(new.values())])
+        new: list[Rule] = []
+        for rule in rules:
+            new += [] if self.has(rule) or standing_in_for(rule, new) else [rule]
+        self._become([*self.entries, *keyed(new)])
         return len(new)
+
+    def has(self, rule: Rule) -> bool:
+        return standing_in_for(rule, self) is not None
 
     def replace(self, key: int, rule: Rule) -> None:
         """If that rule is gone, the edit is kept as a new one."""
@@ -74,8 +79,3 @@ class RuleList:
             self.earlier, self.later = [*self.earlier[-_MOST_UNDONE:], self.entries], []
             self.entries = changed
             self._on_change()
-
-
-def essence(rule: Rule) -> tuple[object, ...]:
-    """What makes two rules the same check, whatever is said about them."""
-    return rule.metric_key, repr(rule.threshold), rule.severity, rule.name
