@@ -9,6 +9,7 @@ from typing import Any, cast
 from dqkit.alerts import Notice
 from dqkit.alerts.notice import Level
 from dqkit.checks.history.scans import spells_time
+from dqkit.checks.history.standing import PERIODS_TO_ACCEPT
 from dqkit.checks.result import ByGroup, Result
 from dqkit.core.numbers import plural
 from dqkit.core.periods import period_of
@@ -63,6 +64,8 @@ def run_notice(monitor: Monitor, run: Run, **more: Any) -> Notice:
     if not failing:
         title = f"Recovered: {subject}"
         lines = [", ".join(f"{count:,} {status}" for status, count in run.counts.items()) + "."]
+        if any(result.new_levels for result in run.results):
+            title = f"Took a new level: {subject}"
     else:
         verdict = "Blocked" if run.blocked else "Not blocked"
         title = f"{verdict}: {subject} failed {len(run.failures):,} of {rules}"
@@ -71,11 +74,17 @@ def run_notice(monitor: Monitor, run: Run, **more: Any) -> Notice:
             f"{result.message_without_data}"
             for result in failing
         ]
+    lines += [
+        f"- {result.rule.label} took a new level, after {PERIODS_TO_ACCEPT} critical periods. "
+        "It did not recover."
+        for result in run.results
+        if result.new_levels
+    ]
     table = f" on {run.table}" if monitor.table else ""
     task = f", after {run.task}" if run.task else ""
     return Notice(
         title=title,
-        lines=(f"Run {run.run_id}{table}, {_clock(run.at)}{task}", *lines),
+        lines=(f"Run {run.run_id}{table}, {_clock(run.at)}{task}", *lines, *run.remarks),
         level=cast(Level, worst(result.status for result in failing).value) if failing else "recovered",
         topic=monitor_topic(monitor),
         period=run.period,

@@ -9,8 +9,10 @@ from dqkit.alerting.outbox import notify
 from dqkit.core.periods import Moment, instant, shift
 from dqkit.definitions import Context, last_changed, usable
 from dqkit.monitors import Monitor
+from dqkit.thresholds.closing import told_closed
 
 RUNS_TO_LEARN_FROM = 1_000
+_MOST_CLOSED = 1_000
 _LONGEST_PAUSE = timedelta(days=8)
 
 
@@ -61,7 +63,17 @@ def missed_run(monitor: Monitor, starts: Sequence[datetime], now: datetime) -> d
             # Two weeks count, so that one outage does not become a habit.
             usual = (shift(each, "1w", weeks) for each in local for weeks in (1, 2))
             expected = max(expected, min(each for each in usual if each > last + cycle / 2))
+        for _ in range(_MOST_CLOSED):
+            if not _is_closed(monitor, expected):
+                break
+            expected = shift(expected, monitor.every, 1)
     return expected if now - instant(expected) > cycle / 4 else None
+
+
+def _is_closed(monitor: Monitor, at: datetime) -> bool:
+    """No run is owed on a closed day, or for the data of one."""
+    days = (at.date(), shift(at, monitor.every, -monitor.lag(at)).date())
+    return any(told_closed(monitor.closed, day) for day in days) if monitor.closed else False
 
 
 def _stretches(starts: Sequence[datetime]) -> list[list[datetime]]:

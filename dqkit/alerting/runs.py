@@ -1,5 +1,6 @@
 """The alerts of a monitor's run: queued with its record, sent after it, and tried out beforehand."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,12 +23,24 @@ from dqkit.rules.kinds.completeness import RowCount
 RUN_WAITS_SECONDS = 4.0
 
 
-def queue_run_alerts(ws: Context, monitor: Monitor, run: Run, task_owner: str | None) -> None:
-    """Call it in the transaction that stores the run, so that neither is ever there without the other."""
+def queue_run_alerts(
+    ws: Context, monitor: Monitor, run: Run, task_owner: str | None, corrected: Sequence[Run] = ()
+) -> None:
+    """Call it in the transaction that stores the run, so that neither is ever there without the other.
+
+    `corrected` are earlier periods whose problems have changed with late rows.
+    """
     if not monitor.subscriptions or not monitor.enabled:
         return
     notify(ws, notices.running_again_notice(monitor, run), monitor.subscriptions)
-    if not notices.alerting_results(run) and (run.blocked or run.status is Status.SKIPPED):
+    for earlier in corrected:
+        _queue(ws, monitor, earlier, task_owner, recovers=True)
+    _queue(ws, monitor, run, task_owner, recovers=not any(map(notices.alerting_results, corrected)))
+
+
+def _queue(ws: Context, monitor: Monitor, run: Run, task_owner: str | None, recovers: bool) -> None:
+    quiet = not recovers or any(result.closed for result in run.results)
+    if not notices.alerting_results(run) and (quiet or run.blocked or run.status is Status.SKIPPED):
         if run.blocked:
             cancel_recoveries(ws, notices.monitor_topic(monitor))
         return  # There is nothing to alert on, but nor is this a recovery.

@@ -31,6 +31,8 @@ class Findings:
     monitor: str | None = field(default=None, kw_only=True)
     run_id: str | None = field(default=None, kw_only=True)
     period: datetime | None = field(default=None, kw_only=True)
+    remarks: tuple[str, ...] = field(default=(), kw_only=True)
+    """News that is no rule's, such as rows that came late to an earlier period."""
 
     @property
     def unjudged(self) -> bool:

@@ -29,6 +29,7 @@ def as_text(report: Findings) -> str:
     lines = [f"{headline(report)}: {' · '.join(_about(report))} · {tally}"]
     for result in report.ranked():
         lines.append(_line(result) if result.status.failed else _short_line(result))
+    lines += map(printable, _remarks(report))
     return "\n".join([*lines, _why_unjudged(report)] if report.unjudged else lines)
 
 
@@ -54,6 +55,7 @@ def as_html(report: Findings, peek: Peek, most_passing: int | None = None) -> st
         status=_seal(report),
         unjudged=report.unjudged and _why_unjudged(report),
         about=_about(report),
+        remarks=_remarks(report),
         counts=report.counts,
         lines=[_html_line(report, result) | {"peek": peeked.get(id(result))} for result in shown],
         hidden=len(report.results) - len(shown),
@@ -70,6 +72,10 @@ def _why_unjudged(report: Findings) -> str:
     if report.status is Status.SKIPPED:
         return report.results[0].message if report.monitor else "Every rule is disabled."
     return "No enabled rule has a threshold. Give one expect=."
+
+
+def _remarks(report: Findings) -> list[str]:
+    return [*dict.fromkeys(result.message for result in report.results if result.closed), *report.remarks]
 
 
 def _about(report: Findings) -> list[str]:

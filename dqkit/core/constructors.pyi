@@ -104,7 +104,8 @@ class MonitorInit:
     def __init__(
         self, name: str, *, description: str | None = None, source: str | None = None,
         table: str | PathLike[str] | FileRef | TableRef | None = None,
-        base: str | PathLike[str] | None = None, scope: str | None = None,
+        base: str | PathLike[str] | None = None, scope: str | None = None, over: str | None = None,
+        lookback: str | timedelta | None = None, closed: str | date | Iterable[str | date] | None = None,
         every: Literal['1h', '1d', '1w', '1mo'] = '1d', timezone: str | None = None,
         owner: str | None = None, after: str | Iterable[str] = (), enabled: bool = True,
         retain_days: int = 15, policy: Policy = ...,

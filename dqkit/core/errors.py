@@ -34,6 +34,10 @@ class SourceError(DqError):
     """The data cannot be reached or read."""
 
 
+class NoSuchFile(SourceError):
+    """The path names no data at all."""
+
+
 class MeasureError(DqError):
     """One rule cannot be measured on this data. It becomes that rule's `error` status."""
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from dqkit.core.errors import DqError, MeasureError, SourceError
 from dqkit.core.numbers import Number
-from dqkit.core.partitions import resolve
+from dqkit.core.partitions import earliest_named, resolve
 from dqkit.core.schema import Column, Schema, Type
 from dqkit.core.tables import Table, table_name
 from dqkit.engine import derived, scans
@@ -67,7 +67,8 @@ class ScopedTable:
 
     @cached_property
     def runner(self) -> Runner:
-        scope = all_of(scopes.bind_scope(self.partition, self.schema, self.zone), self._within)
+        meant = earliest_named(self.scope or "", self.at)
+        scope = all_of(scopes.bind_scope(self.partition, self.schema, self.zone, meant), self._within)
         setting = Setting(scope, self.zone, lambda table: self.other(table).runner)
         if isinstance(self.source, PolarsSource):
             return PolarsRunner(self.source, setting, self._fast_paths)

@@ -39,6 +39,16 @@ def with_names(text: str, columns: tuple[Column, ...]) -> str:
     return re.sub(r"\bc[0-9]+\b", lambda key: names.get(key[0], key[0]), text)
 
 
+def conjuncts(text: str) -> list[str]:
+    """The conditions that are joined by the outermost ANDs."""
+    if not text:
+        return []
+    import sqlglot
+
+    tree = sqlglot.parse_one(text, read="duckdb").unnest()
+    return [part.sql("duckdb") for part in tree.flatten()] if isinstance(tree, sqlglot.exp.And) else [text]
+
+
 def quote(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 

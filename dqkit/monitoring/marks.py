@@ -1,6 +1,5 @@
 """What people say about history (incidents, accepted levels), and the baselines that follow from it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,13 +7,12 @@ from typing import Literal
 
 from dqkit import store
 from dqkit.checks.history import RuleChoice, find_rule
-from dqkit.checks.history.timeline import Timeline, earliest_needed, looks_back, stamp
+from dqkit.checks.history.timeline import stamp
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, moment, moments_between, period_of
 from dqkit.definitions import Context, given_or_saved, load_monitor, user_name
 from dqkit.monitoring.browsing import end_of
 from dqkit.monitors import Monitor
-from dqkit.store.encoding import read_groups
 
 MarkKind = Literal["incident", "level"]
 
@@ -79,36 +77,6 @@ def list_marks(ws: Context, monitor: str | Monitor) -> list[Mark]:
     ]
 
 
-def timelines_of(ws: Context, monitor: Monitor, first: datetime, last: datetime) -> dict[str, Timeline]:
-    """By metric key, all that judging the periods from `first` to `last` needs."""
-    wanted = defaultdict(list)
-    for rule in monitor.rules:
-        if rule.enabled and looks_back(rule):
-            wanted[rule.metric_key].append(rule)
-    timelines: dict[str, Timeline] = defaultdict(lambda: Timeline(monitor.every))
-    if not wanted:
-        return timelines
-    marks, times = list_marks(ws, monitor), _Times(monitor)
-    with ws.database.reading():
-        for metric, rules in wanted.items():
-            incidents = set(marked(marks, "incident", metric))
-            since = stamp(earliest_needed(rules, first, monitor.every))
-            found = store.points.window(
-                ws.database, monitor.series(rules[0]), since, stamp(last), len(incidents) + 1
-            )
-            stamps = sorted(found.keys() - incidents)
-            held = list(map(found.__getitem__, stamps))
-            timelines[metric] = Timeline(
-                monitor.every,
-                incidents,
-                marked(marks, "level", metric),
-                stamps,
-                list(map(times.__getitem__, stamps)),
-                list(map(read_groups, held)) if rules[0].by else held,
-            )
-    return timelines
-
-
 def _mark_key(
     ws: Context, kind: MarkKind, monitor: str | Monitor, at: Moment, rule: RuleChoice | None
 ) -> tuple[dict[str, str], list[int]]:
@@ -121,25 +89,26 @@ def _mark_key(
 
 
 def _mark(ws: Context, key: dict[str, str], periods: list[int], note: str | None) -> None:
-    store.points.mark(ws.database, {**key, "note": note, "author": user_name(), "at": ws.now()}, periods)
+    with ws.database.transaction():
+        store.points.mark(ws.database, {**key, "note": note, "author": user_name(), "at": ws.now()}, periods)
+        _judge_again(ws, key, periods[0])
 
 
 def _unmark(ws: Context, key: dict[str, str], periods: list[int], absent: str) -> None:
     """Without a rule, this takes back the marks of single rules too."""
-    if not store.points.unmark(ws.database, {name: value for name, value in key.items() if value}, periods):
-        raise DefinitionError(f"{absent}. ws.marks({key['monitor']!r}) lists what is marked.")
+    with ws.database.transaction():
+        given = {name: value for name, value in key.items() if value}
+        if not store.points.unmark(ws.database, given, periods):
+            raise DefinitionError(f"{absent}. ws.marks({key['monitor']!r}) lists what is marked.")
+        _judge_again(ws, key, periods[0])
+
+
+def _judge_again(ws: Context, key: dict[str, str], since: int) -> None:
+    """Which periods are sound follows from the marks, so the next run works that out anew."""
+    monitor = load_monitor(ws, key["monitor"])
+    rules = [rule for rule in monitor.rules if key["metric"] in ("", rule.metric_key)]
+    store.points.unsettle(ws.database, {monitor.series(rule): since for rule in rules})
 
 
 def marked(marks: Iterable[Mark], kind: MarkKind, metric: str) -> list[int]:
     return [stamp(mark.period) for mark in marks if mark.kind == kind and mark.metric in ("", metric)]
-
-
-class _Times(dict[int, datetime]):
-    """Each period's time, worked out once for all metrics."""
-
-    def __init__(self, monitor: Monitor) -> None:
-        self._zone = monitor.zone
-
-    def __missing__(self, period: int) -> datetime:
-        time = self[period] = datetime.fromtimestamp(period, self._zone)
-        return time

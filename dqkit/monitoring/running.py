@@ -1,35 +1,25 @@
 """Running a monitor: measure, judge against history, keep problem rows, record, and act."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from time import perf_counter
 from typing import Any
 
+from dqkit import store
 from dqkit.alerting.runs import queue_run_alerts, send_run_alerts
-from dqkit.checks import judging
 from dqkit.checks.history import RuleChoice, find_rule
-from dqkit.checks.history.scans import TIMELESS
-from dqkit.checks.history.timeline import Point, Timeline, left_out
-from dqkit.checks.result import Result
-from dqkit.core.durations import format_duration
-from dqkit.core.errors import DefinitionError, DqError, SourceError
-from dqkit.core.periods import Moment
-from dqkit.core.status import Status
+from dqkit.checks.history.timeline import left_out, stamp
+from dqkit.core.errors import DefinitionError
+from dqkit.core.periods import Moment, name_period, period_of, shift
 from dqkit.definitions import Context, given_or_saved, load_monitor, note_change, prepared, several
-from dqkit.engine.scoped_table import ScopedTable
-from dqkit.monitoring.marks import timelines_of
-from dqkit.monitoring.problem_rows import keep_problem_rows, tidy
-from dqkit.monitoring.sources import opener_of, table_of
+from dqkit.monitoring.judge import Judge, Made
+from dqkit.monitoring.lookback import corrections, recent_runs, remark_on
+from dqkit.monitoring.measuring import measure_once, timed_rules
+from dqkit.monitoring.problem_rows import tidy
+from dqkit.monitoring.sources import table_of
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.run import blank_run
 from dqkit.rules.base import Rule
-from dqkit.rules.plan import Measurements
-from dqkit.sources.open import open_source
-from dqkit.store.runs import Recorder
-
-_LONGEST_QUERY = 20_000
-Made = tuple[Run, list[Point | None]]
 
 
 def run_monitor(
@@ -46,12 +36,23 @@ def run_monitor(
     __tracebackhide__ = True
     saved = as_saved(ws, monitor)
     blank = blank_run(saved, "run", ws.now(), at, task)
-    run, kept = measure_and_judge(ws, saved, blank, table_or(ws, saved, data, blank.at))
+    table, recent = table_or(ws, saved, data, blank.at), recent_runs(ws, saved, blank)
+    rules, too_late = _rules_for(ws, saved, blank)
+    judge = Judge(ws, saved, table, recent[0].at if recent else blank.at, blank.at)
+    changes = list(corrections(ws, saved, table, judge, recent, blank.started))
+    remarks = tuple(remark_on(before, made[0]) for before, made in changes)
+    blank = replace(blank, remarks=remarks, corrected=tuple(made[0] for _, made in changes))
+    run, kept = _measure_and_judge(ws, saved, judge, blank, table, rules)
+    if too_late:
+        timed = timed_rules(saved)
+        kept = [point if rule in timed else None for rule, point in zip(saved.rules, kept, strict=True)]
+    news = [made[0] for before, made in changes if _problems(made[0]) != _problems(before)]
     with ws.database.transaction():
         note_change(ws, Monitor, saved.name)
-        Recorder(ws.database, saved).write([(run, kept)])
-        queue_run_alerts(ws, saved, run, task_owner)
-    send_run_alerts(ws, saved, run)
+        judge.record([*(made for _, made in changes), (run, kept)])
+        queue_run_alerts(ws, saved, run, task_owner, news)
+    for each in (*news, run):
+        send_run_alerts(ws, saved, each)
     tidy(ws)
     if raise_if_blocked:
         run.raise_if_blocked()
@@ -80,10 +81,13 @@ def test_run(
     if data is not None and source is not None:
         raise DefinitionError("Give data= or source=, not both.")
     blank = blank_run(tried, "test", ws.now(), at)
-    made = measure_and_judge(
-        ws, tried, blank, table_of(ws, tried, source, blank.at) if data is None else data
+    table = table_of(ws, tried, source, blank.at) if data is None else data
+    judge, enabled = (
+        Judge(ws, tried, table, blank.at, blank.at),
+        [rule for rule in tried.rules if rule.enabled],
     )
-    Recorder(ws.database, tried).write([made])
+    made = _measure_and_judge(ws, tried, judge, blank, table, enabled)
+    judge.record([made])
     tidy(ws)
     return made[0]
 
@@ -104,71 +108,43 @@ def table_or(ws: Context, monitor: Monitor, data: Any, at: datetime) -> Any:
     return table_of(ws, monitor, at=at) if data is None else data
 
 
-def measure_and_judge(
-    ws: Context, monitor: Monitor, run: Run, table: Any, timelines: Mapping[str, Timeline] | None = None
+def _measure_and_judge(
+    ws: Context, monitor: Monitor, judge: Judge, blank: Run, table: Any, rules: Sequence[Rule]
 ) -> Made:
-    began = perf_counter()
     if not monitor.enabled:
         results = [left_out(rule, "The monitor is disabled.") for rule in monitor.rules]
-        return replace(run, results=results), [None] * len(results)
-    enabled = [rule for rule in monitor.rules if rule.enabled]
-    if timelines is None:
-        timelines = timelines_of(ws, monitor, run.period, run.period)
+        return replace(blank, results=results), [None] * len(results)
+    measured = measure_once(ws, monitor, table, rules, blank.at)
     try:
-        source = open_source(table)
-    except SourceError as error:
-        measurements = {rule.metric_key: Measurements([error]) for rule in enabled}
-        return judged(ws, monitor, run, measurements, timelines, began)
-    with ScopedTable(source, run.at, monitor.scope, opener=opener_of(ws, monitor)) as scoped:
-        measurements = {
-            rule.metric_key: read for rule, read in zip(enabled, scoped.read(enabled), strict=True)
-        }
-        return judged(ws, monitor, replace(run, scoped=scoped), measurements, timelines, began)
+        return judge.finish(judge.judge(blank, measured), measured.began)
+    finally:
+        if measured.scoped:
+            measured.scoped.close()
 
 
-def judged(
-    ws: Context,
-    monitor: Monitor,
-    run: Run,
-    measurements: Mapping[str, Measurements],
-    timelines: Mapping[str, Timeline],
-    began: float,
-) -> Made:
-    """`measurements` go by metric key. An enabled rule without any is one that a backfill leaves out."""
-    results, kept = [], []
-    for rule in monitor.rules:
-        if rule.enabled and (read := measurements.get(rule.metric_key)):
-            result, point = timelines[rule.metric_key].judge(rule, read, run.period, _query(run.scoped, read))
-        else:
-            result, point = left_out(rule, TIMELESS) if rule.enabled else judging.skipped(rule), None
-        results.append(result)
-        kept.append(point)
-    run = replace(run, results=results)
-    retention = keep_problem_rows(ws, monitor, run)
-    seconds = perf_counter() - began
-    return replace(run, seconds=seconds, log=_log(run, retention, seconds)), kept
+def _rules_for(ws: Context, monitor: Monitor, run: Run) -> tuple[list[Rule], bool]:
+    """The rules to run, and whether the run comes too late for today's table to stand for its period.
+
+    Such a run still judges, as in a scheduler's catch-up, but must not replace what was measured in time.
+    """
+    enabled, timed = [rule for rule in monitor.rules if rule.enabled], timed_rules(monitor)
+    period, present = stamp(run.period), stamp(period_of(run.started, monitor.every))
+    if monitor.table is None or not monitor.enabled or len(timed) == len(enabled) or period >= present:
+        return enabled, False
+    # A scheduler's time may lag by a cycle, and its retries by a little more, so the record has to tell.
+    recorded = store.runs.in_periods(ws.database, monitor.name, period, present)
+    long_ago = shift(run.started, monitor.every, -1)
+    too_late = any(row.period > period or row.started < long_ago for row in recorded)
+    if not too_late or recorded[0].period > period:
+        return enabled, too_late
+    if not timed:
+        raise DefinitionError(
+            f"{monitor.name!r} checks its table as it is now, so running "
+            f"{name_period(run.period, monitor.every)} again would record today's table as the past. "
+            "Run it without a time, or use a test run."
+        )
+    return timed, True
 
 
-def _query(scoped: ScopedTable | None, measurements: Measurements) -> str:
-    if scoped is None or not measurements.measures:
-        return ""
-    try:
-        return scoped.runner.describe(measurements.measures)[:_LONGEST_QUERY]
-    except DqError:
-        return ""
-
-
-def _log(run: Run, retention: Sequence[str], seconds: float) -> str:
-    def line(result: Result) -> str:
-        return f"{result.status}: {result.rule.label}: {result.message}"
-
-    opening = f"{_clock(run.started)} Checking {run.table} as of {_clock(run.at)}"
-    closing = f"{'Blocked' if run.blocked else 'Not blocked'}, after {format_duration(seconds)}."
-    scope = f", in {run.partition}." if run.partition else "."
-    told = [line(result) for result in run.results if result.status is not Status.PASSED]
-    passed = f"{len(run.results) - len(told):,} of {len(run.results):,} passed."
-    return "\n".join([opening + scope, *told, *retention, f"{passed} {closing}"])
-
-
-def _clock(at: datetime) -> str:
-    return at.isoformat(" ", "seconds")
+def _problems(run: Run) -> set[tuple[str, str]]:
+    return {(result.category, result.rule.metric_key) for result in run.failures}

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from functools import cache, cached_property
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
@@ -14,15 +14,20 @@ from dqkit.checks.policy import Policy
 from dqkit.core import constructors
 from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
+from dqkit.core.durations import Duration, parse_duration
 from dqkit.core.errors import DefinitionError
-from dqkit.core.partitions import depends_on_time, resolve
-from dqkit.core.periods import Every, ZoneName, zone
+from dqkit.core.partitions import depends_on_time, earliest_named, resolve
+from dqkit.core.periods import Every, ZoneName, periods_apart, zone
 from dqkit.core.tables import FileRef, LiveTable, SavedTable, Table, TableRef, table_name
-from dqkit.expr.scopes import check_scope, is_whole_table
+from dqkit.expr.scopes import check_scope, is_whole_table, last_period_scope
 from dqkit.monitors.places import Base, Name, dated_path, is_relative, refuse_secrets
 from dqkit.rules.base import AnyRule, Rule
-from dqkit.rules.fields import ANY_TIME, Role
+from dqkit.rules.fields import ANY_TIME, ColumnName, Role
 from dqkit.rules.files import rule_list
+from dqkit.thresholds.closing import ClosedDays
+
+_HOURS = {"1h": 1, "1d": 24, "1w": 168, "1mo": 672}
+_MOST_LOOKED_BACK = 1_000
 
 
 def _rules(given: Any) -> list[Rule]:
@@ -56,6 +61,18 @@ class Monitor(constructors.MonitorInit, Definition, init=False):
     base: Base = None
     scope: str | None = Field(
         None, title="Scope", description="The rows that a run checks.", examples=["ds=$[yyyymmdd-1]"]
+    )
+    over: ColumnName | None = Field(
+        None, title="Time column", description="Each run checks the last whole period by this column."
+    )
+    lookback: Duration | None = Field(
+        None, title="Look back", description="Measure so much again, for late rows.", examples=["3d"]
+    )
+    closed: Annotated[ClosedDays, Takes(str | date | Iterable[str | date] | None)] = Field(
+        None,
+        title="Closed on",
+        description="Weekdays, a country's holidays and dates with no rows. By default they are learned.",
+        examples=["sat, sun", "sat, sun, US", "never"],
     )
     every: Every = Field("1d", title="Cycle", description="History is kept by hour, day, week or month.")
     timezone: ZoneName | None = Field(None, title="Time zone", description="By default the machine's.")
@@ -107,6 +124,25 @@ class Monitor(constructors.MonitorInit, Definition, init=False):
             raise DefinitionError.of_field("table", f"Name one of the tables of {self.source!r}.")
         return self
 
+    @model_validator(mode="after")
+    def _periods_are_told_apart(self) -> Self:
+        if self.over and self.scope and depends_on_time(self.scope):
+            raise DefinitionError.of_field("scope", "over= picks each period's rows, so leave the date out.")
+        if not self.lookback:
+            return self
+        if not (self.has_dated_scope or dated_path(self.table)):
+            raise DefinitionError.of_field(
+                "lookback",
+                "There are no earlier periods to measure again. Give over=, or a date in the scope.",
+            )
+        shortest = timedelta(hours=_HOURS[self.every])
+        if not shortest <= parse_duration(self.lookback) <= _MOST_LOOKED_BACK * shortest:
+            raise DefinitionError.of_field(
+                "lookback",
+                f"Give from 1 to {_MOST_LOOKED_BACK:,} periods of {self.every}, such as '3d' for 1d.",
+            )
+        return self
+
     @cached_property
     def zone(self) -> ZoneInfo:
         return zone(self.timezone)
@@ -125,7 +161,20 @@ class Monitor(constructors.MonitorInit, Definition, init=False):
 
     @property
     def has_dated_scope(self) -> bool:
-        return bool(self.scope and depends_on_time(self.scope))
+        return bool(self.full_scope and depends_on_time(self.full_scope))
+
+    @property
+    def full_scope(self) -> str | None:
+        """The scope that runs use, which takes in `over`."""
+        return last_period_scope(self.over, self.every, self.scope) if self.over else self.scope
+
+    def lag(self, at: datetime, rule: Rule | None = None) -> int:
+        """By how many periods the data of a run at the aware time `at` is older than the run."""
+        own = [text for text in rule.metric_fields().values() if isinstance(text, str)] if rule else []
+        for text in filter(None, (self.full_scope, dated_path(self.table), *own)):
+            if named := earliest_named(text, at):
+                return max(periods_apart(named, at, self.every), 0)
+        return 0
 
     def table_at(self, at: datetime) -> Any:
         """The table, with any date in its name filled in."""
@@ -146,7 +195,7 @@ class Monitor(constructors.MonitorInit, Definition, init=False):
             table = self.table.metric_key
         elif isinstance(self.table, FileRef) and self.table.sheet:
             table = ascii([table, self.table.sheet])
-        subject = [self.name, self.source, table, self.scope, self.every, self.zone.key]
+        subject = [self.name, self.source, table, self.full_scope, self.every, self.zone.key]
         return hashlib.sha256(ascii(subject).encode()).hexdigest()[:16]
 
 

@@ -27,6 +27,10 @@ class Run(Report):
     kind: RunKind = "run"
     task: str | None = None
     log: str = ""
+    size: int | None = None
+    """The rows in scope, where they were counted. A run that is read back does not have it."""
+    corrected: tuple["Run", ...] = ()
+    """The new records of earlier periods in which the monitor's lookback found a change."""
 
 
 def blank_run(
@@ -41,7 +45,7 @@ def blank_run(
         [],
         table_name(monitor.table_at(scheduled)) if dated_path(monitor.table) else monitor.table_label,
         scheduled,
-        monitor.scope and resolve(monitor.scope, scheduled),
+        monitor.full_scope and resolve(monitor.full_scope, scheduled),
         monitor.policy,
         monitor=monitor.name,
         run_id=os.urandom(6).hex(),

@@ -75,7 +75,7 @@ def date_gaps(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """The number of days between the first and the last that have no row.
+    """The number of days between the first and the last that have no row, and that `where` asks for.
 
     >>> r.date_gaps("ordered_at", expect="= 0")
     """
@@ -87,7 +87,7 @@ def date_gaps(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
-    """The number of days between the first and the last that have no row.
+    """The number of days between the first and the last that have no row, and that `where` asks for.
 
     >>> r.date_gaps("ordered_at", expect="= 0")
     """
@@ -99,7 +99,7 @@ def date_gaps(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """The number of days between the first and the last that have no row.
+    """The number of days between the first and the last that have no row, and that `where` asks for.
 
     >>> r.date_gaps("ordered_at", expect="= 0")
     """

@@ -91,6 +91,8 @@ def detail_text(result: Result) -> str:
         "skipped": result.skipped,
         "seconds": round(result.seconds, 6),
         "baselines": _listed(result.comparisons),
+        "new_levels": list(result.new_levels),
+        "closed": result.closed or None,
     }
     if groups := result.by_group:
         verdicts = [
@@ -126,6 +128,8 @@ def read_result(rule: Rule, row: Any, zone: ZoneInfo, query: str = "") -> Result
         detail.get("redacted"),
         query,
         detail["seconds"],
+        new_levels=tuple(map(tuple, detail.get("new_levels", ()))),
+        closed=detail.get("closed", False),
     )
 
 

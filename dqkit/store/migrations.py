@@ -54,7 +54,13 @@ def _tell_tables_apart(connection: sa.Connection, folder: Path) -> None:
             )
 
 
-STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {2: _tell_tables_apart}
+def _keep_rows_and_standings(connection: sa.Connection, folder: Path) -> None:
+    """Points gain the rows behind them, and which rules found them critical. Runs work out the latter."""
+    for column in ("rows", "standings"):
+        connection.exec_driver_sql(f'ALTER TABLE dq_points ADD COLUMN "{column}" TEXT')
+
+
+STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {2: _tell_tables_apart, 3: _keep_rows_and_standings}
 """By the version that each leads to. A step is also given the workspace's folder."""
 
 

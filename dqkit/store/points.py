@@ -1,28 +1,92 @@
 """The values that later periods are judged against, and the marks that people put on them."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from dqkit.checks.history.standing import SOUND, Standing, standing_key, standing_of
+from dqkit.checks.history.timeline import Point, looks_back, rows_behind, stamp
+from dqkit.core.status import Status
+from dqkit.monitors import Monitor, Run
 from dqkit.store.database import Database, Row
-from dqkit.store.encoding import joined, loads
+from dqkit.store.encoding import dumps, joined, loads, point_text, read_groups
 from dqkit.store.tables import marks, points
 
 _OF_SERIES = sa.select(points.c.period).where(points.c.series == sa.bindparam("series"))
 _EARLIER = _OF_SERIES.where(points.c.period < sa.bindparam("first")).order_by(points.c.period.desc())
 _NEAREST = sa.select(sa.func.min(_EARLIER.limit(sa.bindparam("most")).subquery().c.period)).scalar_subquery()
-_WINDOW = _OF_SERIES.with_only_columns(joined(points.c["period", "point"], ",")).where(
+_CELLS = [
+    points.c.period,
+    points.c.point,
+    *(sa.func.coalesce(each, "null") for each in points.c["rows", "standings"]),
+]
+_WINDOW = _OF_SERIES.with_only_columns(joined(_CELLS, ",")).where(
     points.c.period.between(sa.func.coalesce(_NEAREST, sa.bindparam("first")), sa.bindparam("last"))
 )
+_OF_ONE = points.update().where(points.c.series == sa.bindparam("of"))
 
 
-def window(db: Database, series: str, first: int, last: int, most: int) -> dict[int, Any]:
-    """The points from `first` to `last`, and the `most` nearest before them, by period."""
+class Stored(NamedTuple):
+    """A period's value, the rows behind it, and what each rule made of it."""
+
+    period: int
+    point: Any
+    rows: Any
+    standings: dict[str, Standing]
+
+
+def window(db: Database, series: str, first: int, last: int, most: int, grouped: bool) -> list[Stored]:
+    """The points from `first` to `last`, and the `most` nearest before them, oldest first."""
     with db.reading() as connection:
         text = connection.scalar(_WINDOW, {"series": series, "first": first, "last": last, "most": most})
-    flat = loads(f"[{text or ''}]")
+    cells = iter(loads(f"[{text or ''}]"))
+    found = [
+        Stored(period, read_groups(point) if grouped else point, rows, _read_standings(standings))
+        for period, point, rows, standings in zip(cells, cells, cells, cells, strict=True)
+    ]
+    return sorted(found, key=itemgetter(0))
+
+
+def sizes(db: Database, monitor: Monitor, since: int = -(2**62)) -> dict[int, int]:
+    """The rows that were in scope, by period."""
+    query = sa.select(joined(points.c["period", "point"], ",")).where(points.c.period >= since)
+    flat = loads(f"[{db.scalar(query.where(points.c.series == _sizes_of(monitor))) or ''}]")
     return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
+def write(db: Database, monitor: Monitor, made: Iterable[tuple[Run, Sequence[Point | None]]]) -> None:
+    """A run's value replaces its period's unless it is an error, and later periods are then judged again."""
+    found: dict[bool, dict[tuple[str, int], Stored]] = {True: {}, False: {}}
+    series, changed = list(map(monitor.series, monitor.rules)), dict[str, int]()
+    names = [standing_key(rule) if looks_back(rule) else None for rule in monitor.rules]
+    for run, kept in made:
+        period = stamp(run.period)
+        if run.size is not None:
+            found[True][_sizes_of(monitor), period] = Stored(period, run.size, None, {})
+        for key, name, result, point in zip(series, names, run.results, kept, strict=True):
+            if point is not None:
+                new = Stored(period, point, rows_behind(result, point), {})
+                stored = found[result.status is not Status.ERROR].setdefault((key, period), new)
+                if name:
+                    stored.standings[name] = standing_of(result)
+                    changed.setdefault(key, period + 1)
+    unsettle(db, changed)
+    for overwrite, rows in found.items():
+        db.upsert(points, [_row(key, stored) for (key, _), stored in rows.items()], overwrite)
+
+
+def settle(db: Database, series: str, standings: Mapping[int, dict[str, Standing]]) -> None:
+    rows = [{"of": series, "at": at, "standings": _standings_text(each)} for at, each in standings.items()]
+    db.write(_OF_ONE.where(points.c.period == sa.bindparam("at")), rows)
+
+
+def unsettle(db: Database, since: Mapping[str, int]) -> None:
+    """Forget what the rules made of each series' periods from that one on."""
+    if rows := [{"of": series, "at": at, "standings": None} for series, at in since.items()]:
+        later = _OF_ONE.where(points.c.period >= sa.bindparam("at"), points.c.standings.is_not(None))
+        db.write(later, rows)
 
 
 def marks_of(db: Database, monitor: str) -> Sequence[Row]:
@@ -35,3 +99,32 @@ def mark(db: Database, values: dict[str, Any], periods: list[int]) -> None:
 
 def unmark(db: Database, key: dict[str, str], periods: list[int]) -> int:
     return db.write(marks.delete().filter_by(**key).where(marks.c.period.in_(periods)))
+
+
+def _sizes_of(monitor: Monitor) -> str:
+    return monitor.subject + "rows"
+
+
+def _row(series: str, stored: Stored) -> dict[str, Any]:
+    return {
+        "series": series,
+        "period": stored.period,
+        "point": point_text(stored.point),
+        "rows": None if stored.rows is None else dumps(stored.rows),
+        "standings": _standings_text(stored.standings),
+    }
+
+
+def _standings_text(standings: dict[str, Standing]) -> str | None:
+    """By rule, 0 for a sound period, or else the groups set aside and those that took a new level."""
+    listed = {
+        name: 0 if each == SOUND else [[*each.aside], [*each.new_levels]] for name, each in standings.items()
+    }
+    return dumps(listed) if listed else None
+
+
+def _read_standings(listed: dict[str, Any] | None) -> dict[str, Standing]:
+    return {
+        name: Standing(*(frozenset(map(tuple, keys)) for keys in each)) if each else SOUND
+        for name, each in (listed or {}).items()
+    }

@@ -10,7 +10,7 @@ from dqkit.core.documents import parse_document
 from dqkit.core.errors import DefinitionError
 from dqkit.monitors import Monitor
 
-_SUBJECT_FIELDS = ("source", "table", "scope", "every", "timezone")
+_SUBJECT_FIELDS = ("source", "table", "scope", "over", "every", "timezone")
 
 
 class Mover:

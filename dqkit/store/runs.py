@@ -15,13 +15,12 @@ from dqkit.checks.policy import Policy
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import zone
-from dqkit.core.status import Status
 from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
-from dqkit.store import encoding
+from dqkit.store import encoding, points
 from dqkit.store.database import Database, Row
 from dqkit.store.encoding import joined, rule_id
-from dqkit.store.tables import TIME, logs, points, results, rules, runs
+from dqkit.store.tables import TIME, logs, results, rules, runs
 
 _COLUMNS: dict[str, Any] = {
     "run_id": pl.String, "monitor": pl.String, "period": pl.Int64, "partition": pl.String,
@@ -56,21 +55,13 @@ class Recorder:
     def _write(self, connection: sa.Connection, made: Sequence[tuple[Run, Sequence[Point | None]]]) -> None:
         self._db.upsert(rules, self._rules, overwrite=False)
         result_rows, log_rows = [], []
-        point_rows: dict[bool, dict[tuple[str, int], Point]] = {True: {}, False: {}}
-        for run, kept in made:
+        for run, _ in made:
             number = connection.execute(runs.insert().returning(runs.c.id), self._run_row(run)).scalar_one()
             result_rows += self._result_rows(run, number)
             log_rows.append({"run": number, "packed": _packed(run)})
-            for series, result, point in zip(self._series, run.results, kept, strict=True):
-                if point is not None and run.kind != "test":
-                    point_rows[result.status is not Status.ERROR][series, stamp(run.period)] = point
         connection.execute(results.insert(), result_rows)
         connection.execute(logs.insert(), log_rows)
-        for overwrite, found in point_rows.items():
-            rows = [
-                {"series": s, "period": p, "point": encoding.point_text(v)} for (s, p), v in found.items()
-            ]
-            self._db.upsert(points, rows, overwrite)
+        points.write(self._db, self._monitor, [each for each in made if each[0].kind != "test"])
 
     def _run_row(self, run: Run) -> dict[str, Any]:
         return {
@@ -143,6 +134,7 @@ def read(db: Database, run_id: str | Run) -> Run:
         kind=run.kind,
         task=run.task,
         log=held["log"],
+        remarks=tuple(held.get("remarks", ())),
     )
 
 
@@ -204,6 +196,13 @@ def last_timezone(db: Database, monitor: str) -> Any:
     return db.scalar(used.order_by(*_LATEST_FIRST))
 
 
+def in_periods(db: Database, monitor: str, first: int, last: int) -> Sequence[Row]:
+    """The runs and backfills of these periods, in order."""
+    query = sa.select(*runs.c["run_id", "period", "started"]).filter_by(monitor=monitor)
+    query = query.where(runs.c.kind != "test", runs.c.period.between(first, last))
+    return db.rows(query.order_by(runs.c.period, runs.c.id))
+
+
 def last_starts(db: Database, monitor: str, most: int) -> Sequence[Row]:
     query = sa.select(*runs.c["at", "started"]).filter_by(monitor=monitor, kind="run")
     return db.rows(query.order_by(runs.c.id.desc()).limit(most))
@@ -235,7 +234,7 @@ def id_of(run: str | Run) -> str:
 
 def _packed(run: Run) -> bytes:
     held = {"policy": run.policy.to_data(), "log": run.log, "queries": [each.query for each in run.results]}
-    return zlib.compress(json.dumps(held).encode())
+    return zlib.compress(json.dumps(held | {"remarks": run.remarks}).encode())
 
 
 def _storable(text: str) -> str:

@@ -88,6 +88,8 @@ points = sa.Table(
     sa.Column("series", sa.Text, primary_key=True),
     sa.Column("period", sa.BigInteger, primary_key=True),
     sa.Column("point", sa.Text, nullable=False),
+    sa.Column("rows", sa.Text),
+    sa.Column("standings", sa.Text),
     sqlite_with_rowid=False,
 )
 marks = sa.Table(

@@ -1,8 +1,8 @@
 """The days on which a table is closed: as users name them, or as its history shows."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 from typing import Annotated, Any
@@ -22,6 +22,7 @@ NEVER = "never"
 DAYS_AROUND = 23
 _WEEK = timedelta(days=7)
 _WEEKS_TO_CLOSE, _WEEKS_TO_OPEN = 2, 3
+_MOST_HOLIDAYS = 0.1
 _LONGEST_BREAK = timedelta(days=16)
 # The calendars that are tried on empty days which nothing else explains.
 _COMMON_HOLIDAYS = "US GB-ENG DE FR CA AU CN JP IN BR ES IT NL MX KR PL SE CH SG".split()  # noqa: SIM905
@@ -43,8 +44,8 @@ def parse_closed(given: Any) -> tuple[str, ...] | None:
                 codes.add(_as_code(part))
             except DefinitionError:
                 raise DefinitionError(
-                    f"{str(part)[:50]!r} is not a day. Give weekdays like 'sat', a country's holidays like "
-                    "'US' or 'DE-BY', dates like 2026-12-24, or 'never'."
+                    f"{str(part).strip()[:50]!r} is not a day. Give weekdays like 'sat', a country's "
+                    "holidays like 'US' or 'DE-BY', dates like 2026-12-24, or 'never'."
                 ) from None
     if len(weekdays) == len(_WEEKDAYS):
         raise DefinitionError("A table cannot be closed on every day of the week.")
@@ -81,7 +82,6 @@ Filled = Mapping[datetime, bool]
 """Whether each day or hour had rows, by its start on the wall clock."""
 
 
-@dataclass
 class LearnedCalendar:
     """A weekday, or an hour of the week, is closed if it was empty from the start, and until it fills.
 
@@ -89,74 +89,83 @@ class LearnedCalendar:
     `around` looks at the table itself in the weeks on either side, while the record is too short.
     """
 
-    record: Filled
-    around: Callable[[list[datetime]], Filled] | None = None
-    hourly: bool = False
+    def __init__(
+        self, record: Filled, around: Callable[[list[datetime]], Filled] | None = None, hourly: bool = False
+    ) -> None:
+        self._record, self._around, self._hourly = dict(record), around, hourly
+        self._times, self._evidence = sorted(record), _Evidence()
 
-    def __post_init__(self) -> None:
-        self._evidence = _Evidence(self.record)
+    def add(self, start: datetime, filled: bool) -> None:
+        if start not in self._record:
+            insort(self._times, start)
+        if self._record.get(start) != filled and bisect_left(self._times, start) < self._evidence.count:
+            self._evidence = _Evidence()
+        self._record[start] = filled
 
     def closed(self, at: datetime, empty: bool = True) -> str | None:
         """Words that continue "closed …". Only what came before `at` counts, unless that is too little."""
-        seen = [filled for time, filled in self._evidence.like(at) if time < at]
-        young = any(at - weeks * _WEEK not in self.record for weeks in range(1, _WEEKS_TO_CLOSE + 2))
-        if empty and self.around and young and len(seen) < _WEEKS_TO_CLOSE and not any(seen):
-            earlier = {time: filled for time, filled in self.record.items() if time < at}
-            near = _Evidence({**self.around(_times_around(at, self.hourly)), **earlier})
-            seen = [filled for time, filled in near.like(at) if time != at]
+        end = bisect_left(self._times, at)
+        if end < self._evidence.count:
+            self._evidence = _Evidence()
+        for time in self._times[self._evidence.count : end]:
+            self._evidence.add(time, self._record[time])
+        seen = list(self._evidence.like(at).values())
+        young = any(at - weeks * _WEEK not in self._record for weeks in range(1, _WEEKS_TO_CLOSE + 2))
+        if empty and self._around and young and len(seen) < _WEEKS_TO_CLOSE and not any(seen):
+            near, found = _Evidence(), self._around(_times_around(at, self._hourly))
+            for time in sorted(found):
+                near.add(time, self._record.get(time, found[time]) if time < at else found[time])
+            seen = [filled for time, filled in near.like(at).items() if time != at]
         if _stays_closed(seen):
-            return _on_weekday(at) + f" at {at:%H:%M}" * self.hourly
+            return _on_weekday(at) + f" at {at:%H:%M}" * self._hourly
         return self._holiday(at) if empty else None
 
     def _holiday(self, at: datetime) -> str | None:
         """The same date was empty a year ago, or the empty days so far were one country's holidays."""
-        if (at.month, at.day) != (2, 29) and self._evidence.is_break(at.replace(year=at.year - 1)):
-            return "on this date, as a year ago"
-        settled = self._evidence.last_filled(at)
-        weekly = [
-            _stays_closed([f for t, f in self._evidence.like(at - timedelta(n)) if t < settled])
-            for n in range(7)
-        ]
+        week = (at - timedelta(back) for back in range(7))
+        shut = {day.weekday() for day in week if _stays_closed(list(self._evidence.like(day).values()))}
         days = {
-            time.date(): filled
-            for time, filled in self._evidence.by_hour.get(at.hour, ())
-            if time < settled and not weekly[(at - time).days % 7]
+            day: filled
+            for day, filled in self._evidence.by_hour[at.hour].items()
+            if day.weekday() not in shut
         }
-        if list(days.values()).count(False) < 2:
+        empty = [day for day, filled in days.items() if not filled]
+        # Where periods are often empty, that one of them was a holiday means nothing.
+        if len(empty) > max(3, _MOST_HOLIDAYS * len(days)):
             return None
-        for code in _COMMON_HOLIDAYS:
+        if any((day.year + 1, day.month, day.day) == (at.year, at.month, at.day) for day in empty):
+            return "on this date, as a year ago"
+        for code in _COMMON_HOLIDAYS if len(empty) >= 2 else ():
             if at.date() in (holidays := days_off(code)):
-                empty = [not filled for day, filled in days.items() if day in holidays and day.weekday() < 5]
-                if sum(empty) >= max(2, 0.7 * len(empty)):
+                kept = [not filled for day, filled in days.items() if day in holidays and day.weekday() < 5]
+                if sum(kept) >= max(2, 0.7 * len(kept)):
                     return f"on holidays ({code})"
         return None
 
 
 class _Evidence:
-    """An empty period only tells of a habit if the table had rows soon before and soon after."""
+    """Periods in order. An empty one only tells of a habit if there were rows soon before and after."""
 
-    def __init__(self, record: Filled) -> None:
-        self._record, self._filled = record, sorted(time for time, filled in record.items() if filled)
-        self._slots: dict[tuple[int, int], list[tuple[datetime, bool]]] = {}
-        self.by_hour: dict[int, list[tuple[datetime, bool]]] = {}
-        for time in sorted(record):
-            if record[time] or self.is_break(time):
-                self.by_hour.setdefault(time.hour, []).append((time, record[time]))
-            if record[time] or self.is_break(time, _WEEK):
-                self._slots.setdefault((time.weekday(), time.hour), []).append((time, record[time]))
+    def __init__(self) -> None:
+        self.count = 0
+        self.by_hour = defaultdict[int, dict[date, bool]](dict)
+        self._slots = defaultdict[tuple[int, int], dict[datetime, bool]](dict)
+        self._last_filled, self._empty_since = datetime.min, list[datetime]()
 
-    def like(self, at: datetime) -> list[tuple[datetime, bool]]:
-        return self._slots.get((at.weekday(), at.hour), [])
+    def add(self, time: datetime, filled: bool) -> None:
+        self.count += 1
+        if not filled:
+            self._empty_since.append(time)
+            return
+        pause = time - self._last_filled
+        for each in [*self._empty_since, time] if pause <= _LONGEST_BREAK else [time]:
+            self.by_hour[each.hour][each.date()] = each == time
+            if each == time or pause <= _WEEK:
+                self.like(each)[each] = each == time
+        self._last_filled, self._empty_since = time, []
 
-    def last_filled(self, at: datetime) -> datetime:
-        before = bisect_left(self._filled, at)
-        return self._filled[before - 1] if before else datetime.min
-
-    def is_break(self, time: datetime, longest: timedelta = _LONGEST_BREAK) -> bool:
-        after = bisect_left(self._filled, time)
-        if self._record.get(time) is not False or not 0 < after < len(self._filled):
-            return False
-        return self._filled[after] - self._filled[after - 1] <= longest
+    def like(self, at: datetime) -> dict[datetime, bool]:
+        return self._slots[at.weekday(), at.hour]
 
 
 def _times_around(at: datetime, hourly: bool) -> list[datetime]:

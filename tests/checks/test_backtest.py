@@ -113,7 +113,7 @@ def test_a_period_that_the_table_holds_only_a_part_of_is_not_judged():
         [r.row_count(expect=e) for e in (dq.Fluctuation("1d"), "> 100")],
     )
     past = dq.backtest(table, rules, over="t", timezone="UTC")
-    assert [initials(line.results) for line in past.lines] == ["ml" + "p" * 30 + "m", "m" + "p" * 31 + "m"]
+    assert [initials(line.results) for line in past.lines] == ["ll" + "p" * 30 + "l", "l" + "p" * 31 + "l"]
     assert past.lines[0].results[-1].message == "55; not judged, as the table ends within this period"
     assert dq.backtest(table, rules, over="t", timezone="UTC", end="2026-04-02").failures().height == 2
 
@@ -160,7 +160,7 @@ def test_a_day_that_was_open_never_closes_by_itself():
 
 def test_a_closed_day_opens_after_three_weeks_with_rows():
     counts = ([30] * 6 + [0]) * 8 + [30] * 21 + [30] * 6 + [0]
-    assert initials(results(counts, r.row_count(expect=dq.Fluctuation("1d")))[55::7]) == "pmmmc"
+    assert initials(results(counts, r.row_count(expect=dq.Fluctuation("1d")))[55::7]) == "plllc"
 
 
 def test_holidays_are_told_or_learned():

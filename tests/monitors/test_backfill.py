@@ -2,6 +2,7 @@
 
 import tempfile
 from datetime import UTC, date, datetime, timedelta
+from random import Random
 from threading import Event
 
 import polars as pl
@@ -40,35 +41,69 @@ ROW = st.tuples(
 SPELLINGS = [lambda day: day, lambda day: f"{day:%Y%m%d}", lambda day: int(f"{day:%Y%m%d}")]
 
 
-def verdict(result):
+def verdict(result, lag):
     groups = None if result.groups is None else result.groups.rows()
-    return result.status, result.value, result.rows, result.low, result.high, result.comparisons, groups
+    compared = [(c.status, c.value, c.period and c.period - timedelta(lag)) for c in result.comparisons]
+    return result.status, result.value, result.rows, result.low, result.high, compared, groups
 
 
-@settings(max_examples=8, phases=[Phase.generate])
-@given(st.lists(st.lists(ROW, max_size=5), min_size=8, max_size=11).filter(any), st.sampled_from(SPELLINGS))
-def test_a_backfill_runs_in_order_and_a_backtest_agree(days, spelled):
+PICKINGS = [({"scope": "ds=$[yyyymmdd]"}, 0), ({"scope": "ds=$[yyyymmdd-1]"}, 1), ({"over": "ds"}, 1)]
+
+
+def agree(table, rules, dates, picking, lag, closed=None):
+    """A backfill, runs in order and a backtest of these days, which are run `lag` days later."""
+    ats, zone = [day + timedelta(lag) for day in dates], "Europe/Berlin"
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as another:
+        filling, running = dq.Workspace(folder), dq.Workspace(another)
+        for ws in (filling, running):
+            ws.save(dq.Monitor("m", timezone=zone, rules=rules, closed=closed, **picking))
+        filled = filling.backfill("m", ats[0], ats[-1], data=table, progress=False).runs
+        for run in filled:
+            assert running.run("m", run.at, data=table).results == run.results
+        stored, other = (ws.history("m").to_polars().drop("run_id", "kind") for ws in (filling, running))
+    past = dq.backtest(table, rules, over="ds", start=dates[0], end=dates[-1], timezone=zone, closed=closed)
+    for position, line in enumerate(past.lines):
+        assert [verdict(each, 0) for each in line.results] == [verdict(run[position], lag) for run in filled]
+    assert stored.rows() == other.rows()
+    assert past.to_polars().drop("period").rows() == stored.drop("period", "partition", "incident").rows()
+
+
+@settings(max_examples=6, phases=[Phase.generate])
+@given(
+    st.lists(st.lists(ROW, max_size=5), min_size=8, max_size=11).filter(any),
+    st.sampled_from(SPELLINGS),
+    st.sampled_from(PICKINGS),
+)
+def test_a_backfill_runs_in_order_and_a_backtest_agree(days, spelled, picking):
     dates = [FIRST + timedelta(offset) for offset in range(len(days))]
     records = [(spelled(day), *row) for day, rows in zip(dates, days, strict=True) for row in rows]
     types = {"g": pl.String, "x": pl.Int64, "t": pl.String}
-    table = pl.DataFrame(records, ["ds", *types], schema_overrides=types, orient="row")
-    with tempfile.TemporaryDirectory() as folder:
-        ws = dq.Workspace(folder)
-        for name in ("filled", "run"):
-            ws.save(dq.Monitor(name, scope="ds=$[yyyymmdd]", timezone="Europe/Berlin", rules=RULES))
-        filled = ws.backfill("filled", dates[0], dates[-1], data=table, progress=False).runs
-        for run, day in zip(filled, dates, strict=True):
-            in_order = ws.run("run", day, data=table)
-            assert (list(map(verdict, run)), run.to_dict()["results"]) == (
-                list(map(verdict, in_order)),
-                in_order.to_dict()["results"],
-            )
-        stored, other = (ws.history(name).to_polars().drop("run_id", "kind") for name in ("filled", "run"))
-    past = dq.backtest(table, RULES, over="ds", start=dates[0], end=dates[-1], timezone="Europe/Berlin")
-    for position, line in enumerate(past.lines):
-        assert list(map(verdict, line.results)) == [verdict(run[position]) for run in filled]
-    assert stored.rows() == other.rows()
-    assert past.to_polars().rows() == stored.drop("partition", "incident").rows()
+    agree(pl.DataFrame(records, ["ds", *types], schema_overrides=types, orient="row"), RULES, dates, *picking)
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))])
+def test_they_agree_through_outages_holidays_and_closed_days(seed):
+    random = Random(seed)
+    dates = [date(2025, 11, 1) + timedelta(offset + seed) for offset in range(75 if seed else 45)]
+    shut, level, records = random.choice([(), (6,), (5, 6)]), 40, []
+    shift_at, outage_at, lost_at = (random.randrange(8, 28) for _ in range(3))
+    for number, day in enumerate(dates):
+        level = 12 if number == shift_at else level
+        count = round(level * random.choice([1] * 12 + [0, 0.55, 2]) * random.uniform(0.95, 1.05))
+        if day.weekday() in shut or outage_at <= number < outage_at + seed % 4:
+            count = random.choice([0] * 9 + [1])
+        groups = "ab" if number < lost_at else "a"
+        records += [(day, random.choice(groups), random.choice([None, 1, 2, 3])) for _ in range(count)]
+    learned = dq.Dynamic(holidays="US")
+    rules = [
+        r.row_count(expect=learned),
+        r.row_count(expect=dq.Fluctuation(["7d", "month_start", "avg_7d"]), severity="weak"),
+        r.row_count(by="g", expect="> 0", severity="weak"),
+        r.sum("x", by="g", expect=dq.Fluctuation("1d"), severity=random.choice(["weak", "strong"])),
+        r.null_rate("x", expect=learned),
+    ]
+    table = pl.DataFrame(records, ["ds", "g", "x"], orient="row")
+    agree(table, rules, dates, *PICKINGS[(seed + 1) % 3], closed=["sun", "US"] if seed % 4 == 3 else None)
 
 
 @pytest.fixture
@@ -96,7 +131,7 @@ HOURS = [datetime(2026, 10, 24, 20, tzinfo=UTC) + timedelta(hours=5 * step) for 
 def test_any_scope_is_filled_in_as_it_is_run(ws, scans, scope, every, grouped):
     table = pl.DataFrame({"zoned": HOURS, "g": ["a", "b"] * 25, "x": range(50)})
     table = table.with_columns(naive=pl.col("zoned").dt.replace_time_zone(None))
-    watch(ws, r.sum("x"), r.row_count(), scope=scope, every=every, timezone="Europe/Berlin")
+    watch(ws, r.sum("x"), r.row_count(), scope=scope, every=every, closed="never", timezone="Europe/Berlin")
     runs = ws.backfill(
         "m", "2026-10-24 22:00", "2026-10-25 07:00" if every == "1h" else "2026-11-02", data=table
     ).runs

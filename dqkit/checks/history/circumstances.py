@@ -52,7 +52,7 @@ class Circumstances:
         if result.status is Status.ERROR and not self.empty:
             return replace(result, rule=rule), None
         said = f"{result.message.rstrip('.')}; not judged, as {why}"
-        return replace(result, rule=rule, status=Status.MEASURED, message=said), None
+        return replace(result, rule=rule, status=Status.LEARNING, message=said), None
 
 
 def closed_at(

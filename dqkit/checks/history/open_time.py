@@ -74,8 +74,10 @@ def in_open_time(
     def gaps(count: Number, key: GroupKey) -> Number:
         if not count or not (filled := days_with_rows(rule.where).get(key)):
             return count
-        missing = [day for day in _days(min(filled), max(filled)) if day not in filled and is_closed(day)]
-        return max(int(count) - len(missing), 0)
+        assert isinstance(rule, DateGaps)
+        asked = rule.days_asked_for(scoped, min(filled), max(filled))
+        missing = (asked or set(_days(min(filled), max(filled)))) - filled
+        return max(int(count) - sum(map(is_closed, sorted(missing))), 0)
 
     adjust = age if isinstance(rule, Freshness) else gaps
     values = [

@@ -294,7 +294,7 @@ def looks_back(rule: Rule) -> bool:
 
 def earliest_needed(rules: Iterable[Rule], period: datetime, every: Cycle) -> datetime:
     needed = (rule.threshold.earliest_needed(period, every) for rule in rules if rule.threshold)
-    return min([*needed, shift(period, every, -_LEAST_REPLAYED)], key=stamp)
+    return min(needed, key=stamp, default=period)
 
 
 def rows_behind(result: Result, point: Point) -> Rows:

@@ -3,6 +3,7 @@ from datetime import UTC, date, datetime, timedelta
 import polars as pl
 import pytest
 
+import dqkit as dq
 from dqkit import rules as r
 from tests.rules.shop import SHOP
 from tests.support import only, values
@@ -46,3 +47,11 @@ def test_instants_fall_on_the_days_of_the_given_zone(load, kind):
     data = load(id=[1, 2], at=[datetime(2026, 3, 1, hour, tzinfo=UTC) for hour in (14, 16)])
     options = {"scope": "at=20260302", "at": "2026-03-02 02:00", "timezone": "Asia/Tokyo"}
     assert values(data, r.sum("id"), r.freshness("at"), **options) == [2, 3600]
+
+
+@pytest.mark.parametrize("spelled", [lambda day: date(2026, 3, day), lambda day: datetime(2026, 3, day, 10)])
+def test_days_that_where_leaves_out_are_no_gaps(load, spelled):
+    table = load(pl.DataFrame({"d": list(map(spelled, [5, 6, 7, 9, 11])), "x": 1}))
+    wheres = [None, "isodow(d) <= 5", "x = 1 and isodow(d) <= 5", "x = 1"]
+    report = dq.check(table, [r.date_gaps("d", where=where) for where in wheres])
+    assert [each.value for each in report] == [2, 1, 1, 2]

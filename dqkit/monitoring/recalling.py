@@ -1,0 +1,108 @@
+"""Loading what a monitor remembers: each metric's past values, and which periods had rows."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+from functools import cache, partial
+
+from dqkit import store
+from dqkit.checks.history.scans import MOST_PERIODS
+from dqkit.checks.history.standing import PERIODS_TO_ACCEPT, SOUND, standing_key
+from dqkit.checks.history.timeline import Timeline, earliest_needed, looks_back, stamp
+from dqkit.core.periods import period_of, periods_apart, shift
+from dqkit.definitions import Context
+from dqkit.monitoring.marks import list_marks, marked
+from dqkit.monitors import Monitor
+from dqkit.rules.base import Rule
+from dqkit.store.points import Stored
+from dqkit.thresholds import Fluctuation
+
+_EARLIER_BASELINES = timedelta(days=22)
+"""A fluctuation also looks at the three periods like its baseline that came before it."""
+_NEAREST = 4
+_FURTHER, _FURTHER_FOR_GROUPS = (400, MOST_PERIODS), (60, MOST_PERIODS)
+
+
+def timelines_of(ws: Context, monitor: Monitor, first: datetime, last: datetime) -> dict[str, Timeline]:
+    """By metric key, all that judging the runs from the time `first` to `last` needs."""
+    wanted = defaultdict(list)
+    for rule in monitor.rules:
+        if rule.enabled and looks_back(rule):
+            wanted[rule.metric_key].append(rule)
+    timelines: dict[str, Timeline] = defaultdict(lambda: Timeline(monitor.every))
+    if not wanted:
+        return timelines
+    marks, time_of = list_marks(ws, monitor), cache(partial(datetime.fromtimestamp, tz=monitor.zone))
+    span = period_of(first, monitor.every), period_of(last, monitor.every)
+    with ws.database.reading():
+        for metric, rules in wanted.items():
+            incidents = set(marked(marks, "incident", metric))
+            found = _enough_of(ws, monitor, rules, *span, incidents)
+            timelines[metric] = Timeline(
+                monitor.every,
+                incidents,
+                marked(marks, "level", metric),
+                [each.period for each in found],
+                [time_of(each.period) for each in found],
+                [each.point for each in found],
+                [each.rows for each in found],
+                [each.standings for each in found],
+                monitor.lag(first, rules[0]),
+                monitor.name,
+            )
+    return timelines
+
+
+def filled_periods(ws: Context, monitor: Monitor, lag: int) -> dict[datetime, bool]:
+    """Whether each period on record had rows, by the start of its data on the wall clock."""
+    incidents = set(marked(list_marks(ws, monitor), "incident", ""))
+    return {
+        shift(datetime.fromtimestamp(period, monitor.zone), monitor.every, -lag).replace(tzinfo=None): rows
+        > 0
+        for period, rows in store.points.sizes(ws.database, monitor).items()
+        if period not in incidents
+    }
+
+
+def _enough_of(
+    ws: Context,
+    monitor: Monitor,
+    rules: Sequence[Rule],
+    first: datetime,
+    last: datetime,
+    incidents: Collection[int],
+) -> list[Stored]:
+    """What the thresholds ask for. Where some of that is missing or critical, stand-ins lie further back."""
+    rule, names = rules[0], set(map(standing_key, rules))
+    since = earliest_needed(rules, first, monitor.every)
+    if any(isinstance(each.threshold, Fluctuation) for each in rules):
+        since -= _EARLIER_BASELINES
+    compares = not rule.by or any(each.threshold and each.threshold.needs_history for each in rules)
+
+    def load(nearest: int) -> tuple[list[Stored], list[Stored]]:
+        bounds = stamp(since), stamp(last), nearest + len(incidents)
+        found = store.points.window(ws.database, monitor.series(rule), *bounds, grouped=bool(rule.by))
+        kept = [each for each in found if each.period not in incidents]
+        return kept, [each for each in kept if each.period < stamp(since)]
+
+    found, earlier = load(_NEAREST if compares else 1)
+    before = [each for each in found if each.period < stamp(first)]
+    sound = all(each.standings.get(name) is SOUND for each in before for name in names)
+    if not compares:
+        return found if sound else load(PERIODS_TO_ACCEPT + 1)[0]
+    unbroken = len(before) - len(earlier) >= periods_apart(since, first, monitor.every)
+    if len(earlier) < _NEAREST or (sound and unbroken and earlier[0].point != 0):
+        return found
+    for nearest in _FURTHER_FOR_GROUPS if rule.by else _FURTHER:
+        found, earlier = load(nearest)
+        if len(earlier) < nearest or all(_has_a_start(earlier[: nearest // 4], name, rule) for name in names):
+            break
+    return found
+
+
+def _has_a_start(oldest: Sequence[Stored], name: str, rule: Rule) -> bool:
+    """Whether every group was sound in one of these periods, so that nothing before them can matter."""
+    standings = [each.standings[name] for each in oldest if name in each.standings and each.point != 0]
+    if not standings:
+        return bool(rule.by)  # Judging every group's whole past again would take too long.
+    return not frozenset.intersection(*(each.aside for each in standings))
