@@ -93,4 +93,5 @@ class Findings:
         if self.scoped is None:
             hint = f" For the rows that it kept, use ws.problem_rows({self.run_id!r})." if self.run_id else ""
             raise DqError(f"This report has no open table to read rows from.{hint}")
+        self.scoped.catch_up()
         return self.scoped

@@ -18,6 +18,8 @@ from dqkit.checks.presenting import as_html, as_text, why_blocked
 from dqkit.checks.result import Result, numbers
 from dqkit.core.errors import Blocked, DefinitionError, DqError
 from dqkit.core.numbers import Unit, exact
+from dqkit.engine.scoped_table import ScopedTable
+from dqkit.rules.base import Rule
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +43,7 @@ class Report(Findings):
         """The rows that break any row rule, or one rule's problem rows, with a `broken_rules` column."""
         if limit is not None and limit < 0:
             raise DefinitionError("limit is the most rows to return, so it cannot be negative.")
-        chosen = [each.rule for each in self._row_results() if each.value]
+        chosen = None
         if rule is not None:
             result = self.result(rule)
             if not result.rule.has_problem_rows:
@@ -50,7 +52,7 @@ class Report(Findings):
                 )
             chosen = [result.rule]
         with self.live() as scoped:
-            return row_finder.bad_rows(scoped, chosen, limit)
+            return row_finder.bad_rows(scoped, chosen or self._broken(scoped), limit)
 
     def split(self, *, broken_rules: bool = False) -> tuple[Any, Any]:
         """The good rows and the bad. A duplicate's first copy is good.
@@ -63,8 +65,7 @@ class Report(Findings):
                     f"No row is known to be good while {result.rule.label!r} is in error: {result.message}"
                 )
         with self.live() as scoped:
-            broken = [each.rule for each in self._row_results() if each.value]
-            return row_finder.split(scoped, broken, broken_rules)
+            return row_finder.split(scoped, self._broken(scoped), broken_rules)
 
     def explain(
         self, rule: RuleRef, *, against: Any = None, by: str | Iterable[str] | None = None
@@ -129,6 +130,11 @@ class Report(Findings):
 
     def __repr__(self) -> str:
         return as_text(self)
+
+    def _broken(self, scoped: ScopedTable) -> list[Rule]:
+        """The row rules that some row breaks. In a file that has changed, that may be any of them."""
+        results = self._row_results()
+        return [each.rule for each in results if each.value or (scoped.has_changed and each.value == 0)]
 
     def _row_results(self) -> list[Result]:
         return [result for result in self.results if result.rule.unit is Unit.VIOLATIONS]
