@@ -30,6 +30,7 @@ def as_text(report: Findings) -> str:
     for result in report.ranked():
         lines.append(_line(result) if result.status.failed else _short_line(result))
     lines += map(printable, _remarks(report))
+    lines += map(printable, report.notes)
     return "\n".join([*lines, _why_unjudged(report)] if report.unjudged else lines)
 
 
@@ -55,6 +56,7 @@ def as_html(report: Findings, peek: Peek, most_passing: int | None = None) -> st
         status=_seal(report),
         unjudged=report.unjudged and _why_unjudged(report),
         about=_about(report),
+        notes=report.notes,
         remarks=_remarks(report),
         counts=report.counts,
         lines=[_html_line(report, result) | {"peek": peeked.get(id(result))} for result in shown],
@@ -119,7 +121,7 @@ def _value(result: Result) -> str:
 def _html_line(report: Findings, result: Result) -> dict[str, Any]:
     rule, threshold = result.rule, result.rule.threshold
     told_by_cells = not (result.by_group or result.value is None or (threshold and threshold.needs_history))
-    plain = told_by_cells and rule.splittable
+    plain = told_by_cells and not (result.status.failed and result.share == 0) and rule.splittable
     skipped = f"{result.skipped:,} skipped as missing" if result.skipped else ""
     return {
         "status": result.status,

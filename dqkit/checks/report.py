@@ -106,6 +106,7 @@ class Report(Findings):
             "ok": self.ok,
             "blocked": self.blocked,
             "results": results,
+            **({"notes": list(self.notes)} if self.notes else {}),
         }
 
     def to_json(self) -> str:
