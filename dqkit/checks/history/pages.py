@@ -31,9 +31,10 @@ def summary(history: Lines) -> str:
 
 def charts(history: Lines) -> str:
     """For a page that already has plotly's script."""
+    from dqkit.checks.history.figures import heatmap, plot
     from dqkit.render.figures import to_html
 
-    shown = (history.heatmap(), history.plot()) if history.periods else ()
+    shown = (heatmap(history), plot(history, None, None)) if history.periods else ()
     return "".join(f'<div style="margin-top:24px">{to_html(each, with_script=False)}</div>' for each in shown)
 
 
