@@ -1,6 +1,7 @@
 """Running a monitor: measure, judge against history, keep problem rows, record, and act."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -16,7 +17,7 @@ from dqkit.monitoring.judge import Judge, Made
 from dqkit.monitoring.lookback import corrections, recent_runs, remark_on
 from dqkit.monitoring.measuring import measure_once, timed_rules
 from dqkit.monitoring.problem_rows import tidy
-from dqkit.monitoring.sources import table_of
+from dqkit.monitoring.sources import table_of, vetted_rules
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.run import blank_run
 from dqkit.rules.base import Rule
@@ -80,6 +81,8 @@ def test_run(
         )
     if data is not None and source is not None:
         raise DefinitionError("Give data= or source=, not both.")
+    with suppress(DefinitionError):  # The run tells of each rule that is out of reach.
+        tried = tried.replace(rules=vetted_rules(ws, tried, tried.rules))
     blank = blank_run(tried, "test", ws.now(), at)
     table = table_of(ws, tried, source, blank.at) if data is None else data
     judge, enabled = (

@@ -84,5 +84,16 @@ def test_a_monitor_takes_them_only_within_its_registered_sources():
         ws.save(monitor)
     assert ws.test_run(monitor, data=FRAME).status == "error"
     ws.add_source("lake", "lake")
+    assert ws.test_run(monitor, data=FRAME).ok
     ws.save(monitor)
     assert ws.run("m", data=FRAME).ok
+
+
+def test_the_workbench_takes_them_only_within_reach():
+    from dqkit.widgets.state.session import Session
+
+    session = Session("lake/orders.csv", loaded(groups_of("lake/customers.csv")))
+    for take in (session.rules.add, lambda rules: Session(FRAME, rules)):
+        with pytest.raises(dq.DefinitionError, match="may not reach"):
+            take(loaded(groups_of("private.csv")))
+    assert len(session.rules) == 1

@@ -14,8 +14,14 @@ Entries = tuple[Keyed[Rule], ...]
 class RuleList:
     """Rules are named by their keys. Each change says how many it reached."""
 
-    def __init__(self, rules: Iterable[Rule] = (), on_change: Callable[[], object] = bool) -> None:
-        self.entries, self._on_change = keyed(rules), on_change
+    def __init__(
+        self,
+        rules: Iterable[Rule] = (),
+        on_change: Callable[[], object] = bool,
+        vet: Callable[[list[Rule]], list[Rule]] = list,
+    ) -> None:
+        """`vet` sees the rules that are added, and may refuse them."""
+        self.entries, self._on_change, self._vet = keyed(rules), on_change, vet
         self.earlier: list[Entries] = []
         self.later: list[Entries] = []
 
@@ -32,7 +38,7 @@ class RuleList:
     def add(self, rules: Iterable[Rule]) -> int:
         """Add those that are not there yet."""
         new: list[Rule] = []
-        for rule in rules:
+        for rule in self._vet(list(rules)):
             new += [] if self.has(rule) or standing_in_for(rule, new) else [rule]
         self._become([*self.entries, *keyed(new)])
         return len(new)

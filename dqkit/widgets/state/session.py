@@ -12,7 +12,7 @@ from dqkit.core.errors import DefinitionError, DqError
 from dqkit.core.partitions import resolve
 from dqkit.core.periods import moment, zone
 from dqkit.core.tables import FileRef, TableRef, table_name
-from dqkit.monitoring.sources import opener_of, table_of
+from dqkit.monitoring.sources import opener_of, table_of, vetted_rules
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import anchored, dated_path
 from dqkit.rules.base import Rule
@@ -89,7 +89,7 @@ class Session:
                 with suppress(DefinitionError):
                     self.open(names[0])
         given = [rule for rule in rule_list(rules or []) if not self.saved or rule not in self.saved.rules]
-        self.rules = RuleList([*self.rules, *given], self.tell)
+        self.rules = RuleList([*self.rules, *self._vetted(given)], self.tell, self._vetted)
 
     @property
     def names(self) -> list[str]:
@@ -156,6 +156,10 @@ class Session:
         moment(at, zone())
         self.at = at
         self.tell()
+
+    def _vetted(self, rules: list[Rule]) -> list[Rule]:
+        """The editor makes a rule the user's own, so one from a file must be within reach before that."""
+        return vetted_rules(self.ws, self._last_valid, rules)
 
     def subject_of(self, monitor: Monitor, at: datetime, scope: str | None, data: Any) -> Subject:
         """`data` stands in if the monitor has no table."""
@@ -300,7 +304,7 @@ class Session:
         for form in self.forms:
             form.drop()
         self.opening += 1
-        self.rules = RuleList(monitor.rules, self.tell)
+        self.rules = RuleList(monitor.rules, self.tell, self._vetted)
         self._adopt(monitor, revision)
 
     def _adopt(self, monitor: Monitor, revision: str) -> None:
