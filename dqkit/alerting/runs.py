@@ -54,9 +54,10 @@ def _queue(ws: Context, monitor: Monitor, run: Run, task_owner: str | None, reco
     notify(ws, notice, monitor.subscriptions, unjudged=notices.unjudged_problems(run))
 
 
-def send_run_alerts(ws: Context, monitor: Monitor, run: Run) -> None:
+def send_run_alerts(ws: Context, monitor: Monitor, runs: Sequence[Run]) -> None:
     try:
-        _write_linked_report(ws, monitor, run)
+        for run in runs:
+            _write_linked_report(ws, monitor, run)
     except (DqError, OSError) as error:
         log.warning("The report that alerts link to could not be written. %s", error)
     with suppress(DqError):  # The alerts are stored, and the verdict stands.

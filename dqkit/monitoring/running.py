@@ -52,8 +52,7 @@ def run_monitor(
         note_change(ws, Monitor, saved.name)
         judge.record([*(made for _, made in changes), (run, kept)])
         queue_run_alerts(ws, saved, run, task_owner, news)
-    for each in (*news, run):
-        send_run_alerts(ws, saved, each)
+    send_run_alerts(ws, saved, [*news, run])
     tidy(ws)
     if raise_if_blocked:
         run.raise_if_blocked()
