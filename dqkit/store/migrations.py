@@ -28,9 +28,8 @@ def _tell_tables_apart(connection: sa.Connection, folder: Path) -> None:
     naming = sa.select(results.c.series, rules.c.definition).join(rules, rules.c.id == results.c.rule)
     naming = naming.where(rules.c.definition.contains('"connection"'))
     # Where two series become one, the later to be run goes last and so has the last word.
-    for row in connection.execute(
-        naming.group_by(*naming.selected_columns).order_by(sa.func.max(results.c.run))
-    ).all():
+    naming = naming.group_by(*naming.selected_columns).order_by(sa.func.max(results.c.run))
+    for row in connection.execute(naming).all():
         with suppress(DefinitionError):
             metrics[row.series[16:]] = key = as_rule(json.loads(row.definition)).metric_key
             mover.move("series", row.series, row.series[:16] + key)
@@ -44,14 +43,11 @@ def _tell_tables_apart(connection: sa.Connection, folder: Path) -> None:
     )
     files = {unquote(path.stem): path for path in folder.glob("monitors/*.yaml")}
     for name in connection.scalars(sa.select(runs.c.monitor).distinct()).all():
-        for each in list(
-            mover.versions(name, files[name].read_text("utf-8-sig", "replace") if name in files else "")
-        ):
+        text = files[name].read_text("utf-8-sig", "replace") if name in files else ""
+        for each in mover.versions(name, text):
             table = each.table and each.table_label.rstrip("/")
             subject = [name, each.source, table, each.scope, each.every, each.zone.key]
-            mover.move(
-                "series", hashlib.sha256(ascii(subject).encode()).hexdigest()[:16], each.subject, prefix=True
-            )
+            mover.move_subject(hashlib.sha256(ascii(subject).encode()).hexdigest()[:16], each.subject)
 
 
 def _keep_rows_and_standings(connection: sa.Connection, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -21,7 +22,7 @@ class Mover:
         found.reflect(connection, only=lambda name, _: name.startswith("dq_"))
         self.tables = found.tables
 
-    def move(self, column: str, old: str, new: str, *, prefix: bool = False, **among: str) -> None:
+    def move(self, column: str, old: str, new: str, **among: str) -> None:
         """In every table with those columns. Where both values have a row, the one that moves stays."""
         for table in self.tables.values() if old != new else ():
             if any(name not in table.c for name in (column, *among)):
@@ -29,21 +30,30 @@ class Mover:
             held, twin = table.c[column], table.alias()
             if held.primary_key:
                 rest = (each == twin.c[each.name] for each in table.primary_key if each is not held)
-                moving = sa.exists().where(twin.c[column] == _after(old, held, new), *rest).correlate(table)
-                self._connection.execute(table.delete().where(_is(held, new, prefix), moving))
-            chosen = table.update().filter_by(**among).where(_is(held, old, prefix))
-            self._connection.execute(chosen.values({column: _after(new, held, old)}))
+                moving = sa.exists().where(twin.c[column] == old, *rest).correlate(table)
+                self._connection.execute(table.delete().where(held == new, moving))
+            self._connection.execute(table.update().filter_by(**among).where(held == old), {column: new})
+
+    def move_subject(self, old: str, new: str) -> None:
+        """Series by series, so that the index finds their rows."""
+        for series in [each for each in self._series if each.startswith(old)] if old != new else ():
+            self.move("series", series, new + series.removeprefix(old))
+
+    @cached_property
+    def _series(self) -> list[str]:
+        having = (table for table in self.tables.values() if "series" in table.c)
+        return list(
+            self._connection.scalars(sa.union(*(sa.select(each.c.series).distinct() for each in having)))
+        )
 
     def versions(self, monitor: str, file_text: str) -> Iterator[Monitor]:
         """What a monitor has watched, without its rules: as its file is now, and then ever earlier."""
         changes, runs = self.tables["dq_changes"], self.tables["dq_runs"]
         texts = sa.select(changes.c.text).filter_by(collection="monitors", name=monitor)
-        zones = self._connection.scalars(
-            sa.select(runs.c.timezone).filter_by(monitor=monitor).distinct()
-        ).all()
-        for text in dict.fromkeys(
-            [file_text, *self._connection.scalars(texts.order_by(changes.c.id.desc()))]
-        ):
+        used = sa.select(runs.c.timezone).filter_by(monitor=monitor).distinct()
+        earlier = self._connection.scalars(texts.order_by(changes.c.id.desc())).all()
+        zones = self._connection.scalars(used).all()
+        for text in dict.fromkeys([file_text, *earlier]):
             with suppress(DefinitionError):
                 if isinstance(data := parse_document(text, monitor), dict):
                     given = {name: data[name] for name in _SUBJECT_FIELDS if name in data}
@@ -55,11 +65,3 @@ class Mover:
         for row in self._connection.execute(sa.select(*alerts.c["id", *columns])).all():
             if any(row._mapping.get(name) != value for name, value in change(row).items()):
                 self._connection.execute(alerts.update().filter_by(id=row.id), change(row))
-
-
-def _is(column: sa.Column[Any], value: str, prefix: bool) -> sa.ColumnElement[bool]:
-    return column.startswith(value, autoescape=True) if prefix else column == value
-
-
-def _after(start: str, column: sa.Column[Any], replaced: str) -> sa.ColumnElement[str]:
-    return sa.literal(start).concat(sa.func.substr(column, len(replaced) + 1))

@@ -99,8 +99,8 @@ def _refuse_pipeline_in_use(ws: Context, name: str) -> None:
 
 def _move_monitor(ws: Context, mover: Mover, old: str, new: str) -> None:
     text = text_of(ws, Monitor, old) or text_of(ws, Monitor, new)
-    for version in list(mover.versions(old, text)):
-        mover.move("series", version.subject, version.replace(name=new).subject, prefix=True)
+    for version in mover.versions(old, text):
+        mover.move_subject(version.subject, version.replace(name=new).subject)
     mover.move("monitor", old, new)
     for topic in ("monitor", "overdue"):
         mover.move("topic", f"{topic}:{old}", f"{topic}:{new}")
@@ -108,10 +108,9 @@ def _move_monitor(ws: Context, mover: Mover, old: str, new: str) -> None:
 
 def _move_source(ws: Context, mover: Mover, old: str, new: str) -> None:
     for name in names_of(ws, Monitor):
-        for version in [
-            each for each in mover.versions(name, text_of(ws, Monitor, name)) if each.source == old
-        ]:
-            mover.move("series", version.subject, version.replace(source=new).subject, prefix=True)
+        for version in mover.versions(name, text_of(ws, Monitor, name)):
+            if version.source == old:
+                mover.move_subject(version.subject, version.replace(source=new).subject)
 
 
 def _move_baseline(ws: Context, mover: Mover, old: str, new: str) -> None:

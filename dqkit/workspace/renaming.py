@@ -1,14 +1,18 @@
 """Giving a definition another name, which its past and all references to it then follow."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from dqkit import store
+from dqkit.alerts import ShiftSchedule
 from dqkit.core.definition import Definition
 from dqkit.core.documents import write_document
 from dqkit.core.errors import DefinitionError
+from dqkit.deadlines import Baseline, Pipeline
 from dqkit.definitions import Context, load, load_all, names_of, note_change, path_of
 from dqkit.definitions.context import FORMAT_VERSION, References, kind_of
 from dqkit.definitions.files import D
+from dqkit.monitors import Monitor
 from dqkit.store.renaming import Mover
 
 
@@ -47,10 +51,12 @@ def rename(ws: Context, kind: type[D], old: str, new: str) -> D:
     return renamed
 
 
-def referrers(ws: Context, kind: type[Definition], name: str) -> list[Definition]:
+def referrers(
+    ws: Context, kind: type[Definition], name: str
+) -> list[Monitor | Pipeline | Baseline | ShiftSchedule]:
     """The other definitions that name this one, and that renaming it would change."""
     references = kind_of(ws, kind).references
-    saved = (each for other in ws._kinds for each in load_all(ws, other))
+    saved: Iterator[Any] = (each for other in ws._kinds for each in load_all(ws, other))
     return [each for each in saved if carry(each, references, name, "?" if name != "?" else "!") != each]
 
 
