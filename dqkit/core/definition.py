@@ -66,10 +66,6 @@ class Definition(Model, metaclass=_Constructor):
     derived: ClassVar[tuple[str, ...]] = ()
     """Required fields that a call may leave out, since a validator can fill them in from the others."""
 
-    def __init_subclass__(cls, init: bool = True) -> None:
-        """`init` speaks to type checkers alone: see `constructors`."""
-        super().__init_subclass__()
-
     @classmethod
     def call_name(cls) -> str:
         return f"dq.{cls.__name__}"

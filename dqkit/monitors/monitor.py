@@ -44,7 +44,7 @@ def _several(given: Any) -> Any:
     return [given] if isinstance(given, Subscription | str) else given
 
 
-class Monitor(constructors.MonitorInit, Definition, init=False):
+class Monitor(constructors.MonitorInit, Definition):
     """A table, the part of it to check in each period, and the rules. A workspace runs it and keeps history.
 
     With no table, each run is handed its data. Saving fills in `timezone` and `base`.

@@ -14,6 +14,7 @@ from dqkit.checks.history.timeline import Point, stamp
 from dqkit.checks.policy import Policy
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError
+from dqkit.core.numbers import Unit
 from dqkit.core.periods import zone
 from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
@@ -42,26 +43,30 @@ class Recorder:
     def __init__(self, db: Database, monitor: Monitor) -> None:
         self._db, self._monitor = db, monitor
         self._series = [monitor.series(rule) for rule in monitor.rules]
-        texts = map(encoding.rule_text, monitor.rules)
-        self._rules = [
-            {"id": rule_id(text), "label": _storable(rule.label), "definition": text}
-            for rule, text in zip(monitor.rules, texts, strict=True)
-        ]
+        self._rules: dict[tuple[int, Unit], dict[str, str]] = {}
 
     def write(self, made: Sequence[tuple[Run, Sequence[Point | None]]]) -> None:
         with self._db.transaction() as connection:
             self._write(connection, made)
 
     def _write(self, connection: sa.Connection, made: Sequence[tuple[Run, Sequence[Point | None]]]) -> None:
-        self._db.upsert(rules, self._rules, overwrite=False)
         result_rows, log_rows = [], []
         for run, _ in made:
             number = connection.execute(runs.insert().returning(runs.c.id), self._run_row(run)).scalar_one()
             result_rows += self._result_rows(run, number)
             log_rows.append({"run": number, "packed": _packed(run)})
+        self._db.upsert(rules, list(self._rules.values()), overwrite=False)
         connection.execute(results.insert(), result_rows)
         connection.execute(logs.insert(), log_rows)
         points.write(self._db, self._monitor, [each for each in made if each[0].kind != "test"])
+
+    def _rule_id(self, position: int, judged: Rule) -> str:
+        """The monitor's rule is stored, unless it learned its unit only by measuring."""
+        if (key := (position, judged.unit)) not in self._rules:
+            own = self._monitor.rules[position]
+            text = encoding.rule_text(own if own.unit is judged.unit else judged)
+            self._rules[key] = {"id": rule_id(text), "label": _storable(own.label), "definition": text}
+        return self._rules[key]["id"]
 
     def _run_row(self, run: Run) -> dict[str, Any]:
         return {
@@ -91,7 +96,7 @@ class Recorder:
                 "period": period,
                 "run": number,
                 "position": position,
-                "rule": self._rules[position]["id"],
+                "rule": self._rule_id(position, result.rule),
                 "status": result.status.value,
                 "value": encoding.number_text(result.value),
                 "low": encoding.number_text(result.low),

@@ -233,6 +233,7 @@ def test_a_monitor_keeps_history_and_problem_rows(tmp_path):
     run = ws.run("orders", at="2026-03-02", data=pl.concat([ORDERS] * 2))
     assert [(result.status, result.value) for result in run] == [("critical", n) for n in (68, 4, 4)]
     assert column(ws.problem_rows(run.run_id), "id") == [2] * 4 + [5] * 4
+    assert ws.report(run.run_id)[1].share == 0.4
     assert ws.history("orders").to_polars()["value"].sum() == 34 + 68 + 2 * (2 + 4)
 
 
