@@ -83,22 +83,17 @@ class ConvertedFrame(PolarsSource):
 
 class ArrowTable(ConvertedFrame):
     def __init__(self, table: Any) -> None:
+        from dqkit.sources.arrow_types import from_arrow
+
         super().__init__(table.num_rows)
         self._table = table
         types = [from_arrow(column.slice(0, 0)).dtype for column in table.columns]
         self.schema = Schema(map(column_of, table.column_names, range(len(types)), types))
 
     def convert(self, position: int) -> pl.Series:
+        from dqkit.sources.arrow_types import from_arrow
+
         return from_arrow(self._table.column(position))
 
     def size_in_bytes(self) -> int:
         return int(self._table.nbytes)
-
-
-def from_arrow(values: Any) -> pl.Series:
-    """polars takes no zone that is only an offset, such as +05:30. An instant is the same in UTC."""
-    import pyarrow as pa
-
-    zoned = pa.types.is_timestamp(values.type) and values.type.tz and values.type.tz[0] in "+-"
-    values = values.cast(pa.timestamp(values.type.unit, "UTC")) if zoned else values
-    return pl.Series(pl.from_arrow(values, rechunk=False))

@@ -9,8 +9,9 @@ import polars as pl
 import pyarrow as pa
 
 from dqkit.core.schema import Column, Schema
+from dqkit.sources.arrow_types import from_arrow
 from dqkit.sources.base import column_of
-from dqkit.sources.frames import ConvertedFrame, from_arrow
+from dqkit.sources.frames import ConvertedFrame
 
 _TYPES_OF_OBJECTS = {
     "string", "boolean", "integer", "floating", "decimal", "date", "datetime", "time", "timedelta", "bytes"

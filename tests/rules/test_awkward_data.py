@@ -108,8 +108,7 @@ def test_a_zone_that_is_only_an_offset(tmp_path):
     for data in (frame, frame.astype(object), pa.table(frame)):
         assert values(data, r.between("t", "2026-01-01", None), timezone="UTC") == [1]
     frame.to_parquet(tmp_path / "times.parquet")
-    with pytest.raises(dq.SourceError, match="pyarrow or pandas"):
-        dq.check(tmp_path / "times.parquet", r.row_count())
+    assert values(tmp_path / "times.parquet", r.between("t", "2026-01-01", None), timezone="UTC") == [1]
 
 
 def test_pandas_objects_keep_their_nanoseconds_and_clocks():

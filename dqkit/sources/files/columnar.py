@@ -1,24 +1,59 @@
 """Parquet and Arrow files, which bring their own types."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from dqkit.core.errors import SourceError
+from dqkit.core.schema import Column, Schema
+from dqkit.sources.arrow_types import from_arrow, needs_converting, uuid_text
+from dqkit.sources.base import column_of
 from dqkit.sources.files.folders import keys_in
+from dqkit.sources.files.footers import null_counts
 from dqkit.sources.files.listing import Listing
-from dqkit.sources.files.parts import Part, Spool, Table, by_position, line_up
+from dqkit.sources.files.parts import BATCH_ROWS, Part, Spool, line_up, unmapped
+from dqkit.sources.files.source import FileSource
 
-Fields = tuple[tuple[str, pl.DataType], ...]
+_HIDDEN_INDEX = "__index_level_"
 
 
-def read_columnar(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Table:
-    parts = list(_parts(listing, keys, spool))
+@dataclass
+class _Typed(Part):
+    rows: pl.LazyFrame
+
+
+class ColumnarSource(FileSource):
+    def read(self) -> None:
+        self._spool = Spool()
+        names, self._rows = _as_one(list(_parts(self.listing, self.keys, self._spool)))
+        self.schema = Schema(map(column_of, names, range(len(names)), self._rows.collect_schema().dtypes()))
+        files = len(self.listing.files)
+        # Every scan of Parquet starts by reading each file's footer, which grows with the columns.
+        self.skips_by_statistics = self.listing.format == "parquet" and files <= 16 and len(names) <= 100
+        # With many small files, opening them is most of a pass, whatever columns it reads.
+        self.rereads_cheaply = files <= 16 or self.size_in_bytes() >= files * 100_000
+
+    def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
+        return self._rows
+
+    def unchanged(self) -> AbstractContextManager[None]:
+        return self.version.kept()
+
+    def null_counts(self) -> dict[str, int]:
+        return null_counts(self.listing.files) if self.skips_by_statistics else {}
+
+
+def _as_one(parts: list[_Typed]) -> tuple[list[str], pl.LazyFrame]:
     if len(parts) == 1:
-        return Table(list(parts[0].names), parts[0].rows.lazy())
+        return list(parts[0].names), parts[0].rows
     names, moves = line_up(parts)
-    frames = [part.rows.lazy().rename(move) for part, move in zip(parts, moves, strict=True)]
+    frames = [part.rows.rename(move) for part, move in zip(parts, moves, strict=True)]
     schemas = [frame.collect_schema() for frame in frames]
     shared: dict[str, pl.DataType] = {}
     for position, name in enumerate(names):
@@ -29,36 +64,103 @@ def read_columnar(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Table:
         f.cast({key: shared[key] for key in s if s[key] != shared[key]})
         for f, s in zip(frames, schemas, strict=True)
     ]
-    return Table(names, pl.concat(frames, how="diagonal").select(list(shared)))
+    return names, pl.concat(frames, how="diagonal").select(list(shared))
 
 
-def _parts(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Iterator[Part]:
+def _parts(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Iterator[_Typed]:
     """One scan for all the files that have the same columns, so that polars can skip folders."""
-    groups: dict[Fields, list[str]] = {}
-    scan = pl.scan_parquet if listing.format == "parquet" else pl.scan_ipc
+    groups: dict[tuple[Any, bool], list[str]] = {}
     for number, file in enumerate(listing.files):
-        if listing.format == "arrow" and _is_stream(file):
-            yield from _stream(file, keys.slice(number, 1), spool)
-            continue
         try:
-            fields = tuple(scan(file, glob=False, hive_partitioning=False).collect_schema().items())
-        except (pl.exceptions.PolarsError, OSError) as error:
+            if listing.format == "arrow" and _is_stream(file):
+                with pa.ipc.open_stream(pa.OSFile(file)) as reader:
+                    yield from _converted(file, reader.schema, reader, keys.slice(number, 1), spool)
+                continue
+            with pa.OSFile(file) as raw:
+                stored = _Parquet(raw) if listing.format == "parquet" else _Arrow(raw)
+                if stored.suits_polars:
+                    groups.setdefault((stored.schema.remove_metadata(), stored.has_int96), []).append(file)
+                else:
+                    yield from _converted(file, stored.schema, stored.batches(), keys.slice(number, 1), spool)
+        except (pa.ArrowException, OSError) as error:
             raise _damaged(file, listing.format, error) from None
-        except pl.exceptions.PanicException:
-            raise SourceError(
-                f"{file} has a type that polars cannot read, such as times in the zone +05:30. "
-                "Read it with pyarrow or pandas, and check that table."
-            ) from None
-        groups.setdefault(fields, []).append(file)
-    for fields, files in groups.items():
-        stored = dict(fields)
+    for (schema, has_int96), files in groups.items():
+        yield _scanned(files, schema, has_int96, listing, keys)
+
+
+class _Parquet:
+    """pyarrow reads the footer, since polars panics at a type that it lacks, whichever columns are wanted."""
+
+    def __init__(self, raw: Any) -> None:
+        self._file = pq.ParquetFile(raw, coerce_int96_timestamp_unit="us", arrow_extensions_enabled=True)
+        self.schema, spelled = self._file.schema_arrow, str(self._file.schema)
+        self.has_int96 = " int96 " in spelled
+        lacked = "(Interval)" in spelled or "(Variant" in spelled or "(Geometry" in spelled
+        self.suits_polars = not (lacked or "(Geography" in spelled or _needs_pyarrow(self.schema))
+
+    def batches(self) -> Any:
+        return self._file.iter_batches(BATCH_ROWS)
+
+
+class _Arrow:
+    has_int96 = False
+
+    def __init__(self, raw: Any) -> None:
+        self._file = pa.ipc.open_file(raw)
+        self.schema = self._file.schema
+        self.suits_polars = not _needs_pyarrow(self.schema)
+
+    def batches(self) -> Any:
+        return map(self._file.get_batch, range(self._file.num_record_batches))
+
+
+def _needs_pyarrow(schema: Any) -> bool:
+    """Plain UUID and JSON columns are respelled in the scan."""
+    plain = [each for each in schema.types if not isinstance(each, pa.UuidType | pa.JsonType)]
+    return any(map(needs_converting, plain)) or len(set(schema.names)) < len(schema)
+
+
+def _scanned(files: list[str], schema: Any, has_int96: bool, listing: Listing, keys: pl.DataFrame) -> _Typed:
+    scan: Any = pl.scan_parquet if listing.format == "parquet" else pl.scan_ipc
+    paths, options = list(map(unmapped, files)), dict[str, Any](glob=False, hive_partitioning=False)
+    if keys.width or has_int96:
+        stored = dict(scan(paths[0], **options).collect_schema())
+        if has_int96:  # As nanoseconds, which polars would choose, the year 9999 does not fit.
+            wide = pl.DataFrame(schema.empty_table()).schema
+            options["schema"] = stored = {
+                name: wide[name] if "ns" in str(each) and "us" in str(wide[name]) else each
+                for name, each in stored.items()
+            }
         # polars also reads the key=value folders above the root, so it needs their types too.
         folders = dict.fromkeys(keys_in(listing.root), pl.String()) | dict(keys.schema)
-        hive = {name: stored.get(name, dtype) for name, dtype in folders.items()} if keys.width else None
-        rows = scan(files, glob=False, hive_partitioning=bool(hive), hive_schema=hive)
-        names = rows.collect_schema().names()
-        wanted = [at for at, name in enumerate(names) if name in stored or name in keys.schema]
-        yield Part(files[0], [names[at] for at in wanted], by_position(rows, wanted))
+        if keys.width:
+            options |= {
+                "hive_partitioning": True,
+                "hive_schema": {n: stored.get(n, t) for n, t in folders.items()},
+            }
+    rows = scan(paths, **options)
+    found, own = rows.collect_schema(), dict(zip(schema.names, schema.types, strict=True))
+    wanted = [
+        (at, name)
+        for at, name in enumerate(found)
+        if name in keys.schema or (name in own and _is_shown(name))
+    ]
+    values = [_as_text(pl.nth(at), found[name], own.get(name)) for at, name in wanted]
+    return _Typed(
+        files[0], [name for _, name in wanted], rows.select(v.alias(f"c{at}") for at, v in enumerate(values))
+    )
+
+
+def _is_shown(name: str) -> bool:
+    """pandas stores an index that has no name under one of its own making."""
+    return not (name.startswith(_HIDDEN_INDEX) and name.endswith("__"))
+
+
+def _as_text(value: pl.Expr, dtype: pl.DataType, stored: Any) -> pl.Expr:
+    if not isinstance(stored, pa.UuidType | pa.JsonType):
+        return value
+    value = value.ext.storage() if isinstance(dtype, pl.Extension) else value
+    return uuid_text(value) if isinstance(stored, pa.UuidType) else value.cast(pl.String)
 
 
 def _is_stream(file: str) -> bool:
@@ -66,25 +168,26 @@ def _is_stream(file: str) -> bool:
         return raw.read(6) != b"ARROW1"
 
 
-def _stream(file: str, keys: pl.DataFrame, spool: Spool) -> Iterator[Part]:
-    import pyarrow as pa
+def _converted(file: str, schema: Any, batches: Any, keys: pl.DataFrame, spool: Spool) -> Iterator[_Typed]:
+    """A file that polars cannot scan, read by pyarrow and kept."""
+    shown = [at for at, name in enumerate(schema.names) if _is_shown(name)]
+    constants = [key for key in keys if key.name not in schema.names]
+    names = [*(schema.names[at] for at in shown), *(key.name for key in constants)]
 
-    def part(rows: pl.DataFrame) -> Part:
-        constants = [key.new_from_index(0, rows.height) for key in keys if key.name not in rows.schema]
-        rows = rows.hstack(constants)
-        return Part(file, rows.columns, by_position(spool.keep(rows).lazy(), range(rows.width)))
+    def part(waiting: list[Any]) -> _Typed:
+        table = pa.Table.from_batches(waiting, schema)
+        columns = [from_arrow(table.column(at)) for at in shown]
+        columns += [key.new_from_index(0, table.num_rows) for key in constants]
+        rows = pl.DataFrame({f"c{at}": each for at, each in enumerate(columns)})
+        return _Typed(file, names, spool.keep(rows).lazy())
 
-    try:
-        with pa.ipc.open_stream(file) as reader:
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        if (size := size + batch.nbytes) > Spool.LITTLE // 2:
+            yield part(waiting)
             waiting, size = [], 0
-            for batch in reader:
-                waiting.append(batch)
-                if (size := size + batch.nbytes) > Spool.MEMORY // 2:
-                    yield part(pl.DataFrame(pa.Table.from_batches(waiting)))
-                    waiting, size = [], 0
-            yield part(pl.DataFrame(pa.Table.from_batches(waiting, reader.schema)))
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged(file, "arrow", error) from None
+    yield part(waiting)
 
 
 def _damaged(file: str, kind: str, error: Exception) -> SourceError:

@@ -8,58 +8,175 @@ import csv
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import chain, islice
+from threading import RLock
 from typing import Any
 
 import polars as pl
 
 from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.tables import FileRef
-from dqkit.sources.files.decoding import open_text
-from dqkit.sources.files.header import HEAD_ROWS, find_header, is_blank
-from dqkit.sources.files.parts import Part, Spool, text_schema
+from dqkit.sources.files.decoding import is_utf8, open_text
+from dqkit.sources.files.grids import Grid, footnotes_start
+from dqkit.sources.files.header import HEAD_ROWS, Row, find_header, is_blank
+from dqkit.sources.files.parts import BATCH_ROWS, Numbers, Spool, text_schema, unmapped
 
 LARGE = 200_000
 _SEPARATORS = "\t;,|"
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _BATCH_CELLS = 500_000
 _LONGEST_CELL = 100_000_000
+_LIMIT_LOCK = RLock()
 
 
 @dataclass(frozen=True)
 class _Layout:
-    """`opening` is the lines down to the header's last, and `width` the usual number of cells below."""
+    """`opening` is the lines down to the header's last, and `width` the usual one in the `sample` below."""
 
     separator: str
     spaced: bool
+    quoting: bool
+    keeps_empty_rows: bool
     opening: list[str]
     names: list[str]
     width: int
+    sample: list[list[str]]
+
+    def reader(self, lines: Iterable[str]) -> Any:
+        return _reader(lines, self.separator, self.spaced, self.quoting, strict=True)
 
 
-def read_delimited(files: list[str], ref: FileRef, spool: Spool, usual: str) -> Iterator[Part]:
+class _TextAfterQuote(SourceError):
+    pass
+
+
+@dataclass(kw_only=True)
+class _Delimited(Grid):
+    layout: _Layout
+    encoding: str | None
+
+    def quoted_nulls(self, position: int) -> list[int]:
+        """Neither reader tells which cells had quotes, so those that matter are respelled and read again."""
+        if not (self.layout.quoting and self.rereads):
+            return []
+        sign = re.escape(self.layout.separator)
+        quoted = re.compile(f'(?<![^{sign} ])"NULL"(?![^{sign}\r\n])')
+        with open_text(self.file, self.encoding) as text, _long_cells(self.file):
+            if not any('"NULL"' in line for line in text):
+                return []
+            text.seek(0)
+            lines = (quoted.sub('"\0NULL"', line) for line in islice(text, len(self.layout.opening), None))
+            batches = _split(lines, Grid(self.file, self.names), self.layout)
+            return pl.concat(each.to_series(position) == "\0NULL" for each in batches).arg_true().to_list()
+
+
+@dataclass(kw_only=True)
+class _Regular(_Delimited):
+    """Read by polars. `left_out` are the places of the blank records among all."""
+
+    left_out: list[int]
+    safe: dict[int, set[pl.DataType]]
+    """For each column, the types that polars can read it as without loss, or fail to."""
+
+    def scan(self, numbers: Numbers) -> pl.LazyFrame:
+        rows = pl.scan_csv(
+            unmapped(self.file),
+            has_header=False,
+            separator=self.layout.separator,
+            quote_char='"' if self.layout.quoting else None,
+            schema=text_schema(len(self.names)) | {f"c{at}": dtype for at, dtype in numbers.items()},
+            skip_lines=len(self.layout.opening),
+            missing_columns="insert",
+            glob=False,
+        )
+        if between := [place for earlier, place in enumerate(self.left_out) if place - earlier < self.height]:
+            rows = rows.with_row_index("row").filter(~pl.col("row").is_in(between)).drop("row")
+        return rows.head(self.height) if self.left_out or self.notes else rows
+
+    def first_rows(self, positions: Sequence[int]) -> pl.DataFrame:
+        # The last of the sample may be cut short, or be the row of totals.
+        rows = [row for row in self.layout.sample[:-1] if len(row) == len(self.names)][: self.height]
+        return pl.DataFrame(
+            [pl.Series(f"c{at}", [row[at] or None for row in rows], pl.String) for at in positions]
+        )
+
+    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+        if not positions:
+            return super().batches(positions, numbers)
+        safe = {at: dtype for at, dtype in numbers.items() if dtype in self.safe.get(at, ())}
+        rows = self.scan(safe).select(f"c{at}" for at in positions)
+        return iter(rows.collect_batches(chunk_size=BATCH_ROWS))
+
+
+def read_delimited(files: list[str], ref: FileRef, spool: Spool, usual: str) -> list[Grid]:
     if ref.separator in ('"', "\r", "\n"):
         raise DefinitionError(f"{ref.separator!r} cannot be a separator. Give one such as ';' or '\\t'.")
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
-    layout = None
+    layout, grids = None, []
     for file in files:
-        with open_text(file, ref.encoding) as text:
+        with open_text(file, ref.encoding) as text, _long_cells(file):
             head = list(islice(text, (ref.skip_rows or 0) + HEAD_ROWS))
             head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
             if not head and len(files) > 1:  # Spark writes an empty file for a task with no rows.
                 continue
+            if any(len(line) > _LONGEST_CELL for line in head):
+                raise csv.Error
             if layout is None or head[: len(layout.opening)] != layout.opening:
                 layout = _find_layout(head, file, ref, usual)
-            scanned = _scan(file, layout, spool) if text.encoding.lower().startswith("utf-8") else None
-            lines = chain(head[len(layout.opening) :], text)
-            for rows in [scanned] if scanned is not None else map(spool.keep, _split(lines, file, layout)):
-                yield Part(file, layout.names, rows, continental=layout.separator == ";")
+            try:
+                grids.append(_read(text, file, layout, ref, spool))
+            except _TextAfterQuote:
+                # Many programs write TSV without quoting, and leave a quote at a cell's start as it is.
+                if layout.separator != "\t" or ref.quoting or '"' in layout.opening[-1]:
+                    raise
+                grids.append(_read(text, file, replace(layout, quoting=False), ref, spool))
+    return grids
 
 
-def _reader(lines: Iterable[str], separator: str, spaced: bool, strict: bool = False) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=strict)
+@contextmanager
+def _long_cells(file: str) -> Iterator[None]:
+    """The csv module has one limit for the whole process, so it is put back."""
+    with _LIMIT_LOCK:
+        usual = csv.field_size_limit(_LONGEST_CELL)
+        try:
+            yield
+        except csv.Error:
+            raise SourceError(
+                f"{file} has a line or cell of more than the limit of {_LONGEST_CELL:,} characters. "
+                "Check that it is a CSV file, and that its quotes are closed."
+            ) from None
+        finally:
+            csv.field_size_limit(usual)
+
+
+def _read(text: Any, file: str, layout: _Layout, ref: FileRef, spool: Spool) -> Grid:
+    grid: Grid
+    grid, last = (is_utf8(text) and _regular(file, layout, ref)) or _by_python(text, file, layout, ref, spool)
+    grid.continental = layout.separator == ";"
+    grid.leave_out_total(last)
+    return grid
+
+
+def _by_python(text: Any, file: str, layout: _Layout, ref: FileRef, spool: Spool) -> tuple[Grid, Row]:
+    """The grid and its last row."""
+    text.seek(0)
+    grid = _Delimited(file, layout.names, layout=layout, encoding=ref.encoding)
+    grid.rereads = any('"NULL"' in line for line in text)
+    text.seek(0)
+    last: Row = []
+    for cells in _split(islice(text, len(layout.opening), None), grid, layout):
+        grid.frames.append(spool.keep(cells))
+        last = cells.row(-1) if cells.height else last
+    return grid, last
+
+
+def _reader(
+    lines: Iterable[str], separator: str, spaced: bool, quoting: bool = True, strict: bool = False
+) -> Any:
+    quotes: Any = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=separator, skipinitialspace=spaced, quoting=quotes, strict=strict)
 
 
 def _usual_width(rows: Iterable[list[str]]) -> int:
@@ -86,11 +203,11 @@ def _find_layout(head: list[str], file: str, ref: FileRef, usual: str) -> _Layou
     declared = re.fullmatch('sep=([^\r\n"])[\r\n]*', head[0]) if head else None
     lines = ["\n", *head[1:]] if declared else head
     separator = ref.separator or (declared[1] if declared else _find_separator(lines[ref.skip_rows :], usual))
-    rows = list(_reader(lines, separator, spaced=True))
-    at = find_header(rows, file, ref.skip_rows)
-    header = next(islice(reader := _reader(lines, separator, spaced=False), at, None))
+    quoting = ref.quoting is not False
+    rows = list(_reader(lines, separator, True, quoting))
+    at, names = find_header(rows, file, ref.skip_rows)
+    header = next(islice(reader := _reader(lines, separator, False, quoting), at, None))
     spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-    names = [name.strip() for name in rows[at]]
     if any("\0" in name for name in names):
         raise SourceError(f"{file} is not text. Check that it is a CSV file, or give format= or encoding=.")
     others = [sign for sign in _SEPARATORS if sign != separator and sign in head[reader.line_num - 1]]
@@ -99,28 +216,54 @@ def _find_layout(head: list[str], file: str, ref: FileRef, usual: str) -> _Layou
             f"{file}: its rows do not agree on a separator. Give separator={others[0]!r} if that is the one, "
             f"or separator={separator!r} if the file has one column."
         )
-    return _Layout(separator, spaced, head[: reader.line_num], names, _usual_width(rows[at + 1 :]))
+    opening, width = head[: reader.line_num], _usual_width(rows[at + 1 :])
+    return _Layout(
+        separator, spaced, quoting, ref.empty_rows == "keep", opening, names, width, rows[at + 1 :]
+    )
 
 
-def _split(lines: Iterable[str], file: str, layout: _Layout) -> Iterator[pl.DataFrame]:
-    width = len(layout.names)
-    reader = _reader(lines, layout.separator, layout.spaced, strict=True)
+def _split(lines: Iterable[str], grid: Grid, layout: _Layout) -> Iterator[pl.DataFrame]:
+    """The rows in batches. The grid is told their number, and what was left out."""
+    width, reader = len(layout.names), layout.reader(lines)
     cells: list[str] = []
+    held: list[tuple[int, list[str]]] = []  # Rows with one cell at most may turn out to be footnotes.
+
+    def release(rows: list[tuple[int, list[str]]]) -> None:
+        for number, row in rows:
+            # In a table of one column, an empty line is how a missing value is written.
+            if width == 1 or not is_blank(row):
+                cells.extend(
+                    row if len(row) == width else _fitted(row, layout, f"{grid.file}, line {number}")
+                )
+            elif len(row) > 1 and layout.keeps_empty_rows:
+                cells.extend([""] * width)
+            elif len(row) > 1:
+                grid.empty_rows.append((grid.height + len(cells) // width, number))
+        held.clear()
+
     line = len(layout.opening) + 1
     try:
         for row in reader:
-            # In a table of one column, an empty line is how a missing value is written.
-            if width == 1 or (row and row[0].strip()) or not is_blank(row):
-                cells += row if len(row) == width else _fitted(row, layout, f"{file}, line {line}")
+            if not held and len(row) == width and (row[-1].strip() or not is_blank(row[1:])):
+                cells += row
+            else:
+                held.append((line, row))
+                if width == 1 or not is_blank(row[1:]):
+                    release(held)
             if len(cells) >= _BATCH_CELLS:
+                grid.height += len(cells) // width
                 yield _as_columns(cells, width)
-                cells = []
+                cells.clear()
             line = len(layout.opening) + reader.line_num + 1
     except csv.Error as error:
-        raise SourceError(
-            f"{file}, line {line}: a quoted cell is not closed properly ({error}). "
-            'Close it, and write a quote inside it as "".'
+        raise (_TextAfterQuote if "expected after" in str(error) else SourceError)(
+            f"{grid.file}, line {line}: a quoted cell is not closed properly ({error}). Close it, and write "
+            'a quote inside it as "". If quotes are plain text in this file, give quoting=False.'
         ) from None
+    start = footnotes_start([row for _, row in held])
+    grid.note_footnotes([number for number, row in held[start:] if not is_blank(row)])
+    release(held[:start])
+    grid.height += len(cells) // width
     yield _as_columns(cells, width)
 
 
@@ -141,32 +284,36 @@ def _fitted(row: list[str], layout: _Layout, where: str) -> list[str]:
     return (row + [""] * len(names))[: len(names)]
 
 
-def _scan(file: str, layout: _Layout, spool: Spool) -> pl.DataFrame | pl.LazyFrame | None:
-    """The rows of a large and regular file. Any other gives None."""
-    size, separator, width = os.path.getsize(file), layout.separator, len(layout.names)
+def _regular(file: str, layout: _Layout, ref: FileRef) -> tuple[Grid, Row] | None:
+    """The grid and the last row of a large and regular file. Any other gives None."""
+    separator, width = layout.separator, len(layout.names)
     ends_in_line_feeds = all(line.endswith("\n") for line in layout.opening)
-    if size < LARGE or layout.spaced or not separator.isascii() or not ends_in_line_feeds:
+    if os.path.getsize(file) < LARGE or layout.spaced or not separator.isascii() or not ends_in_line_feeds:
         return None
-    line, sign = pl.col("line"), f"\\x{ord(separator):02x}"
-    cell = f'(?:[^"\r\ufeff{sign}]*|"(?:[^"]|"")*")'
-    regular = line.str.contains(f"^{cell}(?:{sign}{cell}){{{width - 1}}}$")
-    blank = line.str.contains(f'^(?:[\\s{sign}]|"")*$') & (width > 1)
-    lines = pl.scan_lines(file, glob=False).slice(len(layout.opening))
-    try:
-        census = lines.select(usable=(regular | (line == "")).all(), blank=blank.any())
-        usable, has_blanks = census.collect(engine="streaming").row(0)
-    except pl.exceptions.ComputeError:  # It is not UTF-8 throughout, or too wide for one pattern.
+    from dqkit.sources.files.census import Form, take_census
+
+    spelled = filter(None, map(_PLAIN_NUMBER.fullmatch, chain.from_iterable(layout.sample)))
+    numbers: set[pl.DataType] = {
+        dtype for each in spelled for dtype in (pl.Int64(), pl.Float64())[: 2 if each[1] else 1]
+    }
+    census = take_census(file, len(layout.opening), Form(separator, width, layout.quoting, numbers))
+    if census is None or not census.rows or (census.blanks and layout.keeps_empty_rows):
         return None
-    if not usable:
+    last: list[str] = next(layout.reader([census.last.decode()]))
+    blanks = {text: next(layout.reader([text.decode()])) for text in {text for _, _, text in census.blanks}}
+    may_be_a_note = width > 1 and is_blank(last[1:])
+    if may_be_a_note or not all(map(is_blank, blanks.values())):
         return None
-    rows = pl.scan_csv(
+    grid = _Regular(
         file,
-        has_header=False,
-        separator=separator,
-        schema=text_schema(width),
-        skip_lines=len(layout.opening),
-        missing_columns="insert",
-        glob=False,
+        layout.names,
+        rereads=True,
+        height=census.rows,
+        empty_rows=[(above, line) for above, line, text in census.blanks if len(blanks[text]) > 1],
+        layout=layout,
+        encoding=ref.encoding,
+        left_out=[above + earlier for earlier, (above, _, _) in enumerate(census.blanks)],
+        safe={position: numbers for position in range(width) if position not in census.misread},
     )
-    rows = rows.filter(pl.any_horizontal(pl.all().str.strip_chars() != "")) if has_blanks else rows
-    return rows.collect() if not file.lower().endswith(".gz") and spool.admits(size) else rows
+    grid.frames = [grid.scan({})]
+    return grid, last

@@ -1,7 +1,7 @@
 """Choosing each column's type: the first rows rule parsers out, and the whole file confirms the rest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -19,6 +19,9 @@ from dqkit.sources.files.parsers import (
 )
 
 _SAMPLE_ROWS = 200
+Habits = Callable[[], set[str | None]]
+"""Those that the file's columns show. Finding them may take a pass, so they are asked for only in doubt."""
+
 _RIVALS = {".": ",", ",": ".", DAY_FIRST: MONTH_FIRST, MONTH_FIRST: DAY_FIRST}
 _SHORT_YEAR = (
     r"[0-3]?[0-9]/[0-3]?[0-9]/[0-9]{2}(?: [0-9]+:.*)?|[0-3][0-9][-.][0-3][0-9][-.][0-9]{2}(?: [0-9]+:.*)?"
@@ -56,15 +59,31 @@ class Choice:
         return value
 
 
-class _Search:
+class Search:
     """One column's way through its candidates. Each value that does not fit rules out more of them."""
 
-    def __init__(self, name: str, sample: list[str], style: Style) -> None:
-        self.text, self.style = pl.col(name).str.strip_chars(PADDING), style
+    def __init__(self, first_rows: pl.Series, style: Style) -> None:
+        self.text, self.style = pl.col(first_rows.name).str.strip_chars(PADDING), style
+        first = first_rows.drop_nulls().head(_SAMPLE_ROWS).to_list()
+        sample = _values(first, style)
         self.seen, self.void = sample, False
+        self.has_markers = not set(style.missing).isdisjoint(first)
         self.fitting: list[Parser] = []
         self._candidates: Iterator[Parser] = candidates(sample, style)
         self._advance()
+
+    @property
+    def habit(self) -> str | None:
+        shown = len(self.fitting) == 1 and not matches_all(_IP_ADDRESS, self.seen)
+        return self.fitting[0].habit if shown else None
+
+    def first_guess(self) -> Parser | None:
+        """The parser that is the choice, if all the values fit it."""
+        if not (self.seen and self.trying) or matches_all(_IP_ADDRESS, self.seen):
+            return None
+        rival = _RIVALS.get(self.trying.habit or "")
+        rivalled = rival and any(each.habit == rival for each in candidates(self.seen, self.style))
+        return None if rivalled else self.trying
 
     def _advance(self) -> None:
         """Once a parser fits, only one with the opposite habit is still of interest."""
@@ -100,26 +119,25 @@ class _Search:
 
 
 def choose_parsers(cells: pl.LazyFrame, style: Style) -> dict[str, Choice]:
-    head = cells.head(_SAMPLE_ROWS).collect()
-    searches = {column.name: _Search(column.name, _values(column, style), style) for column in head}
-    while trying := {name: search.trying for name, search in searches.items() if search.trying}:
-        questions = [searches[name].question(parser).alias(name) for name, parser in trying.items()]
-        for name, misfit in cells.select(questions).collect(engine="streaming").row(0, named=True).items():
-            searches[name].answer(trying[name], misfit)
-    habits = {search.fitting[0].habit for search in searches.values() if _shows_habit(search)}
-    return {name: _choose(search, habits, cells) for name, search in searches.items()}
+    searches = {column.name: Search(column, style) for column in cells.head(_SAMPLE_ROWS).collect()}
+    finish_searches([(search, cells) for search in searches.values()])
+    habits = {search.habit for search in searches.values()}
+    return {name: choose(search, lambda: habits, cells) for name, search in searches.items()}
 
 
-def _values(column: pl.Series, style: Style) -> list[str]:
-    stripped = dict.fromkeys(value.strip(PADDING) for value in column.to_list() if value)
+def finish_searches(searches: Sequence[tuple[Search, pl.LazyFrame]]) -> None:
+    while trying := [(search, search.trying, cells) for search, cells in searches if search.trying]:
+        answers = pl.collect_all([cells.select(search.question(parser)) for search, parser, cells in trying])
+        for (search, parser, _), misfit in zip(trying, answers, strict=True):
+            search.answer(parser, misfit.item())
+
+
+def _values(cells: list[str], style: Style) -> list[str]:
+    stripped = dict.fromkeys(value.strip(PADDING) for value in cells)
     return [value for value in stripped if value and value not in style.missing]
 
 
-def _shows_habit(search: _Search) -> bool:
-    return len(search.fitting) == 1 and not matches_all(_IP_ADDRESS, search.seen)
-
-
-def _choose(search: _Search, habits: set[str | None], cells: pl.LazyFrame) -> Choice:
+def choose(search: Search, habits: Habits, cells: pl.LazyFrame) -> Choice:
     if not search.seen:
         return Choice(empty=True, void=search.void)
     if matches_all(_IP_ADDRESS, search.seen):
@@ -133,12 +151,14 @@ def _choose(search: _Search, habits: set[str | None], cells: pl.LazyFrame) -> Ch
     return replace(_settle(mostly, search, habits, cells), strays=True) if mostly else Choice()
 
 
-def _mostly_fitting(search: _Search, habits: set[str | None]) -> list[Parser]:
+def _mostly_fitting(search: Search, habits: Habits) -> list[Parser]:
     """The parser, and any rival, that half of a text column has, if it is a local spelling."""
     style, seen = search.style, list(dict.fromkeys(search.seen))
-    by_comma = style.decimal == "," or (style.decimal is None and (style.continental or "," in habits))
-    marked = "-?[0-9.]+[.,][0-9]+" if style.decimal else "-?[0-9.]+,[0-9]+"
-    options = [WITH_DECIMAL_COMMA] if by_comma and any(map(re.compile(marked).fullmatch, seen)) else []
+    marked = re.compile("-?[0-9.]+[.,][0-9]+" if style.decimal else "-?[0-9.]+,[0-9]+")
+    by_comma = any(map(marked.fullmatch, seen)) and (
+        style.decimal == "," if style.decimal else style.continental or "," in habits()
+    )
+    options = [WITH_DECIMAL_COMMA] if by_comma else []
     for value in (seen[0], seen[len(seen) // 2], seen[-1]):
         if not re.match("[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
             options += [each for each in candidates([value], style) if each.dtype.is_temporal()]
@@ -151,12 +171,13 @@ def _mostly_fitting(search: _Search, habits: set[str | None]) -> list[Parser]:
     return [best[0], *rivals[:1]] if 2 * max(counts) >= len(seen) else []
 
 
-def _settle(fitting: list[Parser], search: _Search, habits: set[str | None], cells: pl.LazyFrame) -> Choice:
+def _settle(fitting: list[Parser], search: Search, habits: Habits, cells: pl.LazyFrame) -> Choice:
     if len(fitting) == 1:
         return Choice(fitting[0])
     first, second = fitting
     # The file's other columns may show which habit its writer has.
-    shown = [parser for parser in fitting if parser.habit in habits]
+    known = habits()
+    shown = [parser for parser in fitting if parser.habit in known]
     # Outside files with semicolons, 1.234 is never taken for a thousand unasked.
     if first.habit == "." and not search.style.continental:
         shown = [first] if shown != [second] else []

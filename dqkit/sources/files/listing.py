@@ -21,8 +21,12 @@ _NAME_IT = 'Name it, as in dq.file(path, format="csv"): parquet, csv, tsv, json,
 
 @dataclass(frozen=True)
 class Listing:
-    """`root` is the folder that the user named. Only `key=value` folders below it are columns."""
+    """`root` is the folder that the user named. Only `key=value` folders below it are columns.
 
+    `pattern` is the whole path that they gave, which means the same after a change of folder.
+    """
+
+    pattern: str
     root: str
     files: list[str]
     format: str
@@ -46,7 +50,7 @@ def list_files(ref: FileRef) -> Listing:
         chosen = ref.format or _format_of(str(path)) or ("csv" if _suffix(ref.path) == ".txt" else None)
         if chosen is None:
             raise SourceError(f"The format of {ref.path} cannot be told from its name. {_NAME_IT}")
-        return Listing(str(path.parent), [str(path)], chosen)
+        return Listing(str(path), str(path.parent), [str(path)], chosen)
     root = next(folder for folder in (path, *path.parents) if folder.is_dir())
     pattern = str(path.relative_to(root))
     if root != path and not glob.has_magic(pattern):
@@ -59,7 +63,7 @@ def list_files(ref: FileRef) -> Listing:
         str(root / each) for each in matches if each == "." or not any(map(_is_hidden, Path(each).parts))
     ]
     files = sorted({file for each in shown for file in _files_under(each)})
-    return Listing(str(root), *_of_one_format(files, ref))
+    return Listing(str(path), str(root), *_of_one_format(files, ref))
 
 
 def _files_under(path: str) -> Iterator[str]:

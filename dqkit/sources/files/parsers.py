@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import polars as pl
@@ -27,7 +27,8 @@ class Parser:
     """A value fits if it matches `pattern`, in the syntax that Python and polars share, and `holds` of it.
 
     `convert` gives null for what it cannot read. Two parsers of one column that differ in `habit`, the
-    decimal mark or the order of day and month, may disagree.
+    decimal mark or the order of day and month, may disagree. `plain` is a quick test that most values which
+    fit pass, and `wider` converts alike and takes more values.
     """
 
     dtype: pl.DataType
@@ -35,6 +36,16 @@ class Parser:
     convert: Convert
     holds: Callable[[pl.Expr, pl.Expr], pl.Expr] | None = None
     habit: str | None = None
+    plain: Callable[[pl.Expr, pl.Expr], pl.Expr] | None = None
+    wider: "Parser | None" = None
+    native: bool = False
+    """Whether polars' own readers take the same spelling."""
+
+    def at_a_glance(self, text: pl.Expr, name: str) -> list[pl.Expr]:
+        """The values, and as `name?` whether each needs a closer look."""
+        value = self.convert(text)
+        clear = self.plain(text, value) if self.plain else self.fits(text)
+        return [value.alias(name), (~clear.fill_null(False) & text.is_not_null()).alias(f"{name}?")]
 
     def fits(self, text: pl.Expr) -> pl.Expr:
         matches = text.str.contains(f"^(?:{self.pattern})$")
@@ -94,15 +105,23 @@ def _number(
         value = (text.str.replace(",", ".", literal=True) if mark == "," else text).cast(dtype, strict=False)
         return value.fill_nan(None) if dtype.is_float() else value
 
+    native = not grouping and mark != "," and not dtype.is_decimal()
     check = _survives_as_float if dtype.is_float() else _is_read
-    return Parser(dtype, pattern, convert, check if holds else None, mark)
+    return Parser(dtype, pattern, convert, check if holds else None, mark, native=native)
+
+
+def _is_plain_integer(text: pl.Expr, value: pl.Expr) -> pl.Expr:
+    """Besides the plain spelling, a cast takes only a plus sign and leading zeros."""
+    zero_first = text.str.starts_with("0") & (text.str.len_bytes() > 1)
+    return value.is_not_null() & ~(zero_first | text.str.starts_with("+") | text.str.starts_with("-0"))
 
 
 @cache
 def _integers() -> list[Parser]:
+    wide = replace(_number(pl.Int64(), "-?(?:0|[1-9][0-9]{0,18})", holds=True), plain=_is_plain_integer)
     return [
-        _number(pl.Int64(), "-?(?:0|[1-9][0-9]{0,17})"),
-        _number(pl.Int64(), "-?(?:0|[1-9][0-9]{0,18})", holds=True),
+        replace(wide, pattern="-?(?:0|[1-9][0-9]{0,17})", holds=None, wider=wide),
+        wide,
         _number(pl.Decimal(38, 0), "-?(?:0|[1-9][0-9]{0,37})"),
     ]
 
@@ -118,9 +137,11 @@ def _fractions(mark: str, grouped: bool) -> list[Parser]:
     number = partial(_number, mark=mark, grouping=grouping, holds=True)
     # Fifteen digits always survive as a float, so the usual case needs no arithmetic.
     short = number(pl.Float64(), rf"-?(?:0|[1-9][0-9]{{0,8}})(?:\{mark}[0-9]{{1,6}})?", holds=False)
+    wide = number(pl.Float64(), f"{spelled('+')}{_EXPONENT}|-?(?i:inf|infinity)")
+    wide = replace(wide, plain=lambda text, value: value.cast(pl.String) == text) if mark == "." else wide
     return [
-        number(pl.Int64(), f"-?{whole}") if grouped else short,
-        number(pl.Float64(), f"{spelled('+')}{_EXPONENT}|-?(?i:inf|infinity)"),
+        number(pl.Int64(), f"-?{whole}") if grouped else replace(short, wider=wide),
+        wide,
         *(number(pl.Decimal(38, scale), spelled(f"{{1,{scale}}}")) for scale in _SCALES),
     ]
 

@@ -1,36 +1,69 @@
 """What every reader gives, a part of a table, and how the parts of many files become one."""
 
 import os
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from tempfile import TemporaryDirectory
 
 import polars as pl
 
+BATCH_ROWS = 250_000
+Rows = pl.DataFrame | pl.LazyFrame
+Numbers = Mapping[int, pl.DataType]
 
-@dataclass(frozen=True)
+
+@dataclass
 class Part:
     """Rows whose columns are called c0, c1 and so on. `names` has their real names, which may repeat."""
 
     file: str
     names: Sequence[str]
-    rows: pl.DataFrame | pl.LazyFrame
+
+
+@dataclass
+class TextPart(Part, ABC):
+    """A file's cells as text. One that `rereads` goes back to the file for them."""
+
+    _: KW_ONLY
     continental: bool = False
+    rereads: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    @abstractmethod
+    def first_rows(self, positions: Sequence[int]) -> pl.DataFrame:
+        """Some rows of those columns, without a pass over the file."""
+
+    @abstractmethod
+    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+        """Those columns, in that order. Without any, the batches still have their heights.
+
+        A column in `numbers` may come as that type, if no cell can lose by it. A cell that is no number
+        then raises ComputeError.
+        """
+
+    def all_names(self) -> Sequence[str]:
+        """Completes `names`, if it has only those of the first rows."""
+        return self.names
+
+    def gaps(self) -> list[int]:
+        """The numbers of the rows of empty cells that were left out from between the others."""
+        return []
+
+    def quoted_nulls(self, position: int) -> list[int]:
+        """The rows in which that column has NULL in quotes."""
+        return []
 
 
-@dataclass(frozen=True)
-class Table:
-    """All the parts as one. `doubts` has, for each ambiguous column, the doubt and a value that raises it."""
-
-    names: list[str]
-    rows: pl.LazyFrame
-    in_memory: bool = False
-    doubts: dict[int, tuple[str, str | None]] = field(default_factory=dict)
+def stacked(frames: Sequence[Rows]) -> Rows:
+    held = [frame for frame in frames if isinstance(frame, pl.DataFrame)]
+    return pl.concat(held) if len(held) == len(frames) else pl.concat([frame.lazy() for frame in frames])
 
 
-def by_position(rows: pl.LazyFrame, positions: Iterable[int]) -> pl.LazyFrame:
-    return rows.select(pl.nth(old).alias(f"c{new}") for new, old in enumerate(positions))
+def unmapped(file: str) -> str:
+    """polars maps a plain path into memory, and the process then dies if the file is cut short under it."""
+    return file if os.name == "nt" else "file://" + file.replace("%", "%25")
 
 
 def text_schema(width: int) -> dict[str, pl.DataType]:
@@ -66,19 +99,22 @@ def _fold(name: str) -> str:
 class Spool:
     """Keeps rows that polars cannot scan in place: in memory up to a limit, and on disk beyond it."""
 
-    MEMORY = 128_000_000
+    MEMORY = 2_000_000_000
+    LITTLE = 128_000_000
 
     def __init__(self) -> None:
         self._held = self._files = 0
         self._folder: TemporaryDirectory[str] | None = None
 
     def admits(self, size: int) -> bool:
-        fits = self._held + size <= self.MEMORY
+        needed = self._held + size
+        fits = needed <= self.MEMORY and (needed <= self.LITTLE or needed <= _free_memory() // 4)
         self._held += size if fits else 0
         return fits
 
-    def keep(self, rows: pl.DataFrame) -> pl.DataFrame | pl.LazyFrame:
-        if self.admits(int(rows.estimated_size())):
+    def keep(self, rows: pl.DataFrame) -> Rows:
+        # The estimate leaves out the 16 bytes that every cell of text takes.
+        if self.admits(int(rows.estimated_size()) + 16 * rows.height * rows.dtypes.count(pl.String())):
             return rows
         self._folder = self._folder or TemporaryDirectory(prefix="dqkit-")
         self._files += 1
@@ -89,3 +125,9 @@ class Spool:
     def __del__(self) -> None:
         if self._folder:
             self._folder.cleanup()
+
+
+def _free_memory() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)

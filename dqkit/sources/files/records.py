@@ -1,54 +1,195 @@
-"""JSON and JSON Lines as cells of text. Numbers keep their digits, and nested values stay JSON."""
+"""JSON and JSON Lines as cells of text. Numbers keep their digits, and nested values are marked JSON.
+
+polars reads a block of lines wherever that provably loses nothing, and Python's json module the rest.
+"""
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
 from itertools import chain, islice
-from typing import Any, TextIO
+from typing import Any
 
 import polars as pl
 
-from dqkit.core.errors import SourceError
+from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.tables import FileRef
-from dqkit.sources.files.decoding import open_text
-from dqkit.sources.files.parts import Part, Spool
+from dqkit.sources.files.decoding import open_text, utf8_blocks
+from dqkit.sources.files.parts import BATCH_ROWS, Numbers, TextPart
 
-_BATCH = 10_000
+NESTED = "\ufdd0"
+"""Starts a cell that holds a list or an object. Unicode keeps this character for such inner uses."""
+
+LARGE = 100_000
+_BLOCK = 1 << 23
+_FIRST_LINES = 100
+_FEW_CELLS = 10_000_000
+_CELLS_PER_BYTE = 5
 _SHAPE = 'Give a list of records, [{"id": 1}, {"id": 2}], or one record on each line.'
+Record = dict[str, Any]
 
 
-class _Number(str):
+class Number(str):
     __slots__ = ()
 
 
-_DECODER = json.JSONDecoder(parse_float=_Number, parse_constant=_Number)
+DECODER = json.JSONDecoder(parse_float=Number, parse_constant=Number)
 
 
-def read_records(files: list[str], ref: FileRef, spool: Spool) -> Iterator[Part]:
+def read_records(files: list[str], ref: FileRef) -> Iterator[TextPart]:
     for file in files:
         with open_text(file, ref.encoding) as text:
-            records = _records(text, file)
-            while batch := list(islice(records, _BATCH)):
-                if not all(type(record) is dict for record in batch):
-                    raise SourceError(f"{file} holds something that is not a record. {_SHAPE}")
-                names = list(dict.fromkeys(chain.from_iterable(batch))) or [""]
-                columns = [_column(batch, name).alias(f"c{at}") for at, name in enumerate(names)]
-                yield Part(file, names, spool.keep(pl.DataFrame(columns)))
+            lines = ((number, line) for number, line in enumerate(text, 1) if not line.isspace())
+            head = list(islice(lines, 2))
+            if len(head) == 2 and head[0][1].rstrip().endswith("}") and head[0][1].lstrip().startswith("{"):
+                most = _FIRST_LINES if os.path.getsize(file) >= LARGE else None
+                found = [_decode(line, file, number) for number, line in islice(chain(head, lines), most)]
+                if most:
+                    yield _Lines(file, _keys(_only_records(found, file)), found, ref.encoding, rereads=True)
+                    continue
+            else:
+                text.seek(0)
+                found = _unwrap(_decode(text.read(), file, 1), file) if head else []
+        if found:
+            yield _Records(file, _keys(_only_records(found, file)), records=found)
 
 
-def _records(text: TextIO, file: str) -> Iterator[Any]:
-    lines = ((number, line) for number, line in enumerate(text, 1) if not line.isspace())
-    opening = list(islice(lines, 2))
-    if len(opening) == 2 and opening[0][1].rstrip().endswith("}") and opening[0][1].lstrip().startswith("{"):
-        for number, line in chain(opening, lines):
-            yield _decode(line, file, number)
-    elif opening:
-        text.seek(0)
-        yield from _unwrap(_decode(text.read(), file, 1), file)
+@dataclass
+class _Records(TextPart):
+    records: Sequence[Record] = ()
+
+    def all_names(self) -> Sequence[str]:
+        _refuse_sparse(self.file, len(self.records), len(self.names), sum(map(len, self.records)) * 10)
+        return self.names
+
+    def first_rows(self, positions: Sequence[int]) -> pl.DataFrame:
+        return _as_cells(self.records[:_FIRST_LINES], self.named(positions), self.file)
+
+    def named(self, positions: Sequence[int]) -> dict[str, str]:
+        return {f"c{position}": self.names[position] for position in positions}
+
+    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+        wanted = self.named(positions)
+        for start in range(0, len(self.records), BATCH_ROWS):
+            yield _as_cells(self.records[start : start + BATCH_ROWS], wanted, self.file)
+
+
+@dataclass
+class _Lines(_Records):
+    """Its `records` are its first lines. So are its names, until all are asked for."""
+
+    encoding: str | None = None
+
+    def all_names(self) -> Sequence[str]:
+        self.names = self._every_name
+        return self.names
+
+    @cached_property
+    def _every_name(self) -> list[str]:
+        names, rows, size = dict.fromkeys(self.names), 0, 0
+        for number, block in enumerate(self._blocks()):
+            try:
+                found = pl.scan_ndjson(block, infer_schema_length=None).collect_schema().names()
+            except pl.exceptions.PolarsError:
+                found = _keys(self._decoded(block, number))
+            names.update(dict.fromkeys(found))
+            rows, size = rows + block.count(b"\n"), size + len(block)
+            _refuse_sparse(self.file, rows, len(names), size)
+        return list(names)
+
+    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+        wanted, first = self.named(positions), self.records
+        kinds = {name: {type(each.get(name)) for each in first} - {type(None)} for name in wanted.values()}
+        typed = {
+            self.names[at]: dtype for at, dtype in numbers.items() if kinds[self.names[at]] <= {int, Number}
+        }
+        for number, block in enumerate(self._blocks()):
+            cells = (
+                None
+                if any(each & {list, dict} for each in kinds.values())
+                else _by_polars(block, kinds, typed)
+            )
+            yield _as_cells(self._decoded(block, number), wanted, self.file) if cells is None else cells
+
+    def _blocks(self) -> Iterator[bytes]:
+        return utf8_blocks(self.file, self.encoding, _BLOCK)
+
+    def _decoded(self, block: bytes, number: int) -> list[Record]:
+        lines = block.splitlines()
+        with suppress(ValueError, RecursionError):
+            return _only_records([DECODER.decode(each.decode()) for each in lines if each.strip()], self.file)
+        first = 1 + sum(len(earlier.splitlines()) for earlier in islice(self._blocks(), number))
+        found = [
+            _decode(each.decode(), self.file, at) for at, each in enumerate(lines, first) if each.strip()
+        ]
+        return _only_records(found, self.file)
+
+
+def _by_polars(
+    block: bytes, kinds: dict[str, set[type]], numbers: dict[str, pl.DataType]
+) -> pl.DataFrame | None:
+    """`kinds` has the types of each key's first values.
+
+    polars respells nested values, and fractions by way of a float, which holds 15 digits and makes 1 of 1.0.
+    """
+    from dqkit.sources.files.census import has_long_numbers
+
+    has_long = cache(lambda: has_long_numbers(block))
+    numbers = {name: dtype for name, dtype in numbers.items() if dtype == pl.Int64 or not has_long()}
+    try:
+        cells = pl.read_ndjson(block, schema={name: numbers.get(name, pl.String) for name in kinds or [""]})
+    except pl.exceptions.PolarsError:
+        return _by_polars(block, kinds, {}) if numbers else None
+    columns, lines = [], cache(lambda: pl.read_lines(block).to_series())
+    for at, name in enumerate(kinds):
+        column: pl.Series | None = cells[name]
+        if name not in numbers:
+            if cells[name].str.starts_with("[").any() or cells[name].str.starts_with("{").any():
+                return None
+            column = _as_written(cells[name], lines) if kinds[name] != {str} or has_long() else column
+        if column is None:
+            return None
+        columns.append(column.alias(f"c{at}"))
+    return pl.DataFrame(columns or None, height=cells.height)
+
+
+def _as_written(cells: pl.Series, read_lines: Callable[[], pl.Series]) -> pl.Series | None:
+    """The cells with their numbers' own digits, if each is found beside the one use of its key in a line."""
+    number = cells.cast(pl.Float64, strict=False)
+    if number.null_count() == len(number):
+        return cells
+    lines, key = read_lines(), _as_text(cells.name)
+    if len(lines) != len(cells) or (lines.str.count_matches(key, literal=True) > 1).any():
+        return None
+    written = lines.str.extract(rf'{pl.escape_regex(key)}\s*:\s*"?([-+.0-9eE]+)')
+    if (written.cast(pl.Float64, strict=False).ne_missing(number) & number.is_not_null()).any():
+        return None
+    return written.zip_with(number.is_not_null(), cells).alias(cells.name)
+
+
+def _refuse_sparse(file: str, rows: int, keys: int, size: int) -> None:
+    if rows * keys > max(_FEW_CELLS, _CELLS_PER_BYTE * size):
+        raise MeasureError(
+            f"{file} has {keys:,} different keys in {rows:,} records, which makes a table that is nearly all "
+            "empty. Write keys that vary inside an object of their own."
+        )
+
+
+def _keys(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(records))) or [""]
+
+
+def _only_records(found: list[Any], file: str) -> list[Record]:
+    if not all(type(record) is dict for record in found):
+        raise SourceError(f"{file} holds something that is not a record. {_SHAPE}")
+    return found
 
 
 def _decode(text: str, file: str, first_line: int) -> Any:
     try:
-        return _DECODER.decode(text.removeprefix("\ufeff"))
+        return DECODER.decode(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         line = first_line + text.rstrip().count("\n", 0, error.pos)
         raise SourceError(f"{file}, line {line} is not valid JSON: {error.msg}. Fix the line.") from None
@@ -71,17 +212,35 @@ def _unwrap(document: Any, file: str) -> list[Any]:
     return [document]
 
 
-def _column(batch: list[dict[str, Any]], name: str) -> pl.Series:
-    values = [record.get(name) for record in batch]
-    cells = [each if each is None or isinstance(each, str) else _as_json(each) for each in values]
+def _as_cells(records: Sequence[Record], wanted: dict[str, str], file: str) -> pl.DataFrame:
+    try:
+        columns = [_column(records, name).alias(key) for key, name in wanted.items()]
+    except RecursionError:
+        raise SourceError(f"{file} is nested too deeply to be read.") from None
+    except UnicodeError:
+        raise SourceError(f"{file} has half of a \\u pair in its text. Write the file again.") from None
+    return pl.DataFrame(columns or None, height=len(records))
+
+
+def _column(records: Sequence[Record], name: str) -> pl.Series:
+    values = [record.get(name) for record in records]
+    cells = [
+        each
+        if each is None or isinstance(each, str)
+        else NESTED * isinstance(each, list | dict) + as_json(each)
+        for each in values
+    ]
     return pl.Series(cells, dtype=pl.String)
 
 
-def _as_json(value: Any) -> str:
-    if type(value) in (int, _Number):
+def as_json(value: Any) -> str:
+    if type(value) in (int, Number):
         return str(value)
     if isinstance(value, list):
-        return f"[{','.join(map(_as_json, value))}]"
+        return f"[{','.join(map(as_json, value))}]"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{_as_json(name)}:{_as_json(each)}" for name, each in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False)
+        return "{" + ",".join(f"{_as_text(name)}:{as_json(each)}" for name, each in value.items()) + "}"
+    return _as_text(value)
+
+
+_as_text = json.JSONEncoder(ensure_ascii=False).encode

@@ -1,77 +1,63 @@
-"""Files as a source for the engine."""
+"""What files of every format share as a source for the engine."""
 
 import os
 import zlib
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 
 import polars as pl
 
-from dqkit.core.errors import MeasureError, SourceError
-from dqkit.core.schema import Column, Schema
+from dqkit.core.errors import SourceError
+from dqkit.core.schema import Column
 from dqkit.core.tables import FileRef
-from dqkit.sources.base import PolarsSource, column_of
-from dqkit.sources.files.columnar import read_columnar
+from dqkit.sources.base import PolarsSource
 from dqkit.sources.files.folders import folder_keys
-from dqkit.sources.files.listing import list_files
-from dqkit.sources.files.parts import Spool, Table
-from dqkit.sources.files.textual import read_textual
+from dqkit.sources.files.listing import Listing, list_files
+from dqkit.sources.files.versions import Version
 
-
-class _WarySchema(Schema):
-    """An ambiguous column is text in whole rows, and an error for whoever asks for it by name."""
-
-    def __init__(self, table: Table) -> None:
-        types = table.rows.collect_schema().dtypes()
-        super().__init__(column_of(name, at, types[at]) for at, name in enumerate(table.names))
-        self._doubts = table.doubts
-
-    def find(self, name: str) -> Column:
-        column = super().find(name)
-        if column.position in self._doubts:
-            doubt, example = self._doubts[column.position]
-            raise MeasureError(f"{column.name!r} holds {doubt} to dq.file.", quoted=example)
-        return column
+_TRIES = 3
 
 
 class FileSource(PolarsSource):
-    def __init__(self, ref: FileRef) -> None:
-        self.label = _short(ref.path)
-        self._listing = list_files(ref)
-        self._keys = folder_keys(self._listing)
-        self._spool = Spool()
-        if self._listing.format in ("parquet", "arrow"):
-            table = read_columnar(self._listing, self._keys, self._spool)
-        else:
-            table = read_textual(self._listing, self._keys, ref, self._spool)
-        self._rows, self.in_memory = table.rows, table.in_memory
-        self.schema = _WarySchema(table)
-        kind, files = self._listing.format, len(self._listing.files)
-        # Every scan of Parquet starts by reading each file's footer, which grows with the columns.
-        self.skips_by_statistics = kind == "parquet" and files <= 16 and len(table.names) <= 100
-        # With many small files, opening them is most of a pass, whatever columns it reads.
-        crumbs = files > 16 and self.size_in_bytes() < files * 100_000
-        self.rereads_cheaply = self.in_memory or (kind in ("parquet", "arrow") and not crumbs)
+    """One version of some files. `keys` has a row for each, with the keys of its folders."""
 
-    def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
-        return self._rows
+    def __init__(self, ref: FileRef, listing: Listing, version: Version) -> None:
+        self.ref, self.path, self.label = ref, ref.path, _short(ref.path)
+        self.listing, self.version = listing, version
+        self.keys = folder_keys(listing)
+        self._bytes = list(map(os.path.getsize, listing.files))
+        self.read()
 
-    def null_counts(self) -> dict[str, int]:
-        from dqkit.sources.files.footers import null_counts
+    @abstractmethod
+    def read(self) -> None:
+        """Learns the schema."""
 
-        return null_counts(self._listing.files) if self.skips_by_statistics else {}
+    @property
+    def spoiled(self) -> bool:
+        return self.version.spoiled
+
+    def present(self) -> "FileSource":
+        """What is held of a file that is gone still serves."""
+        ref = self.ref.model_copy(update={"path": self.listing.pattern})
+        try:
+            if list_files(ref) == self.listing and not self.version.has_passed():
+                return self
+        except (SourceError, OSError):
+            return self
+        source = open_file(ref)
+        source.path, source.label = self.path, self.label
+        return source
 
     def size_in_bytes(self) -> int:
-        return sum(map(os.path.getsize, self._listing.files))
+        return sum(self._bytes)
 
     def partition_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
-        if any(column.name not in self._keys.schema for column, _ in partition):
+        if any(column.name not in self.keys.schema for column, _ in partition):
             return super().partition_bytes(partition)
-        files = self._listing.files
-        wanted = [[_is_spelled(each, text) for each in self._keys[column.name]] for column, text in partition]
-        return sum(
-            os.path.getsize(file) for file, *matches in zip(files, *wanted, strict=True) if all(matches)
-        )
+        wanted = [[_is_spelled(each, text) for each in self.keys[column.name]] for column, text in partition]
+        return sum(size for size, *matches in zip(self._bytes, *wanted, strict=True) if all(matches))
 
 
 def _short(path: str) -> str:
@@ -93,11 +79,35 @@ def _is_spelled(value: object, text: str) -> bool:
     return value == text
 
 
-def open_file(ref: FileRef) -> PolarsSource:
+@contextmanager
+def errors_in_plain_words(ref: FileRef) -> Iterator[None]:
     try:
-        return FileSource(ref)
+        yield
     except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
         cause = str(error).splitlines()[0]
         raise SourceError(
             f"{ref.path} cannot be read: {cause}. Check the file and its permissions."
         ) from error
+
+
+def _kind_of(listing: Listing) -> type[FileSource]:
+    if listing.format in ("parquet", "arrow"):
+        from dqkit.sources.files.columnar import ColumnarSource
+
+        return ColumnarSource
+    from dqkit.sources.files.textual import TextSource
+
+    return TextSource
+
+
+def open_file(ref: FileRef, tries: int = _TRIES) -> FileSource:
+    with errors_in_plain_words(ref):
+        listing = list_files(ref)
+    version = Version(_short(ref.path), listing.files)
+    try:
+        with version.kept(), errors_in_plain_words(ref):
+            return _kind_of(listing)(ref, listing, version)
+    except SourceError:
+        if version.spoiled and tries > 1:
+            return open_file(ref, tries - 1)
+        raise

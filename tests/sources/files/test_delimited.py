@@ -59,6 +59,10 @@ SAVED = {
     "spaces": CLEAN.replace(",", ", ").replace(",  A", ", A"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "footnotes": CLEAN + "\nSource: our survey\nAll made up\n",
+    "padded footnote": GERMAN + "* made up;;;\n",
+    "totals": CLEAN + "\n,Total,1241.5,\n",
+    "totals and a footnote": GERMAN + "Summe;;1.241,5;\nQuelle: eigene Umfrage\n",
     "quoted empty cell": CLEAN.replace(",,", ',"",'),
 }
 
@@ -92,9 +96,10 @@ def test_compressed(tmp_path):
         ("Title\na,b,c\nx,y,z\n", "skip_rows=1", {"skip_rows": 1}, {"a": ["x"], "b": ["y"], "c": ["z"]}),
         ("x,1.5\ny,2.5\n", "looks like data", {"skip_rows": 0}, {"x": ["y"], "1.5": [2.5]}),
         ("price\n1,5\n2,5\n", "line 2 has 2 cells", {"separator": ";"}, {"price": [1.5, 2.5]}),
+        ('a,b\n1,"x\n2,y\n', "quoting=False", {"quoting": False}, {"a": [1, 2], "b": ['"x', "y"]}),
         ("a;b\n1;2\nx\ny\n", "separator=", {"separator": ","}, {"a;b": ["1;2", "x", "y"]}),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_message_names_the_option_that_reads_it(tmp_path, content, cause, options, expected):
     path = write(tmp_path / "a.csv", content)
@@ -110,7 +115,6 @@ def test_a_message_names_the_option_that_reads_it(tmp_path, content, cause, opti
         ("a,b,c\n1,x,\n2,y,\n3,Lee, A,\n", {}, "line 4 has 4 cells"),
         ('a,b\n1,"x\ny"\n3,4\n5', {}, "line 5 has 1 cell"),
         ('a,b\n1,2\n3,"x\n5,6\n', {}, "line 3: a quoted cell is not closed"),
-        ("a,b\nx,1.5\ny,2\nTotal,3.5\n", {}, "a total of the others"),
         ("a,b\nkg,m\n1,2\n3,4\n", {}, "looks like units"),
         ("", {}, "is empty"),
         (b"\x01\x02\x03\0\0,a\n", {}, "is not text"),
@@ -138,10 +142,83 @@ def test_refusals(tmp_path, content, options, cause):
         ("firm,n\nA,1\nB,2\nTotal,9\n", {"firm": ["A", "B", "Total"], "n": [1, 2, 9]}),
         ("*,^a.*$,file\n1,2,3\n", {"*": [1], "^a.*$": [2], "file": [3]}),
         ("a,b\n", {"a": [], "b": []}),
+        ("a,b\nx,1\n\nNew York,\n", {"a": ["x", "New York"], "b": [1, None]}),
+        ('id\tn\n1\t"Hi" she said\n2\tb\n', {"id": [1, 2], "n": ['"Hi" she said', "b"]}),
+        (
+            "k,a,b\nx,n/a,-\ny,1,2\nz,3,4\n",
+            {"k": ["x", "y", "z"], "a": ["n/a", "1", "3"], "b": ["-", "2", "4"]},
+        ),
+        (
+            "id,2025,,2026,\n,qty,amt,qty,amt\n1,2,3,4,5\n",
+            {"id": [1], "2025 qty": [2], "2025 amt": [3], "2026 qty": [4], "2026 amt": [5]},
+        ),
+        ("id,name,Sales,\n,,Q1,Q2\n1,x,2,3\n", {"id": [1], "name": ["x"], "Q1": [2], "Q2": [3]}),
+        ("land,Sales,\n,2025,2026\nDE,1,2\n", {"land": ["DE"], "2025": [1], "2026": [2]}),
+        ("k,A,A,B,B\n,x,y,x,y\nz,1,2,3,4\n", {"k": ["z"], "A x": [1], "A y": [2], "B x": [3], "B y": [4]}),
     ],
 )
 def test_odd_files_that_are_right(tmp_path, content, expected):
     assert read(write(tmp_path / "a.csv", content)) == expected
+
+
+def test_rows_of_separators_are_doubted_until_an_option_settles_them(tmp_path):
+    path = write(tmp_path / "a.csv", 'id,v\n1,"a\nb"\n,\n\n,\n"",\n2,b\n')
+    report = dq.check(path, [r.not_null("id"), r.row_count(expect="= 2")])
+    assert [(each.status, each.value) for each in report] == [("warning", 0), ("passed", 2)]
+    for shown in (repr(report), report.to_html()):
+        assert "3 rows of empty cells are left out (rows 4, 6, 7 of a.csv)" in shown
+    kept, skipped = (
+        dq.check(dq.file(path, empty_rows=how), [r.not_null("id")])[0] for how in ("keep", "skip")
+    )
+    assert (kept.status, kept.value, kept.rows) == ("critical", 3, 5)
+    assert (skipped.status, skipped.rows) == ("passed", 2)
+
+
+@pytest.mark.parametrize("rows", ["1,1\n\n2,2\n", "1,1\n2,2\n,\n,\n", "1,1\n2,2\n,\n3,Total\n"])
+def test_blank_lines_and_trailing_empty_rows_raise_no_doubt(tmp_path, rows):
+    result = dq.check(write(tmp_path / "a.csv", "a,b\n" + rows), [r.not_null("a")])[0]
+    assert (result.status, result.rows) == ("passed", 2)
+
+
+def test_the_totals_of_each_file_are_left_out_and_named(tmp_path):
+    write(tmp_path / "a.csv", "k,v\nx,1.5\ny,2\nTotal,3.5\n\nSource: made up\n")
+    write(tmp_path / "b.csv", "k,v\nz,4\nTotal,4\n")
+    report = dq.check(tmp_path, [r.sum("v"), r.row_count()])
+    assert [each.value for each in report] == [7.5, 3]
+    assert report.to_dict()["notes"] == [
+        "The note in row 6 of a.csv is left out.",
+        "The last row of a.csv, 'Total', adds up the others and is left out.",
+        "The last row of b.csv, 'Total', adds up the others and is left out.",
+    ]
+    assert "The last row of b.csv" in repr(report) and "The last row of b.csv" in report.to_html()
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("n,t\n1,a\n2,NULL\n3,N/A\n4,#N/A\n", ["a", None, "N/A", None]),
+        ('n,t\n1,a\n2,NULL\n\n3,"NULL"\n4,"b ""NULL"""\n', ["a", None, "NULL", 'b "NULL"']),
+        ('n,t\n"1","a"\n"NULL","NULL"\n', ["a", None]),
+        ("n,t\n1,a\nNA,NA\n3,N/A\n", ["a", None, "N/A"]),
+        ("n,t\n1.234,a\nN/A,N/A\n", ["a", None]),
+        ("n,t\n1,DE\nNA,NA\n3,ZA\n", ["DE", "NA", "ZA"]),
+        ("n,t\n1,CA\nNA,NA\n3,NY\n4,TX\n", ["CA", None, "NY", "TX"]),
+    ],
+)
+def test_markers_beside_text(tmp_path, content, expected):
+    path = write(tmp_path / "a.csv", content)
+    assert dq.check(path, [r.not_null("t")])[0].value == expected.count(None)
+    assert read(path)["t"] == expected
+
+
+def test_a_huge_cell_is_read_or_refused_and_the_csv_module_is_left_alone(tmp_path, monkeypatch):
+    usual = csv.field_size_limit()
+    path = write(tmp_path / "a.csv", f"a,b\n1,{'x' * (usual + 1)}\n2,y\n")
+    assert read(path)["a"] == [1, 2]
+    monkeypatch.setattr(delimited, "_LONGEST_CELL", 1_000)
+    with pytest.raises(DqError, match="limit of 1,000 characters"):
+        read(path)
+    assert csv.field_size_limit() == usual
 
 
 def test_null_values_replace_the_usual_ones(tmp_path):
@@ -151,8 +228,8 @@ def test_null_values_replace_the_usual_ones(tmp_path):
 
 def test_a_doubtful_or_repeated_column_spoils_no_other(tmp_path, size):
     source = open_file(FileRef(write(tmp_path / "a.csv", "id,day,x,x\n1,03/04/2026,5,6\n")))
-    assert source.in_memory == (size != "larger than memory")
     assert source.scan(source.schema.columns).collect().rows() == [(1, "03/04/2026", 5, 6)]
+    assert source.in_memory == (size != "larger than memory")
     assert source.schema.find("ID").position == 0
     with pytest.raises(MeasureError, match="date_format=.*03/04/2026") as raised:
         source.schema.find("day")

@@ -1,0 +1,224 @@
+"""Proofs that polars can be trusted with a text file. Unasked, it pads short rows and rounds long numbers.
+
+Each kind of byte becomes a bit mask, 64 bytes to a word, so that counting costs a fraction of parsing.
+"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dqkit.sources.files.decoding import open_bytes
+
+_BLOCK = 1 << 20
+_BLOCKS_PER_THREAD = 8
+_LONGEST_RECORD = 1 << 24
+Mask = np.ndarray[Any, Any]
+
+
+@dataclass(frozen=True)
+class Form:
+    """What each record should be. `numbers` are the types of the columns that start with plain numbers."""
+
+    separator: str
+    width: int
+    quoting: bool
+    numbers: set[pl.DataType]
+
+
+@dataclass
+class Census:
+    """`blanks` has, for each record without a value, the other records above it, its line and its bytes.
+
+    `misread` are the columns with a cell that polars might take for a number that it is not, such as 007.
+    """
+
+    lines: int = 0
+    rows: int = 0
+    blanks: list[tuple[int, int, bytes]] = field(default_factory=list)
+    last: bytes = b""
+    misread: set[int] = field(default_factory=set)
+
+    def add(self, below: "Census") -> None:
+        self.blanks += [(self.rows + rows, self.lines + line, text) for rows, line, text in below.blanks]
+        self.lines, self.rows = self.lines + below.lines, self.rows + below.rows
+        self.last, self.misread = below.last if below.rows else self.last, self.misread | below.misread
+
+
+def take_census(file: str, header_lines: int, form: Form) -> Census | None:
+    """None unless the text is UTF-8, quotes enclose whole cells, and each record has the form's width."""
+    size = 0 if file.lower().endswith(".gz") else os.path.getsize(file)
+    shares = min(pl.thread_pool_size(), size // (_BLOCKS_PER_THREAD * _BLOCK))
+    with open_bytes(file) as raw:
+        cuts = [sum(len(raw.readline()) for _ in range(header_lines))]
+        for share in range(1, shares):
+            raw.seek(max(size * share // shares, cuts[-1]))
+            cuts.append(raw.tell() + len(raw.readline()))
+    # Until it has freed one large array, glibc hands back each small one, which triples the time.
+    np.empty(16 * _BLOCK, np.uint8)
+    with ThreadPoolExecutor(len(cuts)) as pool:
+        found = list(pool.map(partial(_of_span, file, form), pairwise([*cuts, 1 << 62])))
+    if None in found and len(cuts) > 1:  # A cut may have fallen inside a cell of several lines.
+        found = [_of_span(file, form, (cuts[0], 1 << 62))]
+    census = Census(header_lines)
+    for each in found:
+        if each is None:
+            return None
+        census.add(each)
+    return census
+
+
+def _of_span(file: str, form: Form, span: tuple[int, int]) -> Census | None:
+    census, text, held, left = Census(), bytearray(_BLOCK), 0, span[1] - span[0]
+    with open_bytes(file) as raw:
+        raw.seek(span[0])
+        while (count := raw.readinto(memoryview(text)[held : held + left])) or held:
+            size, left = held + count, left - count
+            if not count:
+                text[held:], size = b"\n", held + 1
+            if (counted := _of_block(text, text.rfind(b"\n", 0, size) + 1, form)) is None:
+                return None
+            used, block = counted
+            census.add(block)
+            held = size - used
+            if held > _LONGEST_RECORD or (held and not count):
+                return None
+            text[:held] = text[used:size]
+            text += bytes(held if held == len(text) else 0)
+    return census
+
+
+def _of_block(text: bytearray, size: int, form: Form) -> tuple[int, Census] | None:
+    """The length and the census of the whole records that `text` starts with."""
+    codes, separator, width = np.frombuffer(text, np.uint8, size), ord(form.separator), form.width
+    is_feed = codes == ord("\n")
+    separators, breaks, feeds = _mask(codes == separator), _mask(is_feed), np.flatnonzero(is_feed)
+    lines, edges = np.arange(len(feeds)), separators | breaks
+    marks = edges
+    if b'"' in text or b"\r" in text:
+        returns = _mask(codes == ord("\r"))
+        quotes = _mask(codes == ord('"')) if form.quoting else np.zeros_like(edges)
+        quoted, marks = _within(quotes), edges | quotes | returns
+        stray = quotes & quoted & ~_after(marks) | quotes & ~quoted & ~_before(marks)
+        if (stray | returns & ~quoted & ~_before(breaks)).any():
+            return None
+        edges &= ~quoted
+        lines = np.flatnonzero(~(quoted[feeds >> 6] >> (feeds & 63).view(np.uint64)) & 1)
+    if not len(lines):
+        return 0, Census()
+    ends = feeds[lines]
+    starts, used = np.concatenate([[0], ends[:-1] + 1]), int(ends[-1]) + 1
+    if not text.isascii() and not _is_utf8(text[:used]):
+        return None
+    cells = _running_count(edges)
+    counts, first = np.diff(_count_before(edges, cells, ends), prepend=-1), codes[starts]
+    blank = np.zeros(len(ends), bool)
+    if width > 1 and ((first <= ord(" ")) | (first == separator) | (first == ord('"'))).any():
+        filled = _mask(codes > ord(" ")) & ~marks
+        blank = np.diff(_count_before(filled, _running_count(filled), ends), prepend=0) == 0
+    if ((counts != width) & ~(blank & (counts < width))).any():
+        return None
+    blanks, last = np.flatnonzero(blank).tolist(), len(ends) - 1 - int(blank[::-1].argmin())
+    census = Census(int(lines[-1]) + 1, len(ends) - len(blanks), last=bytes(text[starts[last] : ends[last]]))
+    for earlier, at in enumerate(blanks):
+        census.blanks.append((at - earlier, int(lines[at]) + 1, bytes(text[starts[at] : ends[at]])))
+    if form.numbers and (odd := _odd_numbers(codes, marks, form)).any():
+        in_step = (counts[:last] == width).all()
+        census.misread = _columns_of(odd, edges, cells, width) if in_step else set(range(width))
+    return used, census
+
+
+def _odd_numbers(codes: Mask, marks: Mask, form: Form) -> Mask:
+    """Where a cell starts with a space, a plus sign or a spare zero, or has what a float would change."""
+    digits, minus = _mask(codes - ord("0") < 10), _mask(codes == ord("-"))
+    starts = _after(marks)
+    zeros = _mask(codes == ord("0")) & _before(digits)
+    odd: Mask = starts & (zeros | minus & _before(zeros) | _mask(codes <= ord("+")) & ~marks)
+    if pl.Float64() in form.numbers:
+        points = _mask(codes == ord("."))
+        figures = digits | points
+        two, _, sixteen = _runs(figures)
+        tiny = figures & _before(~(figures | marks) & _before(minus & _before(two & _before(two))))
+        odd |= points & _before(marks) | sixteen & ~_before(sixteen) | tiny
+    return odd
+
+
+def _columns_of(mask: Mask, edges: Mask, cells: Mask, width: int) -> set[int]:
+    found, words = np.zeros(width, bool), np.flatnonzero(mask)
+    bits: Mask = mask[words]
+    while len(words):
+        lowest: Mask = bits & -bits
+        found[(cells[words] - np.bitwise_count(edges[words] & -lowest)) % width] = True
+        more = bits != lowest
+        words, bits = words[more], (bits ^ lowest)[more]
+    return set(np.flatnonzero(found).tolist())
+
+
+def _runs(mask: Mask) -> tuple[Mask, Mask, Mask]:
+    """Where runs of 2, 4 and 16 start."""
+    two = mask & _before(mask)
+    four = two & _before(two, 2)
+    eight = four & _before(four, 4)
+    return two, four, eight & _before(eight, 8)
+
+
+def has_long_numbers(text: bytes) -> bool:
+    """Whether some number may have more digits than a float holds, or an exponent of three."""
+    for start in range(0, len(text), _BLOCK):
+        codes = np.frombuffer(memoryview(text)[start : start + _BLOCK + 16], np.uint8)
+        figures = _mask(codes - ord("-") <= ord("9") - ord("-"))
+        _, four, sixteen = _runs(figures)
+        if (sixteen | figures & _before(_mask(codes | 32 == ord("e"))) & _before(four, 2)).any():
+            return True
+    return False
+
+
+def _mask(flags: Mask) -> Mask:
+    packed = np.packbits(flags, bitorder="little")
+    return np.concatenate([packed, np.zeros(8 - len(packed) % 8, np.uint8)]).view("<u8")
+
+
+def _after(mask: Mask) -> Mask:
+    """The bytes that follow one of the mask's, and the very first."""
+    moved = mask << 1
+    moved[1:] |= mask[:-1] >> 63
+    moved[0] |= 1
+    return moved
+
+
+def _before(mask: Mask, places: int = 1) -> Mask:
+    moved = mask >> places
+    moved[:-1] |= mask[1:] << 64 - places
+    return moved
+
+
+def _within(quotes: Mask) -> Mask:
+    """The bytes from each opening quote up to its closing one: a running exclusive or."""
+    running = quotes.copy()
+    for shift in (1, 2, 4, 8, 16, 32):
+        running ^= running << shift
+    running[1:] ^= -np.bitwise_xor.accumulate(running[:-1] >> 63)
+    return running
+
+
+def _running_count(mask: Mask) -> Mask:
+    return np.cumsum(np.bitwise_count(mask), dtype=np.int64)
+
+
+def _count_before(mask: Mask, running: Mask, places: Mask) -> Mask:
+    words = places >> 6
+    counts: Mask = running[words] - np.bitwise_count(mask[words] >> (places & 63).view(np.uint64))
+    return counts
+
+
+def _is_utf8(text: bytearray) -> bool:
+    try:
+        text.decode()
+    except UnicodeError:
+        return False
+    return True

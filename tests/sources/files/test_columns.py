@@ -1,0 +1,109 @@
+"""Large files take short cuts, and must give what small ones do."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import dqkit as dq
+from dqkit import rules as r
+from dqkit.sources.files import census, columns, delimited, grids
+from tests.sources.files.reading import read, write
+from tests.sources.files.test_inference import CASES, TEXT
+
+
+@pytest.mark.parametrize(("values", "expected"), [*CASES, *((each, each) for each in TEXT)], ids=str)
+def test_a_late_value_overturns_the_first_guess(tmp_path, monkeypatch, values, expected):
+    monkeypatch.setattr(columns, "BATCH_ROWS", 2)
+    for number, value in enumerate(values):
+        write(tmp_path / f"{number}.csv", f'a,k\n"{value or ""}",1\n')
+    found = read(tmp_path, skip_rows=0)["a"]
+    assert (found, list(map(type, found))) == (expected, list(map(type, expected)))
+
+
+def test_one_pass_reads_only_the_columns_that_rules_name(tmp_path, monkeypatch):
+    passes, batches = [], grids.Grid.batches
+    monkeypatch.setattr(
+        grids.Grid, "batches", lambda grid, at, numbers: passes.append(at) or batches(grid, at, numbers)
+    )
+    path = write(tmp_path / "a.csv", "a,b c,d,e,f\n1,2,x,4,5\n")
+    assert dq.check(path, [r.not_null("A"), r.satisfies('"b c" > 0')], scope="d=x").ok
+    assert passes == [[0, 1, 2]]
+
+
+CELLS = st.sampled_from(
+    ["", "", "x", "é", "7", " ", '"a,b"', '"a\nb"', '""', '""""', 'a"b', '"a"b', "\r", "y" * 70]
+)
+LINES = st.lists(
+    st.lists(CELLS, min_size=2, max_size=2).map(",".join) | st.lists(CELLS, max_size=3).map(",".join)
+)
+
+
+@settings(max_examples=150)
+@given(lines=LINES, end=st.sampled_from(["\n", "\r\n"]), block=st.sampled_from([50, 1_000]))
+def test_polars_and_the_csv_module_agree(tmp_path_factory, lines, end, block):
+    path = write(tmp_path_factory.getbasetemp() / "both.csv", end.join(["a,b", *lines]))
+
+    def outcome(large):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(delimited, "LARGE", large)
+            patch.setattr(census, "_BLOCK", block)
+            try:
+                return read(path, skip_rows=0, separator=",")
+            except dq.SourceError as error:
+                return str(error)
+
+    assert outcome(0) == outcome(10**9)
+
+
+@given(rows=st.lists(st.lists(st.text('x,"\n\ré', min_size=1).map("w".__add__), min_size=3, max_size=3)))
+def test_the_census_accepts_what_the_csv_module_writes(tmp_path_factory, rows):
+    csv.writer(text := io.StringIO()).writerows(rows)
+    path = write(tmp_path_factory.getbasetemp() / "written.csv", text.getvalue())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(census, "_BLOCK", 4)
+        assert census.take_census(str(path), 0, census.Form(",", 3, True, set())).rows == len(rows)
+
+
+LATE = [
+    "007",
+    "-07",
+    "+7",
+    " 7",
+    "\t7",
+    '"07"',
+    '"7"',
+    "-0",
+    "7.",
+    "00.5",
+    "-.5",
+    "1e3",
+    "1e-999",
+    "1e999",
+    "nan",
+]
+LATE += [
+    "NAN",
+    "inf",
+    "NA",
+    "-",
+    ".",
+    "0.1234567890123456789",
+    "9007199254740993",
+    "9" * 19,
+    "7 ",
+    "0",
+    "0.05",
+]
+
+
+@pytest.mark.parametrize("late", LATE)
+@pytest.mark.parametrize("place", [0, 1])
+def test_polars_reads_numbers_only_where_nothing_is_lost(tmp_path, monkeypatch, late, place):
+    last = [f"{late},2.5,x", f"2,{late},x"][place]
+    path = write(tmp_path / "a.csv", "n,x,t\n" + "1,-1.5, 01.\n" * 120 + f"{last}\n3,4,y\n")
+    by_python = read(path)
+    monkeypatch.setattr(delimited, "LARGE", 0)
+    assert repr(read(path)) == repr(by_python)
