@@ -5,6 +5,7 @@ import sys
 
 TOPICS = [
     "peers",
+    "text_files",
     "shapes",
     "scaling",
     "history",

@@ -1,8 +1,8 @@
 """dqkit beside Soda, pointblank, dataframely, pandera and Great Expectations, in one run.
 
 Each peer gets an environment of its own under benchmarks/.cache, with its telemetry off. Tools take turns,
-start from data that is already loaded (or from the Parquet file), and are timed warm. Every count and mean
-must agree with plain polars, or the run fails.
+start from data that is already loaded (or from the Parquet or CSV file), and are timed warm. Every count and
+mean must agree with plain polars, or the run fails.
 """
 
 import argparse
@@ -130,11 +130,12 @@ def table(times: Times, names: list[str]) -> str:
 
 
 def summary(times: Times) -> list[str]:
-    large = {case: row for case, row in times.items() if case.rows >= _LARGE}
-    small = {case: row for case, row in times.items() if case.rows == _SMALL}
+    large = {case: row for case, row in times.items() if case.rows >= _LARGE and case.input != "csv"}
+    small = {case: row for case, row in times.items() if case.rows == _SMALL and case.input != "csv"}
     groups = {
         "From 1 million rows, polars and Parquet": [r for c, r in large.items() if c.input != "pandas"],
-        "From 1 million rows, all inputs": list(large.values()),
+        "From 1 million rows, polars, Parquet and pandas": list(large.values()),
+        "From 1 million rows, CSV": [r for c, r in times.items() if c.rows >= _LARGE and c.input == "csv"],
         "At 10,000 rows": list(small.values()),
     }
     lines = [

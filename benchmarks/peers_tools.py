@@ -17,6 +17,7 @@ from benchmarks.datasets import Check, rules
 
 Work = Callable[[], list[float]]
 Checks = Sequence[Check]
+_SCANS: dict[str, Any] = {".parquet": pl.scan_parquet, ".csv": pl.scan_csv, ".jsonl": pl.scan_ndjson}
 
 
 def _whole(pattern: str) -> str:
@@ -30,7 +31,7 @@ def _columns(checks: Checks) -> dict[str, list[Check]]:
 def _lazy(data: Any, checks: Checks) -> pl.LazyFrame:
     names = list(_columns(checks))
     if isinstance(data, Path):
-        return pl.scan_parquet(data).select(names)
+        return _SCANS[data.suffix](data).select(names)
     return data.lazy().select(names) if isinstance(data, pl.DataFrame) else pl.from_pandas(data[names]).lazy()
 
 
@@ -99,7 +100,7 @@ def soda(data: Any, checks: Checks) -> Work:
     def work() -> list[float]:
         cursor = duckdb.connect().cursor()
         if isinstance(data, Path):
-            cursor.read_parquet(str(data)).create_view("data")
+            (cursor.read_csv if data.suffix == ".csv" else cursor.read_parquet)(str(data)).create_view("data")
         else:
             cursor.register("data", data[list(_columns(checks))])
         source = DuckDBDataSource.from_existing_cursor(cursor, "bench")

@@ -12,10 +12,10 @@ from typing import Any
 import polars as pl
 
 from benchmarks import peers_tools as run
-from benchmarks.datasets import SUITES, parquet
+from benchmarks.datasets import SUITES, parquet, text_file
 from benchmarks.timing import best_time
 
-INPUTS = ("polars", "parquet", "pandas")
+INPUTS = ("polars", "parquet", "pandas", "csv")
 Way = Callable[[Any, run.Checks], run.Work]
 
 
@@ -43,14 +43,14 @@ TOOLS = {
     "pointblank": Tool(
         "pointblank",
         "pointblank",
-        {"polars": _POINTBLANK, "parquet": _POINTBLANK, "pandas": [run.pointblank]},
+        {"polars": _POINTBLANK, "parquet": _POINTBLANK, "csv": _POINTBLANK, "pandas": [run.pointblank]},
         ("pointblank[pl]", "importlib_resources"),
         counts_every_copy=True,
     ),
     "dataframely": Tool(
         "dataframely",
         "dataframely",
-        {"polars": _DATAFRAMELY, "parquet": _DATAFRAMELY},
+        {"polars": _DATAFRAMELY, "parquet": _DATAFRAMELY, "csv": _DATAFRAMELY},
         ("dataframely",),
         counts_every_copy=True,
     ),
@@ -82,7 +82,7 @@ def _load(path: Path, kind: str) -> Any:
 
 def measure(tool: Tool, suite: str, rows: int, kind: str) -> dict[str, Any]:
     """Each way has a trial, which also warms it up, and the quickest then runs again."""
-    data = _load(parquet(suite, rows), kind)
+    data = text_file(suite, rows) if kind == "csv" else _load(parquet(suite, rows), kind)
     answers: list[list[float]] = []
 
     def timed(work: run.Work, budget: float) -> float:
