@@ -65,7 +65,7 @@ def _taken(source: Any, positions: pl.Series) -> Any:
     """A copy, so that the function cannot change the user's data."""
     if source.prefers_pandas:
         return source.frame.take(positions.to_numpy()).copy(deep=False)
-    return source._table.take(positions.to_arrow())
+    return source.table.take(positions.to_arrow())
 
 
 def _answer(function: Callable[[Any], Any], frame: Any, part: pl.DataFrame) -> Any:

@@ -86,14 +86,14 @@ class ArrowTable(ConvertedFrame):
         from dqkit.sources.arrow_types import from_arrow
 
         super().__init__(table.num_rows)
-        self._table = table
+        self.table = table
         types = [from_arrow(column.slice(0, 0)).dtype for column in table.columns]
         self.schema = Schema(map(column_of, table.column_names, range(len(types)), types))
 
     def convert(self, position: int) -> pl.Series:
         from dqkit.sources.arrow_types import from_arrow
 
-        return from_arrow(self._table.column(position))
+        return from_arrow(self.table.column(position))
 
     def size_in_bytes(self) -> int:
-        return int(self._table.nbytes)
+        return int(self.table.nbytes)
