@@ -93,12 +93,7 @@ class ScopedTable:
 
     def admit(self, rule: Rule) -> None:
         """Refuse a rule from a file that points at a table beyond this one's and the user's sources."""
-        listing = getattr(self.source, "_listing", None)
-        require_reach(
-            rule,
-            file=self.source.path or (listing and str(listing.files[0])),
-            connection=self.source.connection,
-        )
+        require_reach(rule, file=self.source.path, connection=self.source.connection)
 
     def read(self, rules: Sequence[Rule]) -> list[Measurements]:
         """Each rule's values. What goes wrong with a rule becomes its value, and is never raised."""
