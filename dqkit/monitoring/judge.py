@@ -11,7 +11,7 @@ from dqkit import store
 from dqkit.checks import judging
 from dqkit.checks.history.circumstances import REPEATED_HOUR, Circumstances, closed_at
 from dqkit.checks.history.scans import TIMELESS
-from dqkit.checks.history.timeline import Point, left_out, looks_back
+from dqkit.checks.history.timeline import Point, left_out, looks_back, stamp
 from dqkit.checks.result import Result
 from dqkit.core.durations import format_duration
 from dqkit.core.errors import DqError
@@ -43,6 +43,7 @@ class Judge:
         self._timelines, self._lag = timelines_of(ws, monitor, first, last), monitor.lag(first)
         self._by_period = monitor.has_dated_scope or bool(dated_path(monitor.table))
         self._recorder = Recorder(ws.database, monitor)
+        self._calendar: LearnedCalendar | None = None
         self._looked_at: dict[datetime, bool] = {}
 
     def judge(self, blank: Run, measured: Measured) -> Made:
@@ -66,7 +67,9 @@ class Judge:
             if looks_back(result.rule):
                 self._timelines[result.rule.metric_key].add(run.period, result, point)
         if run.size is not None and self._monitor.every in ("1h", "1d"):
-            self._calendar.add(self._of_data(run).replace(tzinfo=None), run.size > 0)
+            self._filled[stamp(run.period)] = run.size > 0
+            if self._calendar:
+                self._calendar.add(self._of_data(run.period).replace(tzinfo=None), run.size > 0)
         seconds = perf_counter() - began
         return replace(run, seconds=seconds, log=_log(run, retention, seconds)), kept
 
@@ -84,13 +87,13 @@ class Judge:
     def _circumstances(self, run: Run, measured: Measured) -> Circumstances:
         if measured.rows is None:
             return Circumstances()
-        monitor, period, empty = self._monitor, self._of_data(run), measured.rows == 0
+        monitor, period, empty = self._monitor, self._of_data(run.period), measured.rows == 0
         self._at = run.at
         # Days that are named say when no rows come. A table that gathers its rows is not empty even then.
         one_day = self._by_period and run.period - period <= _LONGEST_LAG
         told_applies = one_day or (empty and (self._by_period or monitor.table is None))
         told = monitor.closed if told_applies else None
-        closed = closed_at(period, monitor.every, empty, told, lambda: self._calendar)
+        closed = closed_at(period, monitor.every, empty, told, lambda: self._learned(empty))
         blurred = (
             monitor.every == "1h"
             and is_repeated(period)
@@ -100,11 +103,20 @@ class Judge:
         return Circumstances(closed, empty, REPEATED_HOUR if blurred else None)
 
     @cached_property
-    def _calendar(self) -> LearnedCalendar:
-        record = filled_periods(self._ws, self._monitor, self._lag)
-        return LearnedCalendar(
-            record, self._look_at if self._by_period else None, self._monitor.every == "1h"
-        )
+    def _filled(self) -> dict[int, bool]:
+        return filled_periods(self._ws, self._monitor)
+
+    def _learned(self, empty: bool) -> LearnedCalendar:
+        if self._calendar is None:
+            if not empty and all(self._filled.values()):
+                return LearnedCalendar({})  # A table that was never empty has no closed days to work out.
+            record = {
+                self._of_data(datetime.fromtimestamp(period, self._monitor.zone)).replace(tzinfo=None): filled
+                for period, filled in self._filled.items()
+            }
+            around = self._look_at if self._by_period else None
+            self._calendar = LearnedCalendar(record, around, self._monitor.every == "1h")
+        return self._calendar
 
     def _look_at(self, starts: list[datetime]) -> dict[datetime, bool]:
         """Whether the table has rows in the periods that start at these times."""
@@ -121,8 +133,8 @@ class Judge:
             self._looked_at |= {start: bool(each.rows) for start, each in zip(new, found, strict=True)}
         return {start: self._looked_at[start] for start in starts}
 
-    def _of_data(self, run: Run) -> datetime:
-        return shift(run.period, self._monitor.every, -self._lag)
+    def _of_data(self, period: datetime) -> datetime:
+        return shift(period, self._monitor.every, -self._lag)
 
 
 def _pins_hour(scoped: ScopedTable | None) -> bool:

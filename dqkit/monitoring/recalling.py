@@ -9,7 +9,7 @@ from dqkit import store
 from dqkit.checks.history.scans import MOST_PERIODS
 from dqkit.checks.history.standing import PERIODS_TO_ACCEPT, SOUND, standing_key
 from dqkit.checks.history.timeline import Timeline, earliest_needed, looks_back, stamp
-from dqkit.core.periods import period_of, periods_apart, shift
+from dqkit.core.periods import period_of, periods_apart
 from dqkit.definitions import Context
 from dqkit.monitoring.marks import list_marks, marked
 from dqkit.monitors import Monitor
@@ -53,15 +53,11 @@ def timelines_of(ws: Context, monitor: Monitor, first: datetime, last: datetime)
     return timelines
 
 
-def filled_periods(ws: Context, monitor: Monitor, lag: int) -> dict[datetime, bool]:
-    """Whether each period on record had rows, by the start of its data on the wall clock."""
+def filled_periods(ws: Context, monitor: Monitor) -> dict[int, bool]:
+    """Whether each period on record had rows, by its stamp."""
     incidents = set(marked(list_marks(ws, monitor), "incident", ""))
-    return {
-        shift(datetime.fromtimestamp(period, monitor.zone), monitor.every, -lag).replace(tzinfo=None): rows
-        > 0
-        for period, rows in store.points.sizes(ws.database, monitor).items()
-        if period not in incidents
-    }
+    sizes = store.points.sizes(ws.database, monitor)
+    return {period: rows > 0 for period, rows in sizes.items() if period not in incidents}
 
 
 def _enough_of(

@@ -1,5 +1,6 @@
 """The days on which a table is closed: as users name them, or as its history shows."""
 
+import warnings
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -135,11 +136,15 @@ class LearnedCalendar:
             return None
         if any((day.year + 1, day.month, day.day) == (at.year, at.month, at.day) for day in empty):
             return "on this date, as a year ago"
-        for code in _COMMON_HOLIDAYS if len(empty) >= 2 else ():
-            if at.date() in (holidays := days_off(code)):
-                kept = [not filled for day, filled in days.items() if day in holidays and day.weekday() < 5]
-                if sum(kept) >= max(2, 0.7 * len(kept)):
-                    return f"on holidays ({code})"
+        # Nobody asked for these calendars, so their warnings about years that they lack are for nobody.
+        with warnings.catch_warnings(action="ignore"):
+            for code in _COMMON_HOLIDAYS if len(empty) >= 2 else ():
+                if at.date() in (holidays := days_off(code)):
+                    kept = [
+                        not filled for day, filled in days.items() if day in holidays and day.weekday() < 5
+                    ]
+                    if sum(kept) >= max(2, 0.7 * len(kept)):
+                        return f"on holidays ({code})"
         return None
 
 

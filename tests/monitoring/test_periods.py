@@ -174,6 +174,14 @@ def test_an_empty_first_saturday_blocks_if_the_table_had_others(ws):
     assert watch(ws, *RULES, over="d")(f"{day(20)}", table_of([9] * 19)).status == "critical"
 
 
+def test_a_file_that_does_not_come_on_closed_days(ws):
+    for number in (0, 1, 2, 4):
+        rows(3).write_csv(f"{day(number)}.csv")
+    watch(ws, r.not_null("id"), table="$[yyyy-mm-dd-1].csv", closed="weekends")
+    assert initials(ws.backfill("m", day(1), day(7)).runs) == "pppeppp"
+    assert ws.monitor("m").closed == ("sat", "sun")
+
+
 @pytest.mark.parametrize("closed", [None, ["sat", "sun"]])
 def test_freshness_and_gaps_leave_out_closed_days(ws, closed):
     counts = ([1] * 5 + [0] * 2) * 4

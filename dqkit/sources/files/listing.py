@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from dqkit.core.errors import SourceError, suggest_names
+from dqkit.core.errors import NoSuchFile, SourceError, suggest_names
 from dqkit.core.tables import FileRef
 
 FORMATS = {
@@ -56,7 +56,7 @@ def list_files(ref: FileRef) -> Listing:
     if root != path and not glob.has_magic(pattern):
         near = suggest_names(path.relative_to(root).parts[0], sorted(os.listdir(root)), most=0)
         hint = near if near.startswith("Did") else f"Check the path: {root} was searched."
-        raise SourceError(f"There is no file or folder {ref.path}. {hint}")
+        raise NoSuchFile(f"There is no file or folder {ref.path}. {hint}")
     _refuse_logged_table(root, os.listdir(root))
     matches = glob.glob(pattern, root_dir=root, recursive=True)
     shown = [
@@ -101,7 +101,7 @@ def _of_one_format(files: list[str], ref: FileRef) -> tuple[list[str], str]:
         named = by_format.get(ref.format)
         return sorted([*named, *by_format.get(None, [])] if named else chain(*by_format.values())), ref.format
     if not by_format:
-        raise SourceError(f"There are no data files in {ref.path}. Check the path, or wait for the load.")
+        raise NoSuchFile(f"There are no data files in {ref.path}. Check the path, or wait for the load.")
     if len(by_format) > 1:
         examples = " and ".join(os.path.basename(each[0]) for each in by_format.values())
         raise SourceError(
