@@ -41,6 +41,9 @@ from .deadlines.forecast import Outlook as Outlook
 from .deadlines.lineage import Trigger as Trigger
 from .definitions.files import Change as Change
 from .definitions.files import ChangedOnDisk as ChangedOnDisk
+from .exchange.exporting import export_odcs as export_odcs
+from .exchange.imported import Imported as Imported
+from .exchange.importing import import_rules as import_rules
 from .explore.columns import ColumnProfile as ColumnProfile
 from .explore.profile import Profile as Profile
 from .explore.profile import profile as profile

@@ -54,6 +54,16 @@ def between(
     >>> r.between("amount", 0, 5000)
     """
 
+def column_count(
+    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of columns.
+    """
+
 def custom(
     function: Callable[[Any], Any] | str, *,
     returns: Literal['rows', 'number', 'verdict'] | None = None, expect: str | Threshold | None = None,
@@ -801,7 +811,7 @@ def satisfies(
     """
 
 def schema(
-    columns: Mapping[str, Any] | Iterable[str], *, exact: bool = False,
+    columns: Mapping[str, Any] | Iterable[str], *, exact: bool = False, ordered: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
     where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
     description: str | None = None,

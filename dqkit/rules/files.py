@@ -1,6 +1,7 @@
 """Lists of rules, and the YAML files that hold them."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,9 @@ from dqkit.rules.python import refuse_namesakes
 
 FORMAT_VERSION = 1
 MOST_RULES = 10_000
+_OTHER_TOOLS = re.compile(
+    r"models|sources|seeds|snapshots|checks for|dataset|expectations|schema_type|apiVersion"
+)
 PathLike = str | os.PathLike[str]
 Rules = Iterable[Rule | list[Rule]] | Rule | PathLike
 
@@ -65,6 +69,10 @@ def parse_rules(
 
     document = parse_document(text, origin)
     listed, under = document, []
+    if isinstance(document, dict) and _OTHER_TOOLS.search(" ".join(document)):
+        raise DefinitionError(
+            f"{origin} looks like another tool's checks. Convert it with dq.import_rules or `dqkit import`."
+        )
     if not isinstance(document, list):
         fields = check_version(document, origin, FORMAT_VERSION)
         listed, under = fields.pop("rules", None), ["rules"]

@@ -93,7 +93,7 @@ CASES = {
     "sql_rows": ((), {"query": f"select * {TODAY} and amount < 2"}, None, 0, 2),
 }  # fmt: skip
 ON_THE_SCHEMA = {"schema": {"columns": {"id": "integer", "shop": "text"}}, "schema_change": {}}
-ON_THE_DATA = [id for id in dq.templates if id not in ON_THE_SCHEMA]
+ON_THE_DATA = [id for id in dq.templates if id not in {*ON_THE_SCHEMA, "column_count"}]
 
 
 def case(id):
@@ -138,6 +138,14 @@ def test_schema_templates(tmp_path, id):
     tables = [GOOD, GOOD, GOOD.drop("shop").cast({"id": pl.String})]
     _, good, bad = (ws.run("m", f"2026-03-0{day}", data=table)[0] for day, table in enumerate(tables, 1))
     assert [(good.value, good.status), (bad.value, bad.status)] == [(0, "passed"), (2, "critical")]
+
+
+def test_the_number_of_columns_and_their_order():
+    wanted = {"shop": "any", "id": "any", "note": "absent", "secret": "absent"}
+    report = dq.check(
+        GOOD, [dq.templates["column_count"].rule(expect="= 12"), r.schema(wanted, ordered=True)]
+    )
+    assert [(each.value, each.status) for each in report.results] == [(12, "passed"), (2, "critical")]
 
 
 def test_each_baseline_is_the_one_that_the_title_names(days):

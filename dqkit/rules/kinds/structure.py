@@ -2,18 +2,24 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Annotated, Any
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
 from dqkit.core.arguments import Takes
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Unit
-from dqkit.core.schema import ANY_TYPE, NUMERIC, Schema, Type
+from dqkit.core.schema import ANY_TYPE, NUMERIC, Column, Schema, Type
 from dqkit.rules.base import NONE_EXPECTED, Rule, listed
 from dqkit.rules.plan import Context, Measurements
+from dqkit.thresholds import Threshold
 
-_FITTING = {kind.value: frozenset({kind}) for kind in Type} | {"number": NUMERIC, "any": ANY_TYPE}
+_FITTING = {kind.value: frozenset({kind}) for kind in Type} | {
+    "number": NUMERIC,
+    "any": ANY_TYPE,
+    "absent": frozenset(),
+}
 _SYNONYMS = {
     r"u?int[0-9]*|(big|small|tiny)int": "integer",
     r"float[0-9]*|double|real": "float",
@@ -47,7 +53,7 @@ class OnSchema(Rule):
     """A count of columns, which reads no rows."""
 
     usual_dimension = "consistency"
-    usual_threshold = NONE_EXPECTED
+    usual_threshold: ClassVar[Threshold | None] = NONE_EXPECTED
     counts = Unit.COUNT
     needs_rows = False
     sliceable = False
@@ -68,6 +74,7 @@ class HasSchema(OnSchema):
         kw_only=False, min_length=1, title="Columns", description=f"Each name's type: {', '.join(_FITTING)}."
     )
     exact: bool = Field(False, title="No other columns", description="Count other columns as differences.")
+    ordered: bool = Field(False, title="In this order", description="Count columns that are out of order.")
 
     def __hash__(self) -> int:
         return hash(self.metric_key)
@@ -77,16 +84,35 @@ class HasSchema(OnSchema):
         return Measurements([len(differences)], note=listed(tuple(differences)))
 
     def _differences(self, schema: Schema) -> Iterator[str]:
-        seen = set()
+        seen: dict[Column, None] = {}
         for name, wanted in self.columns.items():
+            if wanted == "absent":
+                yield from [f"{name} is there"] * (schema.has(name) and not self.exact)
+                continue
             try:
                 column = schema.find(name)
             except MeasureError:
                 yield f"{name} is absent"
                 continue
-            seen.add(column)
+            seen[column] = None
             # A column with no values and no type of its own contradicts no type.
             if column.type not in _FITTING[wanted] and column.native != "Null":
                 yield f"{name} is {column.type}, not {wanted}"
         if self.exact:
             yield from (f"{column.name} is extra" for column in schema if column not in seen)
+        if self.ordered:
+            yield from (f"{b.name} is before {a.name}" for a, b in pairwise(seen) if b.position < a.position)
+
+    def metric_fields(self) -> dict[str, Any]:
+        return super().metric_fields() | ({"ordered": list(self.columns)} if self.ordered else {})
+
+
+class ColumnCount(OnSchema):
+    """The number of columns."""
+
+    kind = "column_count"
+    phrase = "column count"
+    usual_threshold = None
+
+    def plan(self, table: Context) -> Measurements:
+        return Measurements([len(table.schema)])

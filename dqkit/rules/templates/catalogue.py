@@ -147,6 +147,7 @@ _OTHERS = (
     _one("Timeliness", "freshness", "Age of the newest value", "freshness", expect=Fixed(normal="< 2d")),
     _one("Timeliness", "date_gaps", "No days missing", "date_gaps", expect=_NONE),
     _one("Schema", "schema", "Columns and their types", "schema", "table"),
+    _one("Schema", "column_count", "Number of columns", "column_count", "table"),
     _one("Schema", "schema_change", "Schema unchanged since the last run", "schema_change", "table"),
     _one("Other tables", "references", "Found in another table", "references"),
     _one("Other tables", "reconcile", "A metric agrees with another table's", "reconcile", "table"),

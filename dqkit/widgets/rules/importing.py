@@ -1,19 +1,23 @@
-"""Rules from elsewhere: pasted YAML, a rules file, or the workspace's other monitors."""
+"""Rules from elsewhere: a file or pasted text of any tool, or the workspace's other monitors."""
 
 from collections.abc import Callable
+from functools import partial
+
+from markupsafe import Markup
 
 from dqkit.core.numbers import plural
+from dqkit.exchange.imported import Imported
 from dqkit.rules.base import Rule
-from dqkit.rules.files import load_rules, parse_rules
 from dqkit.widgets import cells
 from dqkit.widgets.forms.controls import typed
-from dqkit.widgets.parts import Col, Screen, Slot, Table, card, columns, empty, row
+from dqkit.widgets.parts import Col, Html, Screen, Slot, Table, card, columns, empty, reveal, row
 from dqkit.widgets.state.session import Session
 
 
 class Importer(Slot):
     def __init__(self, screen: Screen, session: Session, on_done: Callable[[list[Rule]], object]) -> None:
         self._session, self._on_done = session, on_done
+        self._screen = screen
         self._text = typed("A file's path, or its YAML", "rules:\n- {kind: not_null, col: id}", lines=8)
         self.others = Table(
             [
@@ -34,14 +38,16 @@ class Importer(Slot):
         buttons = row(
             screen.button("Import", self._read, "primary"), screen.button("Cancel", lambda: on_done([]))
         )
-        super().__init__(
-            columns(
-                card("Import from YAML", self._text.widget, buttons),
-                card("Copy from other monitors", self.others, self._copy),
-            )
+        tools = "Of dqkit, dbt, Soda, Great Expectations, pandera, ODCS or DataWorks"
+        self._choices = columns(
+            card("Import from a file", self._text.widget, buttons, hint=tools),
+            card("Copy from other monitors", self.others, self._copy),
         )
+        super().__init__(self._choices)
 
     def refresh(self) -> None:
+        self.show(self._choices)
+        reveal(self._choices, True)
         ws, own = self._session.ws, self._session.saved and self._session.saved.name
         monitors = [each for each in (ws.monitors() if ws else ()) if each.name != own]
         self.others.set_rows((each.name, rule) for each in monitors for rule in each.rules)
@@ -55,7 +61,29 @@ class Importer(Slot):
         )
 
     def _read(self) -> None:
+        from dqkit.exchange.importing import import_rules, import_text
+
         text = (self._text.read() or "").strip()
-        is_path = "\n" not in text and text.lower().endswith((".yaml", ".yml"))
-        self._on_done(load_rules(text) if is_path else parse_rules(text))
+        is_path = "\n" not in text and text.lower().endswith((".yaml", ".yml", ".json"))
+        imported = import_rules(text) if is_path else import_text(text)
+        if len(imported.tables) > 1 or imported.skipped or imported.notes:
+            self._review(imported)
+        else:
+            self._finish(imported.rules_of())
+
+    def _review(self, imported: Imported) -> None:
+        """Nothing is added until what was skipped has been shown, and a table chosen."""
+        screen, tables = self._screen, [(name, rules) for name, rules in imported.tables.items() if rules]
+        choices = [
+            screen.button(
+                f"Add {plural(len(rules), 'rule')} of {name}", partial(self._finish, rules), "primary"
+            )
+            for name, rules in tables
+        ]
+        buttons = row(*choices, screen.button("Back", self.refresh))
+        reveal(self._choices, False)
+        self.show(self._choices, buttons, Html(Markup(imported._repr_html_())))
+
+    def _finish(self, rules: list[Rule]) -> None:
+        self._on_done(rules)
         self._text.write(None)

@@ -1,0 +1,1 @@
+"""Other tools' check files: read as rules, and written as a data contract."""
