@@ -31,3 +31,10 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_steps_of_a_run_are_where_the_architecture_says():
+    steps = re.findall(r"`(\w+)` \| \[.*\]\(\.\./(.*)\) \|", (ROOT / "docs/architecture.md").read_text())
+    assert len(steps) > 5
+    for name, path in steps:
+        assert re.search(rf"^(def|class) {name}\b", (ROOT / path).read_text(), re.MULTILINE), name
