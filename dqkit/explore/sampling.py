@@ -9,13 +9,6 @@ from dqkit.core.schema import Column
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.sources.base import PolarsSource, Source
 
-_SQL_DRAWS = {
-    "duckdb": "USING SAMPLE {percent:.9f} PERCENT (bernoulli, 1)",
-    "postgres": "WHERE random() < {share:.12f}",
-    "sqlite": "WHERE (random() & 1099511627775) < {share:.12f} * 1099511627776",
-}
-_USUAL_DRAW = "WHERE rand(1) < {share:.12f}"
-
 
 def draw(scoped: ScopedTable, columns: Sequence[Column], rows: int, wanted: int) -> list[pl.Series]:
     """About `wanted` of the scope's `rows`, each as likely as any other, in the table's order."""
@@ -32,7 +25,7 @@ def _thinned(source: Source, share: float) -> Source:
     from dqkit.sources.sql import SqlSource
 
     table: Any = source
-    clause = _SQL_DRAWS.get(table.database.dialect, _USUAL_DRAW).format(share=share, percent=share * 100)
+    clause = table.database.dialect.sample.format(share=share, percent=share * 100)
     relation = f"(SELECT * FROM {table.relation} AS whole {clause})"
     return SqlSource(table.database, source.label, relation, list(source.schema))
 

@@ -12,7 +12,6 @@ from dqkit.core.numbers import Number
 from dqkit.core.schema import Column
 from dqkit.engine.ends_of_time import to_python
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
-from dqkit.engine.sql.dialects import dialect_named
 from dqkit.engine.sql.known_matches import find_known_matches
 from dqkit.engine.sql.queries import Queries, limited
 from dqkit.engine.sql.scan import Scan
@@ -33,7 +32,7 @@ class SqlRunner(Runner):
         self.source = source
         self._setting = setting
         self._database = source.database
-        self._dialect = dialect_named(self._database.dialect)(self._database.text, setting.zone)
+        self._dialect = self._database.dialect(self._database.text, setting.zone)
         self._queries = Queries(self._database, source.relation)
         self._listed: dict[n.Unmatched, n.Predicate] = {}
         self._statements: dict[n.Measure, str] = {}

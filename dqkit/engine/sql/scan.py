@@ -10,10 +10,10 @@ from typing import Any
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
 from dqkit.engine.sql import casts
-from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_missing, column_under, is_zoned, type_of, walk
 from dqkit.sources.sql import SqlSource
+from dqkit.sources.sql.dialect import Dialect
 
 Lookup = Callable[[n.Unmatched], "str | n.Predicate"]
 """Gives a query for the other table's distinct keys, named k, or else a predicate that needs no join."""

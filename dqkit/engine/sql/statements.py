@@ -8,10 +8,10 @@ import numpy as np
 
 from dqkit.core.schema import Column, Type
 from dqkit.engine.runner import MOST_GROUPS
-from dqkit.engine.sql.dialects import Dialect
 from dqkit.engine.sql.scan import Scan
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_missing, column_under, is_zoned, type_of
+from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.values import as_python
 
 _WIDEST = 1000

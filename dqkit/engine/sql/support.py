@@ -1,6 +1,7 @@
 """The table in docs/sql.md of what each dialect can do. `python -m dqkit.engine.sql.support` prints it."""
 
-from dqkit.engine.sql.dialects import NAMES, Dialect, dialect_named
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.engines import ENGINES
 
 _OPTIONAL = {
     "lower": "`lower`, `upper`",
@@ -19,7 +20,8 @@ _HEADER = (
 
 
 def support_table() -> str:
-    rows = [_HEADER, ("---",) * len(_HEADER), *(_row(dialect_named(name)) for name in NAMES)]
+    dialects = (dialect for engine in ENGINES for dialect in engine.package.DIALECTS)
+    rows = [_HEADER, ("---",) * len(_HEADER), *map(_row, dialects)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -11,32 +11,21 @@ from urllib.parse import quote
 from dqkit.core.errors import DefinitionError, SourceError, suggest_names
 from dqkit.core.secrets import REFERENCE, expand
 from dqkit.sources.sql.database import SqlDatabase
+from dqkit.sources.sql.engines import DUCKDB, ENGINES, SQLITE, Engine
 
-_SCHEMES = {
-    "postgresql": "postgres", "postgres": "postgres",
-    "mysql": "mysql", "mariadb": "mysql", "starrocks": "mysql",
-    "hive": "hive", "sc": "spark", "odps": "maxcompute", "maxcompute": "maxcompute",
-}  # fmt: skip
+_SCHEMES = {scheme: engine for engine in ENGINES for scheme in engine.schemes}
 _FILE_URL = re.compile(r"(?:duckdb|sqlite)(?:\+\w+)?:///([^?]*).*")
-_LIVE = {
-    ("duckdb", "DuckDBPyConnection"): "duck",
-    ("sqlite3", "Connection"): "sqlite",
-    ("pyspark.sql", "SparkSession"): "spark",
-    ("pyspark.sql.connect.session", "SparkSession"): "spark",
-    ("odps", "ODPS"): "maxcompute",
-}
 
 
 def connect(connection: Any, timeout: float) -> SqlDatabase:
     """Nothing is sent until the database is first read."""
     if isinstance(connection, str | os.PathLike):
         return _from_text(os.fspath(connection), timeout)
-    for (library, name), kind in _LIVE.items():
-        if _is_a(connection, library, name):
-            return _open(kind, "on_connection", connection, timeout)
-    if _is_a(connection, "sqlalchemy", "Engine") or _is_a(connection, "sqlalchemy", "Connection"):
-        name = connection.dialect.name
-        return _open("sqlite" if name == "sqlite" else _kind(name), "on_engine", connection, timeout)
+    for engine in ENGINES:
+        if any(_is_a(connection, name) for name in engine.connections):
+            return _open(engine, "on_connection", connection, timeout)
+    if _is_a(connection, "sqlalchemy.Engine") or _is_a(connection, "sqlalchemy.Connection"):
+        return _open(_engine(connection.dialect.name), "on_engine", connection, timeout)
     raise DefinitionError(
         f"A {type(connection).__name__} is not a connection. Give a URL, a DuckDB or SQLite file or "
         "connection, a SQLAlchemy engine or a Spark session."
@@ -68,7 +57,7 @@ def _from_text(template: str, timeout: float) -> SqlDatabase:
     if found := _FILE_URL.fullmatch(text):
         text = found[1]
     if scheme := re.match(r"([\w.-]+)(?:\+\w+)?://", text):
-        return _open(_kind(scheme[1].lower()), "on_url", template, timeout)
+        return _open(_engine(scheme[1].lower()), "on_url", template, timeout)
     path = Path(text).expanduser()
     try:
         with path.open("rb") as file:
@@ -81,24 +70,27 @@ def _from_text(template: str, timeout: float) -> SqlDatabase:
         ) from None
     if not start.startswith(b"SQLite") and b"DUCK" not in start:
         raise SourceError(f"{template} is neither a DuckDB nor a SQLite database.")
-    return _open("sqlite" if start.startswith(b"SQLite") else "duck", "on_file", path, timeout)
+    return _open(SQLITE if start.startswith(b"SQLite") else DUCKDB, "on_file", path, timeout)
 
 
-def _kind(scheme: str) -> str:
+def _engine(scheme: str) -> Engine:
     if scheme not in _SCHEMES:
-        known = [*_SCHEMES, "duckdb", "sqlite"]
-        hint = f"Write {scheme}:///path/to/file." if scheme in known else suggest_names(scheme, known)
-        raise SourceError(f"dqkit cannot read this {scheme} connection. {hint}")
+        raise SourceError(
+            f"dqkit cannot read this {scheme} connection. {suggest_names(scheme, list(_SCHEMES))}"
+        )
     return _SCHEMES[scheme]
 
 
-def _open(kind: str, opener: str, connection: Any, timeout: float) -> SqlDatabase:
-    module = import_module(f"dqkit.sources.sql.{kind}")
-    if not hasattr(module, opener):
-        raise SourceError(f"dqkit reads {kind} through a URL, and not through a SQLAlchemy engine.")
-    database: SqlDatabase = getattr(module, opener)(connection, timeout)
+def _open(engine: Engine, opener: str, connection: Any, timeout: float) -> SqlDatabase:
+    if not hasattr(engine.package, opener):
+        place = "/path/to/file" if hasattr(engine.package, "on_file") else "user@host/database"
+        raise SourceError(
+            f"dqkit cannot read this {engine.schemes[0]} connection. Write {engine.schemes[0]}://{place}."
+        )
+    database: SqlDatabase = getattr(engine.package, opener)(connection, timeout)
     return database
 
 
-def _is_a(thing: Any, library: str, name: str) -> bool:
+def _is_a(thing: Any, class_name: str) -> bool:
+    library, _, name = class_name.rpartition(".")
     return library in sys.modules and isinstance(thing, getattr(sys.modules[library], name))

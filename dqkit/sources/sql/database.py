@@ -15,6 +15,7 @@ from dqkit.core.durations import format_duration
 from dqkit.core.errors import DqError, MeasureError, SourceError
 from dqkit.core.schema import Column, Type
 from dqkit.core.secrets import scrub
+from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.interrupts import interruptible
 from dqkit.sources.sql.statements import outside_reference, reads_outside
 from dqkit.sources.sql.values import Row
@@ -38,9 +39,8 @@ class TableEntry:
 class SqlDatabase(ABC):
     """It connects when first read, holds one snapshot until it is closed, and can then be read again."""
 
-    title: str
-    dialect: str
-    """The name of the engine's class that writes its SQL."""
+    dialect: type[Dialect]
+    """What writes its SQL. Connecting may change it, once the server has said what it is."""
     grammar: ClassVar[str]
     """sqlglot's name for its syntax."""
     quote_mark: ClassVar[str] = '"'
@@ -58,6 +58,10 @@ class SqlDatabase(ABC):
         """Equal for two databases that can join each other's tables."""
         self.timeout = timeout
         self._undo: ExitStack | None = None
+
+    @property
+    def title(self) -> str:
+        return self.dialect.title
 
     @abstractmethod
     def _connect(self, undo: ExitStack) -> None:

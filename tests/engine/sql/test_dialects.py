@@ -13,8 +13,11 @@ from dqkit import rules as r
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.engine.sql.support import support_table
 from dqkit.sources.sql import SqlSource, open_table
-from dqkit.sources.sql.maxcompute import MaxComputeDatabase
-from dqkit.sources.sql.mysql import MysqlDatabase, StarRocksDatabase
+from dqkit.sources.sql.engines import ENGINES
+from dqkit.sources.sql.hive.dialect import Hive
+from dqkit.sources.sql.maxcompute.database import MaxComputeDatabase
+from dqkit.sources.sql.mysql.database import MysqlDatabase
+from dqkit.sources.sql.starrocks.database import StarRocksDatabase
 from tests import sql_sources
 from tests.rules.shop import SHOP
 from tests.servers import installed
@@ -40,6 +43,12 @@ def test_the_docs_hold_the_support_table():
     assert support_table() in (Path(__file__).parents[3] / "docs" / "sql.md").read_text(encoding="utf-8")
 
 
+def test_every_dialect_says_how_it_samples():
+    for engine in ENGINES:
+        for dialect in engine.package.DIALECTS:
+            assert "0.005" in dialect.sample.format(share=0.005, percent=0.005)
+
+
 @pytest.mark.parametrize(
     ("database", "grammar"),
     [(MysqlDatabase, "mysql"), (StarRocksDatabase, "starrocks"), (MaxComputeDatabase, "hive")],
@@ -60,7 +69,7 @@ def test_every_node_is_written_in_the_dialects_syntax(database, grammar):
 @pytest.mark.xdist_group("spark")
 def test_hives_dialect_gives_the_same_values_on_sparks_hiveserver2(request):
     source = open_table(sql_sources.load("hive", SHOP, request))
-    source.database.dialect = "hive"
+    source.database.dialect = Hive
     assert values(source, *RULES) == pytest.approx(values(SHOP, *RULES))
 
 

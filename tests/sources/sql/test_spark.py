@@ -9,7 +9,7 @@ import pytest
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.sources.sql import catalogue, open_table
-from dqkit.sources.sql import spark as spark_source
+from dqkit.sources.sql.spark import database as spark_source
 from tests.servers import free_port, wait_until
 from tests.support import only, values
 

@@ -6,8 +6,8 @@ from dqkit.core.schema import Type
 from dqkit.engine.sql.conditions import arithmetic, logic, texts, times, windows
 from dqkit.engine.sql.conditions.reference import Reference, bounds_of
 from dqkit.engine.sql.conditions.translator import Translator
-from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr.nodes import Condition
+from dqkit.sources.sql.dialect import Dialect
 
 __all__ = ["Reference", "arithmetic", "bounds_of", "logic", "texts", "times", "windows", "write_condition"]
 

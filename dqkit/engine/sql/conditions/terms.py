@@ -5,8 +5,8 @@ from typing import Any
 
 from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
 from dqkit.engine.sql import casts
-from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr.nodes import NUMBER_TEXT
+from dqkit.sources.sql.dialect import Dialect
 
 _WHOLE = r" *[+-]?[0-9]{1,18} *"
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"

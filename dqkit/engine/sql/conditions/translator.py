@@ -12,7 +12,7 @@ from dqkit.core.periods import moment
 from dqkit.core.schema import NUMERIC, TEMPORAL, Type
 from dqkit.engine.sql.conditions.reference import Reference, is_constant
 from dqkit.engine.sql.conditions.terms import Term, converted, settled
-from dqkit.engine.sql.dialects import Dialect
+from dqkit.sources.sql.dialect import Dialect
 
 Writer = Callable[["Translator", Any], Term]
 WRITERS: dict[str, Writer] = {}

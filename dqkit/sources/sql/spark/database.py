@@ -10,6 +10,7 @@ import polars as pl
 
 from dqkit.core.schema import Column
 from dqkit.sources.sql.connecting import driver, expand_url
+from dqkit.sources.sql.spark.dialect import Spark
 from dqkit.sources.sql.values import BATCH_ROWS, Row
 from dqkit.sources.sql.warehouse import Warehouse
 
@@ -17,8 +18,7 @@ _ROWS_AT_ONCE = 100_000
 
 
 class SparkDatabase(Warehouse):
-    title = "Spark"
-    dialect = "spark"
+    dialect = Spark
     zoned_type = "timestamp"
 
     def __init__(

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from dqkit.core.schema import Column
-from dqkit.engine.sql.dialects.base import Dialect
-from dqkit.engine.sql.dialects.forms import COMMON
-from dqkit.rules.formats import FORMATS
 from dqkit.sources.sql.database import REFUSED
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.forms import COMMON
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
 class PostgreSQL(Dialect):
     title = "PostgreSQL"
     sizes = "tables and partitions"
     single_floats = ("real",)
+    sample = "WHERE RANDOM() < {share:.12f}"
     forms = COMMON | {
         "clean_float": "NULLIF({0}, 'NaN')",
         "clean_decimal": "NULLIF({0}, 'NaN')",
@@ -55,7 +57,7 @@ class PostgreSQL(Dialect):
 
     def hint(self, stored: str, column: Column, sign: str, constants: Sequence[Any]) -> str | None:
         # Text that is no value of the column's type would be an error, where it should match no row.
-        is_uuid = sign == "=" and all(re.fullmatch(FORMATS["uuid"].pattern, str(each)) for each in constants)
+        is_uuid = sign == "=" and all(_UUID.fullmatch(str(each)) for each in constants)
         if column.native == "enum" or (column.native == "uuid" and not is_uuid):
             return None
         return super().hint(stored, column, sign, constants)

@@ -5,9 +5,9 @@ from datetime import timedelta
 from typing import Any
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.sql.dialects.base import SPACES, Dialect
-from dqkit.engine.sql.dialects.forms import COMMON, without
 from dqkit.sources.sql.database import REFUSED
+from dqkit.sources.sql.dialect import SPACES, Dialect
+from dqkit.sources.sql.forms import COMMON, without
 
 _FULL = "SUBSTR(REPLACE({0}, 'T', ' ') || SUBSTR('0000-00-00 00:00:00.000000', LENGTH({0}) + 1), 1, 26)"
 _SECONDS = "(STRFTIME('%s', SUBSTR({1}, 1, 19)) - STRFTIME('%s', SUBSTR({0}, 1, 19)))"
@@ -24,6 +24,7 @@ _PLACES = {
 class SQLite(Dialect):
     title = "SQLite"
     single_floats = ()
+    sample = "WHERE (RANDOM() & 1099511627775) < {share:.12f} * 1099511627776"
     forms = without(COMMON, "nan", "to_decimal") | {
         "clean_text": "(CAST({0} AS TEXT) COLLATE BINARY)",
         "clean_timestamp": _FULL,

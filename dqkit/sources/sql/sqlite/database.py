@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
-from dqkit.sources.sql import sqlite_functions
 from dqkit.sources.sql.cursors import Borrowed, CursorDatabase, from_engine
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
+from dqkit.sources.sql.sqlite.dialect import SQLite
+from dqkit.sources.sql.sqlite.functions import register
 
 _STEPS_BETWEEN_SIGNALS = 100_000
 _COLUMNS_AT_ONCE = 400
@@ -28,8 +29,7 @@ _DECLARED = {"bool": "boolean", "datetime|timestamp": "timestamp", "date": "date
 
 
 class SqliteDatabase(CursorDatabase):
-    title = "SQLite"
-    dialect = "sqlite"
+    dialect = SQLite
     grammar = "sqlite"
     quote_mark = "`"  # a name in double quotes that is no column is silently read as text
     types: ClassVar = {
@@ -46,7 +46,7 @@ class SqliteDatabase(CursorDatabase):
         connection, self._cancelled = self._connection, False
         undo.callback(setattr, connection, "text_factory", connection.text_factory)
         connection.text_factory = str
-        sqlite_functions.register(connection)
+        register(connection)
         # Python sees Ctrl-C only while it runs some Python.
         connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
         undo.callback(connection.set_progress_handler, None, 0)

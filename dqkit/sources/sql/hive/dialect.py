@@ -1,7 +1,7 @@
 """Apache Hive 3 and later, whose timestamps have no zone."""
 
-from dqkit.engine.sql.dialects.base import Dialect
-from dqkit.engine.sql.dialects.forms import COMMON
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.forms import COMMON
 
 _DAY = "CAST(CAST({0} AS DATE) AS TIMESTAMP)"
 
@@ -11,6 +11,7 @@ class Hive(Dialect):
     tried = False
     snapshot = False
     sizes = "tables and partitions"
+    sample = "WHERE RAND(1) < {share:.12f}"
     forms = COMMON | {
         "clean_float": "CASE WHEN CAST({0} AS STRING) <> 'NaN' THEN {0} END",
         "clean_text": "CAST({0} AS STRING)",

@@ -11,6 +11,8 @@ from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.cursors import CursorDatabase, from_engine, from_url
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.postgres.dialect import PostgreSQL
 from dqkit.sources.sql.values import BATCH_ROWS, Row
 
 _NUMBERS = itertools.count()
@@ -20,8 +22,7 @@ _SLOW_START = 5_000
 class PostgresDatabase(CursorDatabase):
     """All happens after a savepoint. Going back to it undoes an error or a flag, and keeps the snapshot."""
 
-    title = "PostgreSQL"
-    dialect = "postgres"
+    dialect: type[Dialect] = PostgreSQL
     grammar = "postgres"
     types: ClassVar = {
         r"smallint|integer|bigint": Type.INTEGER,

@@ -15,6 +15,7 @@ import pyarrow as pa
 from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.database import Partition, SqlDatabase, TableEntry, dotted
+from dqkit.sources.sql.duck.dialect import DuckDB
 from dqkit.sources.sql.statements import reads_outside
 from dqkit.sources.sql.values import Row
 
@@ -36,8 +37,7 @@ _IN_OWN_TRANSACTION: set[int] = set()
 
 
 class DuckDatabase(SqlDatabase):
-    title = "DuckDB"
-    dialect = "duckdb"
+    dialect = DuckDB
     grammar = "duckdb"
     types: ClassVar = {
         r"u?(tiny|small|big|huge)int|u?integer": Type.INTEGER,

@@ -1,4 +1,4 @@
-"""MySQL and MariaDB, and StarRocks, which speaks their protocol."""
+"""MySQL and MariaDB, whose protocol other engines speak too."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
-from dqkit.sources.sql.connecting import expand_url
 from dqkit.sources.sql.cursors import CursorDatabase, from_engine, from_url
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.mysql.dialect import MariaDB, MySQL
 
 _PATTERN_GAVE_UP = 1139
 _TYPE_CODES = {
@@ -22,8 +23,7 @@ _SYSTEM = "'mysql', 'sys', 'information_schema', 'performance_schema', '_statist
 
 
 class MysqlDatabase(CursorDatabase):
-    title = "MySQL"
-    dialect = "mysql"
+    dialect: type[Dialect] = MySQL
     grammar = "mysql"
     quote_mark = "`"
     types: ClassVar = {
@@ -50,7 +50,7 @@ class MysqlDatabase(CursorDatabase):
 
     def _begin(self, version: str, undo: ExitStack) -> None:
         if "mariadb" in version.lower():
-            self.title, self.dialect = "MariaDB", "mariadb"
+            self.dialect = MariaDB
         if self._borrowed.in_use and not self._rows("SELECT @@autocommit")[0][0]:
             self._rows("SAVEPOINT dqkit")
             undo.callback(self._rows, "ROLLBACK TO SAVEPOINT dqkit")
@@ -105,7 +105,7 @@ class MysqlDatabase(CursorDatabase):
         asked = ", ".join(f"CHARSET(MAX({self.quote(each[0])}))" for each in described)
         (charsets,) = self.rows(f"SELECT {asked} FROM (SELECT * FROM {relation} AS t LIMIT 0) AS e")
         return [
-            _native(each, "blob" if charset == "binary" else "text")
+            native_of(each, "blob" if charset == "binary" else "text")
             for each, charset in zip(described, charsets, strict=True)
         ]
 
@@ -127,24 +127,7 @@ class MysqlDatabase(CursorDatabase):
         return None if partition or not found or found[0][0] is None else int(found[0][0])
 
 
-class StarRocksDatabase(MysqlDatabase):
-    """It has no read-only transaction. Each statement sees a snapshot of its own."""
-
-    title = "StarRocks"
-    dialect = "starrocks"
-    zoned_type = ""
-
-    def text(self, value: str) -> str:
-        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
-
-    def _begin(self, version: str, undo: ExitStack) -> None:
-        self._set("query_timeout", str(int(self.timeout or 0) + 2), undo)
-
-    def _natives(self, relation: str, described: Sequence[Any]) -> list[str]:
-        return [_native(each, "text") for each in described]
-
-
-def _native(described: Sequence[Any], otherwise: str) -> str:
+def native_of(described: Sequence[Any], otherwise: str) -> str:
     native = _TYPE_CODES.get(described[1], otherwise)
     if native == "tinyint" and described[3] == 1:
         return "tinyint(1)"
@@ -152,10 +135,8 @@ def _native(described: Sequence[Any], otherwise: str) -> str:
 
 
 def on_url(template: str, timeout: float) -> MysqlDatabase:
-    kind = StarRocksDatabase if expand_url(template).startswith("starrocks") else MysqlDatabase
-    return kind(template, timeout, from_url(template, "mysql", "pymysql", "mysql"))
+    return MysqlDatabase(template, timeout, from_url(template, "mysql", "pymysql", "mysql"))
 
 
 def on_engine(engine: Any, timeout: float) -> MysqlDatabase:
-    kind = StarRocksDatabase if engine.dialect.name == "starrocks" else MysqlDatabase
-    return kind(id(engine), timeout, from_engine(engine))
+    return MysqlDatabase(id(engine), timeout, from_engine(engine))

@@ -1,9 +1,9 @@
 """Spark SQL, in a session or behind HiveServer2."""
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.sql.dialects.base import Dialect
-from dqkit.engine.sql.dialects.forms import COMMON
 from dqkit.sources.sql.database import REFUSED
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.forms import COMMON
 
 # DATE_TRUNC would pass through the session's zone, and move a time that its clocks skip.
 _DAY = "CAST(CAST({0} AS DATE) AS TIMESTAMP_NTZ)"
@@ -15,6 +15,7 @@ class Spark(Dialect):
     sizes = "tables and partitions"
     by_position = True
     counts_distinct_in_scan = True
+    sample = "WHERE RAND(1) < {share:.12f}"
     forms = COMMON | {
         "clean_float": "CASE WHEN NOT ISNAN({0}) THEN {0} END",
         "clean_zoned": "(TIMESTAMP_NTZ '1970-01-01' + UNIX_MICROS({0}) * INTERVAL '0.000001' SECOND)",

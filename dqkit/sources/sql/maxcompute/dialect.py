@@ -1,7 +1,7 @@
 """MaxCompute, written from its documentation. Its jobs run in UTC, with 2.0 types and as Hive would."""
 
-from dqkit.engine.sql.dialects.forms import without
-from dqkit.engine.sql.dialects.hive import Hive
+from dqkit.sources.sql.forms import without
+from dqkit.sources.sql.hive.dialect import Hive
 
 _UNITS = {"second": "ss", "hour": "hh", "day": "dd", "week": "week", "month": "mm"}
 

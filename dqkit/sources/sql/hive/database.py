@@ -10,12 +10,14 @@ from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column
 from dqkit.sources.sql.connecting import driver
 from dqkit.sources.sql.cursors import Borrowed, CursorDatabase, parsed_url
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.hive.dialect import Hive
+from dqkit.sources.sql.spark.dialect import Spark
 from dqkit.sources.sql.warehouse import Warehouse
 
 
 class HiveDatabase(Warehouse, CursorDatabase):
-    title = "Hive"
-    dialect = "hive"
+    dialect: type[Dialect] = Hive
     names_zones = False
 
     def _connect(self, undo: ExitStack) -> None:
@@ -26,7 +28,7 @@ class HiveDatabase(Warehouse, CursorDatabase):
         self._session = undo.enter_context(closing(cursor))
         with suppress(Exception):
             self._rows("SELECT TIMESTAMP_NTZ '2001-02-03 00:00:00'")
-            self.dialect, self.zoned_type = "spark", "timestamp"
+            self.dialect, self.zoned_type = Spark, "timestamp"
 
     @contextmanager
     def _executed(self, sql: str, streaming: bool = False) -> Iterator[Any]:
@@ -54,7 +56,7 @@ class HiveDatabase(Warehouse, CursorDatabase):
 
     def columns(self, relation: str, name: Sequence[str] = ()) -> list[Column]:
         self.open()
-        if self.dialect == "spark":  # the protocol has one name for Spark's two kinds of timestamp
+        if self.dialect is Spark:  # the protocol has one name for Spark's two kinds of timestamp
             found = self.rows(f"DESCRIBE QUERY SELECT * FROM {relation} AS t")
             return [self.column(row[0], position, row[1], row[2]) for position, row in enumerate(found)]
         comments = {}

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.sql.dialects.base import Dialect
-from dqkit.engine.sql.dialects.forms import COMMON
 from dqkit.expr import nodes as n
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.forms import COMMON
 
 _NANOSECOND_SPAN = (datetime(1677, 9, 23), datetime(2262, 4, 10))
 
@@ -17,6 +17,7 @@ class DuckDB(Dialect):
     counts_distinct_in_scan = True
     by_position = True
     runs_conditions = True
+    sample = "USING SAMPLE {percent:.9f} PERCENT (bernoulli, 1)"
     forms = COMMON | {
         # Parquet's statistics leave NaN out, and DuckDB answers ISNAN and = 'NaN' from them.
         "clean_float": "CASE WHEN HASH(CAST({0} AS DOUBLE)) <> HASH(CAST('NaN' AS DOUBLE)) THEN {0} END",

@@ -8,9 +8,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.sql.dialects.base import Dialect
-from dqkit.engine.sql.dialects.forms import COMMON, without
 from dqkit.sources.sql.database import REFUSED
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.forms import COMMON, without
 
 _EPOCH = "TIMESTAMP '1970-01-01 00:00:00'"
 _DAY = 86_400
@@ -50,6 +50,7 @@ def _forms(collation: str) -> dict[str, str]:
 class MySQL(Dialect):
     title = "MySQL"
     tried = False
+    sample = "WHERE RAND(1) < {share:.12f}"
     forms = _forms("utf8mb4_0900_bin")
 
     def hint(self, stored: str, column: Column, sign: str, constants: Sequence[Any]) -> str | None:

@@ -12,6 +12,7 @@ from dqkit.core.schema import Column
 from dqkit.sources.sql.connecting import driver
 from dqkit.sources.sql.cursors import parsed_url
 from dqkit.sources.sql.database import Flags, Partition, SqlDatabase, TableEntry, dotted
+from dqkit.sources.sql.maxcompute.dialect import MaxCompute
 from dqkit.sources.sql.values import BATCH_ROWS, Row, as_frames
 from dqkit.sources.sql.warehouse import TYPES, backslashed
 
@@ -24,8 +25,7 @@ _OWN_SETTINGS = {
 
 
 class MaxComputeDatabase(SqlDatabase):
-    title = "MaxCompute"
-    dialect = "maxcompute"
+    dialect = MaxCompute
     grammar = "hive"
     quote_mark = "`"
     types: ClassVar = TYPES

@@ -13,9 +13,9 @@ from zoneinfo import ZoneInfo
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
-from dqkit.engine.sql.dialects.forms import COMMON
-from dqkit.engine.sql.dialects.patterns import portable
 from dqkit.expr import nodes as n
+from dqkit.sources.sql.forms import COMMON
+from dqkit.sources.sql.patterns import portable
 from dqkit.sources.sql.values import as_instant
 
 SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
@@ -30,6 +30,8 @@ class Dialect:
     """What table_size can measure."""
     forms: ClassVar[Mapping[str, str]] = COMMON
     """Templates of operations, by name. One that is left out cannot be done exactly."""
+    sample: ClassVar[str]
+    """What follows a table to keep each row with the chance `{share}`, which is `{percent}` in a hundred."""
     single_floats: ClassVar[tuple[str, ...]] = ("float",)
     counts_distinct_in_scan: ClassVar[bool] = False
     """Whether distinct counts and quantiles are cheaper in the shared scan than apart from it."""

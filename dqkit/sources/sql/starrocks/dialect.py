@@ -1,13 +1,14 @@
 """StarRocks, written from its documentation. It compares text by bytes, and its patterns are RE2's."""
 
-from dqkit.engine.sql.dialects.base import Dialect
-from dqkit.engine.sql.dialects.forms import COMMON, without
+from dqkit.sources.sql.dialect import Dialect
+from dqkit.sources.sql.forms import COMMON, without
 
 
 class StarRocks(Dialect):
     title = "StarRocks"
     tried = False
     snapshot = False
+    sample = "WHERE RAND() < {share:.12f}"
     # Its LOWER and UPPER know ASCII alone, unless a session says otherwise.
     forms = without(COMMON, "nan", "lower", "upper") | {
         "double_literal": "CAST('{0}' AS DOUBLE)",

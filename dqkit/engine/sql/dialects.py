@@ -1,0 +1,3 @@
+from dqkit.sources.sql.dialect import Dialect
+
+__all__ = ["Dialect"]
