@@ -24,6 +24,7 @@ _LEAST_BUDGET = 2
 _DEPTHS: dict[Cycle, int] = {"1h": 504, "1d": 120, "1w": 104, "1mo": 60}
 _SETTLING = 21
 """Alarms in the first periods of learning say little about later ones."""
+_FEW_ROWS = 3
 _MOST_ROUNDS = 6
 
 
@@ -34,21 +35,19 @@ def try_out(table: ScopedTable, rules: Sequence[Rule], timing: Timing) -> Backte
     first, after = shift(last, every, 1 - _DEPTHS[every]), shift(last, every, 1)
     recent = table.moved(table.at, table.scope, n.AllOf((n.Not(before(time, first)), before(time, after))))
     past = Backtest(MeasuredPeriods(recent, over, every, None, None, None), rules)
+    if _may_be_empty(past):
+        past = past.rejudge([rule for rule in rules if rule.kind != "row_count" and not rule.needs_rows])
     budget = max(BUDGET * len(past.periods), _LEAST_BUDGET)
     for _ in range(_MOST_ROUNDS):
         alarms = [_alarms(line.rule, line.results) for line in past.lines]
         if len(set().union(*alarms)) <= budget:
             break
         noisiest = sorted(range(len(alarms)), key=lambda place: -len(alarms[place]))
-        eased = (
-            (place, _eased(past.rules[place], past.lines[place].results, alarms[place])) for place in noisiest
-        )
+        eased = ((place, _eased(past.rules[place], alarms[place])) for place in noisiest)
         place, others = next((each for each in eased if each[1] is not None), (0, None))
         if others is None:
             break
-        kept = [*past.rules[:place], *others, *past.rules[place + 1 :]]
-        may_be_empty = past.rules[place].kind == "row_count"
-        past = past.rejudge([rule for rule in kept if not (may_be_empty and rule.needs_rows)])
+        past = past.rejudge([*past.rules[:place], *others, *past.rules[place + 1 :]])
     return past
 
 
@@ -63,6 +62,19 @@ def as_rate(rule: Rule, failures: Iterable[Result]) -> list[Rule]:
     return [rule.replace(expect=f"<= {limit}%", severity="weak", description=reason)]
 
 
+def _may_be_empty(past: Backtest) -> bool:
+    """Open periods were often empty, or came close. Such a table is left to the learned count."""
+    counts = [
+        each.rows
+        for line in past.lines
+        if line.rule.kind == "row_count"
+        for each in line.results
+        if not each.closed
+    ]
+    few = sum(0 < (count or 0) <= _FEW_ROWS for count in counts) if len(set(counts) - {0}) > 1 else 0
+    return max(few, counts.count(0)) > max(2 * BUDGET * len(counts), _LEAST_BUDGET)
+
+
 def _alarms(rule: Rule, results: Sequence[Result]) -> dict[int, Result]:
     """By period. An incident is one alarm however long it lasts, but a row rule's dirt counts every time."""
     if rule.unit is Unit.VIOLATIONS:
@@ -75,13 +87,10 @@ def _alarms(rule: Rule, results: Sequence[Result]) -> dict[int, Result]:
     }
 
 
-def _eased(rule: Rule, results: Sequence[Result], alarms: dict[int, Result]) -> list[Rule] | None:
+def _eased(rule: Rule, alarms: dict[int, Result]) -> list[Rule] | None:
     """What stands in for a rule that alarms too often, or None if nothing would help."""
     if len(alarms) < 2:
         return None
-    if rule.kind == "row_count":
-        # A table that is often empty is left to the learned count.
-        return [] if len(alarms) > max(2 * BUDGET * len(results), _LEAST_BUDGET) else None
     if rule.unit is Unit.VIOLATIONS:
         return as_rate(rule, alarms.values())
     if not isinstance(rule, Anomalies) or not any(each.rows for each in alarms.values()):

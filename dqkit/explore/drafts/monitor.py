@@ -28,7 +28,7 @@ def drafts(
         on_key = (isinstance(rule, Unique) and list(rule.cols) == keys != []) or (
             isinstance(rule, NotNull) and rule.col in keys
         )
-        if rule.kind in ("schema", "row_count") or (on_key and names.is_code(keys[0])):
+        if rule.kind in ("schema", "row_count") or (on_key and names.is_key(keys[0])):
             yield draft
     ignored = [each.name for each in columns if _follows_the_calendar(each, over, rules)]
     watched = [each for each in columns if each.name not in ignored]

@@ -58,7 +58,7 @@ def keys(columns: Sequence[Evidence]) -> list[Draft]:
     ]
     return [
         Draft(
-            r.unique(each.name, severity="strong" if names.is_code(each.name) else "weak"),
+            r.unique(each.name, severity="strong" if names.is_key(each.name) else "weak"),
             _how_distinct(each),
         )
         for each in (*found[:1], *others)

@@ -14,7 +14,7 @@ REPEATS: Key = (None, "repeats")
 COPIES: Key = (None, "copies")
 
 # On the arcsine scale, 0.12 leads from 0% to 1.4%, and 0.2 from 0% to 4% or from 50% to 70%.
-_DIRT, _MIX = 0.12, 0.2
+_DIRT, _FORM, _MIX = 0.12, 0.2, 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,20 +25,35 @@ class Signal:
     """
 
     says: str = ""
-    least: float = _MIX
+    least: float = _FORM
     rises: bool = False
     """Whether only a rise is news."""
     scale: Literal["share", "log", "hours"] = "share"
     among: Literal["rows", "values", "nonzero"] = "values"
     spread: float = 0.25
+    dirt: bool = False
+    """Whether a few such rows are news in a table that never had one."""
+    mix: bool = False
+    """Whether the business can move it far, so that it is critical only at 0% or 100%."""
 
 
-def _share(of_what: str, least: float = _MIX, **options: object) -> Signal:
-    return Signal(f"{of_what} in {{now}} of rows (usually {{usual}})", least, **options)  # type: ignore[arg-type]
+_IN_ROWS = " in {now} of rows (usually {usual})"
 
 
-def _hours(start: int) -> Signal:
-    return _share(f"{{falls}} between {start:02}:00 and {start + 6:02}:00", 0.25)
+def _dirt(what: str, among: Literal["rows", "values"] = "values") -> Signal:
+    return Signal(what + _IN_ROWS, _DIRT, rises=True, among=among, dirt=True)
+
+
+def _form(what: str, rises: bool = False) -> Signal:
+    return Signal(what + _IN_ROWS, rises=rises)
+
+
+def _roundness(what: str, rises: bool = False) -> Signal:
+    return Signal(what + _IN_ROWS, rises=rises, among="nonzero", mix=True)
+
+
+def _mix(what: str, rises: bool = False) -> Signal:
+    return Signal(what + _IN_ROWS, _MIX, rises, mix=True)
 
 
 # A column is described by the first of these that moved, so causes stand before their effects.
@@ -46,33 +61,34 @@ SIGNALS = {
     "rows": Signal(scale="log", among="rows"),
     "copies": Signal(scale="log", among="rows"),
     "repeats": Signal("{part} of the rows are exact repeats (usually {usual})", _DIRT, True, among="rows"),
-    "missing": _share("{is} missing", _DIRT, rises=True, among="rows"),
-    "placeholder": _share("{holds} a placeholder such as N/A", _DIRT, rises=True),
-    "padded": _share("{has} outer spaces", _DIRT, rises=True),
-    "foreign": _share("{has} characters outside ASCII", rises=True),
-    "lower": _share("{has} lower-case letters"),
-    "upper": _share("{has} capital letters"),
-    "zero_led": _share("{has} leading zeros"),
+    "missing": _dirt("{is} missing", among="rows"),
+    "placeholder": _dirt("{holds} a placeholder such as N/A"),
+    "stand_in": _dirt("{holds} a date before 1971 or after 2199"),
+    "padded": _dirt("{has} outer spaces"),
+    "foreign": _dirt("{has} characters outside ASCII"),
+    "lower": _form("{has} lower-case letters"),
+    "upper": _form("{has} capital letters"),
+    "zero_led": _form("{has} leading zeros"),
     "length": Signal("{is} {ratio} {its} usual length", math.log(1.3), scale="log", spread=0.15),
-    "format": _share("{breaks} {its} usual format", _DIRT, rises=True),
-    "punctuation": _share("{has} punctuation"),
-    "digits": _share("{has} digits"),
-    "zeros": _share("{is} 0"),
-    "negative": _share("{is} negative"),
+    "format": Signal("{breaks} {its} usual format" + _IN_ROWS, _DIRT, rises=True),
+    "punctuation": _form("{has} punctuation"),
+    "digits": _form("{has} digits"),
+    "zeros": _form("{is} 0"),
+    "negative": _form("{is} negative"),
     "size": Signal("{is} {ratio} {its} usual size", math.log(1.5), scale="log", among="nonzero"),
     "size_spread": Signal(scale="log", among="nonzero"),
-    "commonest": _share("{holds} one and the same value", rises=True),
-    "tens": _share("{is} a multiple of 10", rises=True, among="nonzero"),
-    "whole": _share("{is} a whole number", among="nonzero"),
-    "tenths": _share("{has} at most one decimal", among="nonzero"),
-    "hundredths": _share("{has} at most two decimals", among="nonzero"),
+    "commonest": _form("{holds} one and the same value", rises=True),
+    "tens": _roundness("{is} a multiple of 10", rises=True),
+    "whole": _roundness("{is} a whole number"),
+    "tenths": _roundness("{has} at most one decimal"),
+    "hundredths": _roundness("{has} at most two decimals"),
     "largest": Signal("{reaches} {ratio} {its} usual largest value", math.log(30), True, "log", "nonzero", 0),
-    "true": _share("{is} true"),
+    "true": _mix("{is} true"),
     "lag": Signal("{is} {shift} than usual", 2, scale="hours", spread=50),
     "newest": Signal("{ends} {shift} than usual", 3, scale="hours", spread=500),
-    **{f"from_{start}": _hours(start) for start in range(0, 24, 6)},
-    "=": Signal("= {value} makes up {now} of rows (usually {usual})", 0.25),
-    "other": _share("{has} uncommon or new values", rises=True),
+    **{f"from_{at}": _mix(f"{{falls}} between {at:02}:00 and {at + 6:02}:00") for at in range(0, 24, 6)},
+    "=": _mix("is {value}"),
+    "other": _mix("{has} uncommon or new values", rises=True),
 }
 
 

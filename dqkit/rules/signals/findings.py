@@ -66,7 +66,7 @@ class Scene:
         if gone := [place for place in leads if self._is_gone(place)]:
             # The rest of the table takes a new mix when a segment leaves it.
             largest = max(gone, key=lambda place: self.limits.usual[place])
-            others = [place for place in leads if self.layout.least[place] < SIGNALS["other"].least]
+            others = [place for place in leads if self.layout.dirt[place]]
             return [*said, ", and ".join([self._sentence([largest]), *volume]), *self._together(others)]
         return [*volume, *said, *self._together(sorted(leads, key=lambda place: -marks[place]))]
 

@@ -18,6 +18,7 @@ _DOUBLE_AT = 11
 """With this few periods to learn from, the limits reach twice as far."""
 _UNHEARD_OF = 1e-6
 _PRIOR_ROWS = 10
+_SPOTLESS, _STRAY_ROWS = 20, 2.5
 
 
 class Layout:
@@ -31,6 +32,8 @@ class Layout:
         self.share = np.array([each.scale == "share" for each in signals])
         self.timed = np.array([each.scale == "hours" for each in signals])
         self.rises = np.array([each.rises for each in signals])
+        self.dirt = np.array([each.dirt for each in signals])
+        self.mix = np.array([each.mix for each in signals])
         self.least = np.array([each.least for each in signals])
         self.spread = np.array([each.spread for each in signals], float)
         self.segment = np.array([name.startswith("=") for _, name in keys])
@@ -103,6 +106,11 @@ def learn(layout: Layout, past: Floats, usable: Flags, now: Floats, width: float
         return [_unscaled(layout, start + side * times * reach) for times in (1, 2)]
 
     (low, critical_low), (high, critical_high) = ends(-1), ends(1)
+    # The luck of a small period hides much, but not rows of a kind that thousands before them never were.
+    clean_rows = np.where(past == 0, rows, 0).sum(axis=0) * (np.fmax.reduce(past, axis=0) == 0)
+    spotless = layout.dirt & (clean_rows >= _SPOTLESS * np.maximum(rows_now, _SPOTLESS))
+    tolerated = np.maximum(width * _STRAY_ROWS / rows_now, np.sin(width * layout.least) ** 2)
+    high = np.where(spotless, np.minimum(high, tolerated), high)
     unheard_of = _unheard_of(layout, past, rows, now, rows_now) & np.isfinite(middle)
     return Limits(_unscaled(layout, middle), low, high, critical_low, critical_high, unheard_of)
 

@@ -133,6 +133,7 @@ def _of_times(times: Column | n.AsTime, zone: ZoneInfo, clock: bool) -> Iterator
     real = n.AllOf((above(times, str(date(1971, 1, 1)), zone), below(times, str(date(2200, 1, 1)), zone)))
     seconds = n.Seconds(n.When(real, times))
     timed = n.Count(real)
+    yield "stand_in", Ratio(n.Count(n.Not(real)), _count_of(times))
     yield "lag", Ratio(n.Aggregate("sum", seconds), timed, _in_hours)
     yield "newest", Ratio(n.Aggregate("max", seconds), None, _in_hours)
     for start in range(0, 24, 6) if clock else ():

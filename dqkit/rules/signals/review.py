@@ -100,7 +100,9 @@ def _volume(layout: Layout, now: Floats, earlier: Earlier, past: Past, band: Dyn
     end = verdict.low if rows < verdict.expected else verdict.high
     change, reach = (abs(math.log(max(each or 0, 0.5) / verdict.expected)) for each in (rows, end))
     worth_telling = change > min(band.width * _LEAST_VOLUME, _STEADY_VOLUME * reach)
-    return verdict if worth_telling else replace(verdict, status=Status.PASSED)
+    # More rows may be a good day's, and what repeats them is found by other signals.
+    status = Status.WARNING if rows > verdict.expected else verdict.status
+    return replace(verdict, status=status if worth_telling else Status.PASSED)
 
 
 def _on_own_clock(layout: Layout, now: Floats, earlier: Earlier, past: Past) -> tuple[Floats, Earlier]:
@@ -114,6 +116,7 @@ def _on_own_clock(layout: Layout, now: Floats, earlier: Earlier, past: Past) -> 
 def _marks(layout: Layout, now: Floats, limits: Limits) -> Ints:
     unusual = (now < limits.low) | (now > limits.high)
     far = (now < limits.critical_low) | (now > limits.critical_high) | (layout.missing & (now == 1))
+    far &= ~layout.mix | (now == 0) | (now == 1)
     return np.select([limits.unheard_of | (unusual & far), unusual], [Mark.CRITICAL, Mark.WARNING])
 
 
@@ -133,6 +136,6 @@ def _loaded_before(layout: Layout, now: Floats, usual: Floats, earlier: Floats) 
         same = telling & (earlier[-ago] == now)
         if same.sum() >= max(2, 0.75 * telling.sum()):
             return ago, ~stale
-    varied = now[layout.sibling("commonest")] < 0.3
+    varied = (now[layout.sibling("commonest")] < 0.3) & (now[rows] >= 20)
     stale = telling & (earlier[-1] == now) & layout.size & (ties == 0) & varied & (alike[0] == 1)
     return int(stale.any()), stale
