@@ -11,6 +11,7 @@ TOPICS = [
     "history",
     "dynamic",
     "profile",
+    "automatic",
     "workbench",
     "sql",
     "forecast",

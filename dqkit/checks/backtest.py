@@ -53,11 +53,11 @@ def backtest(
 
 
 class Backtest(History):
-    """`undated` rows have no date in the column, and so are in no period."""
+    """`undated` rows have no date in the column, and so are in no period. The last may be `unfinished`."""
 
     def __init__(self, measured: MeasuredPeriods, rules: Sequence[Rule], progress: Progress = False) -> None:
         measured.take([rule for rule in rules if not _why_left_out(rule)], progress)
-        self._measured, self.undated = measured, measured.undated
+        self._measured, self.undated, self.unfinished = measured, measured.undated, measured.unfinished
         title = f"Backtest of {measured.scoped.source.label}"
         super().__init__(title, measured.every, [_line(measured, rule) for rule in rules])
 

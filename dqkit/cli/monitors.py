@@ -1,15 +1,44 @@
-"""`dqkit run`, `backfill` and `report`."""
+"""`dqkit init`, `run`, `backfill` and `report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from dqkit.cli.common import AsJson, At, Peek, WorkspaceFolder, finish, open_workspace, write_html
+from dqkit.cli.common import (
+    AsJson,
+    At,
+    Peek,
+    WorkspaceFolder,
+    finish,
+    open_workspace,
+    reads_table,
+    write_html,
+)
 
 commands = typer.Typer()
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="The monitor's name.")]
 Data = Annotated[str | None, typer.Option(help="A file to check, for a monitor with no table or a test run.")]
+
+
+@commands.command()
+@reads_table
+def init(
+    data: Any,
+    over: Annotated[str | None, typer.Option(help="The time column. By default it is found.")] = None,
+    whole: Annotated[bool, typer.Option("--whole", help="Watch the whole table from run to run.")] = False,
+    name: Annotated[str | None, typer.Option(help="The monitor's name. By default the table's.")] = None,
+    every: Annotated[str | None, typer.Option(help="The period: 1h, 1d, 1w or 1mo.")] = None,
+    owner: Annotated[str | None, typer.Option(help="Who answers for the table.")] = None,
+    workspace: WorkspaceFolder = ".",
+) -> None:
+    """Put a table under watch, and show what the monitor would have said about its past."""
+    from dqkit.workspace import Workspace
+
+    made = Workspace(workspace).auto_monitor(
+        data, False if whole else over, name=name, every=every, owner=owner
+    )
+    typer.echo(repr(made))
 
 
 @commands.command()

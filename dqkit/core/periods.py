@@ -16,6 +16,7 @@ from dqkit.core.errors import DefinitionError, suggest_names
 
 Moment = str | date | datetime
 Cycle = Literal["1h", "1d", "1w", "1mo"]
+PERIOD_NAMES: dict[Cycle, str] = {"1h": "hour", "1d": "day", "1w": "week", "1mo": "month"}
 
 _CYCLES: dict[str, Cycle] = {
     "1h": "1h", "1d": "1d", "1w": "1w", "1mo": "1mo", "7d": "1w",

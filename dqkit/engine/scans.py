@@ -63,9 +63,19 @@ def measurements_of(request: Request, emptiness: MeasureError) -> Measurements:
     assert measured is not None
     if isinstance(measured, DqError):
         return Measurements([measured], seconds=request.seconds)
-    if request.rule.needs_rows and not any(measured.values[n.ROWS]):
+    return _from_columns(request, measured.keys, _columns_of(request, measured), emptiness)
+
+
+def _columns_of(request: Request, measured: Measured) -> list[list[Any]]:
+    return [measured.values[each] for each in (n.ROWS, *request.measures)]
+
+
+def _from_columns(
+    request: Request, keys: list[list[Any]], columns: list[list[Any]], emptiness: MeasureError
+) -> Measurements:
+    rows, *columns = columns
+    if request.rule.needs_rows and not any(rows):
         return Measurements([emptiness], [0], seconds=request.seconds)
-    keys, columns = measured.keys, [measured.values[each] for each in request.measures]
     if not columns[0] or (keys and not all(columns[0])):
         present = [i for i, rows in enumerate(columns[0]) if rows]
         keys, columns = (_picked(part, present) for part in (keys, columns))
@@ -88,17 +98,15 @@ class Slices:
         if isinstance(request.answer, Measured):
             for position, key in enumerate(zip(*request.answer.keys[:width], strict=True)):
                 self.positions.setdefault(key, []).append(position)
+            self._columns = _columns_of(request, request.answer)
+            self._request = replace(request, seconds=request.seconds / max(len(self.positions), 1))
 
-    def at(self, key: GroupKey) -> Request:
-        request, whole = self._request, self._request.answer
-        if not isinstance(whole, Measured):
-            return request
-        positions, measures = self.positions.get(key, []), [n.ROWS, *request.measures]
-        values = _picked([whole.values[each] for each in measures], positions)
-        part = Measured(
-            _picked(whole.keys[self._width :], positions), dict(zip(measures, values, strict=True))
-        )
-        return replace(request, answer=part, seconds=request.seconds / max(len(self.positions), 1))
+    def at(self, key: GroupKey, emptiness: MeasureError) -> Measurements:
+        if not isinstance(whole := self._request.answer, Measured):
+            return measurements_of(self._request, emptiness)
+        positions = self.positions.get(key, [])
+        keys, columns = (_picked(part, positions) for part in (whole.keys[self._width :], self._columns))
+        return _from_columns(self._request, keys, columns, emptiness)
 
 
 def _picked(columns: list[list[Any]], positions: list[int]) -> list[list[Any]]:

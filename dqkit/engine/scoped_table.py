@@ -80,7 +80,7 @@ class ScopedTable:
         """The same table at another time or in another scope."""
         return self._of(self.source, at, scope, within)
 
-    def narrowed(self, rows: n.Predicate) -> "ScopedTable":
+    def narrowed(self, rows: n.Predicate | None) -> "ScopedTable":
         return self.moved(self.at, self.scope, all_of(self._within, rows))
 
     def other(self, table: Table, scope: str | None = None) -> "ScopedTable":
@@ -298,10 +298,7 @@ class SplitMeasurements:
     def at(self, key: GroupKey, partition: str | None) -> list[Measurements]:
         """What `read` gives on the rows with this key, even if there are none. Errors name `partition`."""
         emptiness = no_rows(partition)
-        return [
-            part if isinstance(part, Measurements) else scans.measurements_of(part.at(key), emptiness)
-            for part in self._parts
-        ]
+        return [part if isinstance(part, Measurements) else part.at(key, emptiness) for part in self._parts]
 
 
 def no_rows(partition: str | None) -> MeasureError:

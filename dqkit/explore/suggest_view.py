@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,7 @@ from dqkit.checks.presenting import peeks, printable
 from dqkit.checks.report import Report
 from dqkit.checks.result import Result
 from dqkit.core.numbers import format_share, plural
+from dqkit.core.periods import PERIOD_NAMES, name_period, shift
 from dqkit.core.status import Status
 from dqkit.explore.profile_view import shown
 from dqkit.render.look import SYMBOLS
@@ -30,6 +32,8 @@ class SuggestionsView:
     findings: Sequence[Result] = ()
     past: Lines | None = None
     advice: str = ""
+    lag: int = 0
+    """By how many periods the data of `past` is older than its runs."""
 
     def as_html(self) -> str:
         from dqkit.render.html import fragment
@@ -99,15 +103,22 @@ class SuggestionsView:
         """One line for each of the last periods that alarmed, in the words of the rule that knows most."""
         if not self.past or not self.past.periods:
             return None
+        every, periods = self.past.every, self.past.periods
+
+        def named(period: datetime) -> str:
+            return name_period(shift(period, every, -self.lag), every)
+
+        length = plural(len(periods), PERIOD_NAMES[every])
+        span = f"{length} of data, {named(periods[0])} to {named(periods[-1])}"
         alarms: dict[str, tuple[Status, str]] = {}
         for period, label, status, said in self.past.failures()["period", "rule", "status", "message"].rows():
-            worst, first = alarms.get(name := self.past.name_period(period), (Status(status), ""))
+            worst, first = alarms.get(name := named(period), (Status(status), ""))
             said = said if label == "anomalies" else first or f"{label}: {said}"
             alarms[name] = (max(worst, Status(status), key=lambda each: each.rank), said)
         more = f" The last {_MOST_ALARMS}:" if len(alarms) > _MOST_ALARMS else ""
         count = plural(len(alarms), "alarm") if alarms else "no alarm"
         return {
-            "headline": f"Tried on {self.past.about()}: {count}.{more}",
+            "headline": f"Tried on {span}: {count}.{more}",
             "alarms": [(period, *rest) for period, rest in alarms.items()][-_MOST_ALARMS:],
         }
 

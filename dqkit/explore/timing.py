@@ -28,12 +28,14 @@ class Timing(NamedTuple):
     every: Cycle
     first: datetime
     last: datetime
+    has_clock: bool
+    """Whether rows have a time of day, so that the first period may be only a part of one."""
 
 
-def find_timing(profiled: Profile) -> Timing | None:
+def find_timing(profiled: Profile, every: Cycle | None = None) -> Timing | None:
     """Of the column that is likeliest to date the rows, if any is."""
     scored = [(score, each) for each in profiled.evidence if (score := _score(each, profiled.scoped.at)) > 0]
-    return timing_of(profiled, max(scored, key=lambda each: each[0])[1].name) if scored else None
+    return timing_of(profiled, max(scored, key=lambda each: each[0])[1].name, every) if scored else None
 
 
 def timing_of(profiled: Profile, over: str, every: Cycle | None = None) -> Timing:
@@ -63,10 +65,9 @@ def timing_of(profiled: Profile, over: str, every: Cycle | None = None) -> Timin
         steps = np.diff(np.unique(micros // _DAY))[-60:]
         step = float(np.median(steps)) if len(steps) else 1
         every = "1d" if step <= 2 else "1w" if step <= 10 else "1mo"
-    first, last = (_EPOCH + timedelta(microseconds=end) for end in micros[[0, -1]])
-    return Timing(
-        column.name, every, *(period_of(end.replace(tzinfo=at.tzinfo), every) for end in (first, last))
-    )
+    ends_at = ((_EPOCH + timedelta(microseconds=end)).replace(tzinfo=at.tzinfo) for end in micros[[0, -1]])
+    first, last = (period_of(end, every) for end in ends_at)
+    return Timing(column.name, every, first, last, has_clock=bool((micros % _DAY).any()))
 
 
 def _score(evidence: Evidence, at: datetime) -> float:

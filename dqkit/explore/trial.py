@@ -30,10 +30,10 @@ _MOST_ROUNDS = 6
 
 def try_out(table: ScopedTable, rules: Sequence[Rule], timing: Timing) -> Backtest:
     """The last periods are measured once. Each round then eases the rule that alarmed most."""
-    over, every, _, last = timing
+    over, every, last = timing.column, timing.every, timing.last
     time = time_value(table.schema.find(over), every)
     first, after = shift(last, every, 1 - _DEPTHS[every]), shift(last, every, 1)
-    recent = table.moved(table.at, table.scope, n.AllOf((n.Not(before(time, first)), before(time, after))))
+    recent = table.narrowed(n.AllOf((n.Not(before(time, first)), before(time, after))))
     past = Backtest(MeasuredPeriods(recent, over, every, None, None, None), rules)
     if _may_be_empty(past):
         past = past.rejudge([rule for rule in rules if rule.kind != "row_count" and not rule.needs_rows])

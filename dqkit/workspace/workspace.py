@@ -12,6 +12,7 @@ import dqkit.alerting.overdue
 import dqkit.alerting.runs
 import dqkit.alerting.sender
 import dqkit.definitions.files
+import dqkit.monitoring.automatic
 import dqkit.monitoring.backfill
 import dqkit.monitoring.browsing
 import dqkit.monitoring.marks
@@ -121,6 +122,7 @@ class Workspace:
     tables = dqkit.monitoring.sources.list_tables
 
     # Running monitors
+    auto_monitor = dqkit.monitoring.automatic.auto_monitor
     run = dqkit.monitoring.running.run_monitor
     test_run = dqkit.monitoring.running.test_run
     backfill = dqkit.monitoring.backfill.backfill

@@ -109,5 +109,5 @@ def test_the_time_column_is_found(frame, column, every):
 def test_stray_times_do_not_stretch_the_span_and_a_time_that_is_updated_dates_nothing():
     strays = pl.DataFrame({"d": [date(1970, 1, 1), date(2062, 1, 1), date(9999, 12, 31)]})
     timing = find_timing(dq.profile(pl.concat([feed().select("d"), strays]), at="2026-06-01"))
-    assert [end.replace(tzinfo=None) for end in timing[2:]] == [datetime(2026, 3, 2), datetime(2026, 5, 10)]
+    assert [end.replace(tzinfo=None) for end in timing[2:4]] == [datetime(2026, 3, 2), datetime(2026, 5, 10)]
     assert find_timing(dq.profile(feed().rename({"d": "updated_at"}))) is None

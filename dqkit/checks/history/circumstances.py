@@ -46,7 +46,7 @@ class Circumstances:
             if not result.status.failed or not (self.empty or (sized and result.status is not Status.ERROR)):
                 return result, None if looks_back(rule) else result.value
         if isinstance(rule, Anomalies) and measurements.state:
-            return Result(rule, Status.MEASURED, f"Not judged, as {why}", rows=measurements.rows[0]), None
+            return Result(rule, Status.LEARNING, f"Not judged, as {why}", rows=measurements.rows[0]), None
         unjudged = rule.model_copy(update={"expect": None})
         result = judging.judge(unjudged, measurements, None, query)
         if result.status is Status.ERROR and not self.empty:

@@ -14,7 +14,7 @@ from dqkit.checks.judging import name_group
 from dqkit.checks.lookup import RuleChoice, distinct_labels, find_rule
 from dqkit.checks.result import Result, numbers
 from dqkit.core.numbers import plural
-from dqkit.core.periods import Cycle, name_period
+from dqkit.core.periods import PERIOD_NAMES, Cycle, name_period
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey
@@ -155,9 +155,7 @@ class Lines:
     def about(self) -> str:
         if not self.periods:
             return "no periods yet"
-        count = plural(
-            len(self.periods), {"1h": "hour", "1d": "day", "1w": "week", "1mo": "month"}[self.every]
-        )
+        count = plural(len(self.periods), PERIOD_NAMES[self.every])
         return f"{count}, {self.name_period(self.periods[0])} to {self.name_period(self.periods[-1])}"
 
     def notes(self) -> dict[int, str]:

@@ -76,9 +76,7 @@ class MeasuredPeriods:
         earliest = first and first.year > 10 and Dynamic().earliest_needed(first, every)
         latest = last and last.year < 9_999 and shift(last, every, 1) + timedelta(DAYS_AROUND)
         since = n.Not(before(self._time, earliest)) if earliest else None
-        self.scoped = table.moved(
-            table.at, table.scope, all_of(since, before(self._time, latest) if latest else None)
-        )
+        self.scoped = table.narrowed(all_of(since, before(self._time, latest) if latest else None))
         whole_days = self._column.type in (Type.DATE, Type.INTEGER) and every == "1d"
         self._edges = [] if whole_days else [_Edge(col=over, end=end) for end in ("min", "max")]
         self.undated = 0
@@ -118,6 +116,10 @@ class MeasuredPeriods:
         depth = self._depth(rule)
         measurements = self._measurements[rule.metric_key]
         return zip(self._periods[-depth:], self._circumstances[-depth:], measurements[-depth:], strict=True)
+
+    @property
+    def unfinished(self) -> bool:
+        return bool(self._circumstances[-1].uneven)
 
     def _depth(self, rule: Rule) -> int:
         return len(self._periods if looks_back(rule) else self.shown)

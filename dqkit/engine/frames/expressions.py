@@ -1,7 +1,7 @@
 """Nodes as polars expressions."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import polars as pl
@@ -27,6 +27,12 @@ class Expressions:
         self._setting = setting
         self._marked = marked
         self._known: dict[n.Value, pl.Expr] = {}
+
+    def reading(self, columns: Mapping[n.Value, str]) -> "Expressions":
+        """For a frame in which these nodes are already columns."""
+        other = Expressions(self._setting, self._marked)
+        other._known = {node: pl.col(name) for node, name in columns.items()}
+        return other
 
     def measure(self, measure: n.Measure) -> pl.Expr:
         match measure:

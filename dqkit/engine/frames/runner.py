@@ -24,6 +24,8 @@ from dqkit.sources.base import PolarsSource, column_of
 if TYPE_CHECKING:
     from dqkit.engine.sql.over_frames import FrameQueries
 
+_MOST_DESCRIBED = 12
+
 
 class PolarsRunner(Runner):
     def __init__(self, source: PolarsSource, setting: Setting, fast_paths: bool = True) -> None:
@@ -83,7 +85,9 @@ class PolarsRunner(Runner):
 
     def describe(self, asked: Sequence[n.Measure | n.Query | n.Predicate]) -> str:
         scope = self._scan.setting.scope
-        return "\n".join([*map(in_words, asked), *([f"within {in_words(scope)}"] if scope else [])])
+        lines = [*map(in_words, asked[:_MOST_DESCRIBED])]
+        lines += [f"and {len(asked) - _MOST_DESCRIBED:,} more measures"] * (len(asked) > _MOST_DESCRIBED)
+        return "\n".join([*lines, *([f"within {in_words(scope)}"] if scope else [])])
 
     @cached_property
     def _queries(self) -> "FrameQueries":

@@ -2,7 +2,7 @@
 
 from functools import partial, reduce
 
-from dqkit.core.periods import Cycle
+from dqkit.core.periods import PERIOD_NAMES, Cycle
 from dqkit.core.schema import Type
 from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr.nodes import EXACT, HUGE, NUMBER_TEXT
@@ -11,7 +11,6 @@ from dqkit.rules.formats import FORMATS
 _DAY = FORMATS["date"].pattern
 _CLOCK = r"[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"
 _OFFSET = r"[+-](?:[01]\d|2[0-3]):[0-5]\d"
-_UNITS = {"1h": "hour", "1d": "day", "1w": "week", "1mo": "month"}
 
 
 def number_from(sql: Dialect, value: str, kind: Type) -> str:
@@ -83,10 +82,10 @@ def period_of(sql: Dialect, value: str, every: Cycle, kind: Type, zoned: bool) -
     if kind is Type.DATE:
         value = sql.form("to_timestamp", value)
     if not zoned:
-        return sql.form(f"start_of_{_UNITS[every]}", value)
+        return sql.form(f"start_of_{PERIOD_NAMES[every]}", value)
     local = sql.local(value)
     if every != "1h":
-        return sql.form(f"start_of_{_UNITS[every]}", local)
+        return sql.form(f"start_of_{PERIOD_NAMES[every]}", local)
     # Some zones are half an hour off UTC, so the local minutes are taken from the instant.
     minutes, seconds = (sql.form("date_part", local, part) for part in ("MINUTE", "SECOND"))
     utc = sql.form("to_utc", value) if "to_utc" in sql.forms else value

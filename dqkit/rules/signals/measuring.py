@@ -47,27 +47,33 @@ class Signals:
         formats: Mapping[Column, str],
         zone: ZoneInfo,
     ) -> None:
-        self._ratios: dict[Key, Ratio] = {ROWS: Ratio(n.ROWS)}
+        ratios: dict[Key, Ratio] = {ROWS: Ratio(n.ROWS)}
         if comparable := [column for column in row if column.type is not Type.OTHER][:_MOST_IN_A_ROW]:
-            self._ratios[REPEATS] = Ratio(n.Duplicates(tuple(comparable)), n.ROWS)
+            ratios[REPEATS] = Ratio(n.Duplicates(tuple(comparable)), n.ROWS)
         for column in watched:
             found = _of_column(column, segments.get(column, ()), formats.get(column), zone)
-            self._ratios |= {(column.name, name): ratio for name, ratio in found}
-        asked = (each for ratio in self._ratios.values() for each in (ratio.measure, ratio.of) if each)
+            ratios |= {(column.name, name): ratio for name, ratio in found}
+        asked = (each for ratio in ratios.values() for each in (ratio.measure, ratio.of) if each)
         self.needs = tuple(dict.fromkeys(asked))
+        # Nodes are slow to look up, and a backtest asks for each period.
+        places = {measure: place for place, measure in enumerate(self.needs)}
+        self._ratios = [
+            (key, places[each.measure], places[each.of or n.ROWS], each) for key, each in ratios.items()
+        ]
+        self._counts = [place for each, place in places.items() if isinstance(each, n.Count | n.Commonest)]
 
     def digest(self, rows: int, *values: Any) -> Digest:
-        measured = dict(zip(self.needs, values, strict=True))
         digest: Digest = {}
-        for key, (measure, of, then) in self._ratios.items():
-            value, count = measured[measure], measured[of] if of else 1
-            if isinstance(measure, n.Commonest):
+        for key, numerator, denominator, ratio in self._ratios:
+            value, count = values[numerator], values[denominator] if ratio.of else 1
+            if isinstance(ratio.measure, n.Commonest):
                 # One row is always equal to itself.
                 value, count = value - 1, count - 1
+            known = value is not None and count >= 1
             # Ten digits hide the order in which an engine added up.
-            digest[key] = None if value is None or count < 1 else float(f"{then(float(value) / count):.10g}")
+            digest[key] = float(f"{ratio.then(float(value) / count):.10g}") if known else None
         # Rows that were all loaded twice leave every count even.
-        counts = {value for each, value in measured.items() if isinstance(each, n.Count | n.Commonest)}
+        counts = [values[place] for place in self._counts]
         copies = math.gcd(*counts) if rows >= 10 else 1
         repeats = digest.get(REPEATS) or 0
         digest[COPIES] = copies if copies > 1 and repeats > 1 - 1 / copies - 1e-9 else 1

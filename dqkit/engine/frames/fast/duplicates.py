@@ -17,6 +17,7 @@ from dqkit.expr.build import type_of
 
 _HELD_CELLS = 30_000_000
 _SPARSEST_BITMAP = 8
+_WIDE = 5
 
 
 def claims(job: Job, stats: ScanStats, measure: n.Duplicates) -> Iterator[Claim]:
@@ -26,6 +27,8 @@ def claims(job: Job, stats: ScanStats, measure: n.Duplicates) -> Iterator[Claim]
 def _measure(job: Job, stats: ScanStats, measure: n.Duplicates) -> pl.DataFrame:
     columns = keys_read([measure, *job.by])
     rows = job.rows.select(*columns, MARKS)
+    if len(measure.key) >= _WIDE and any(_never_repeats(job, stats, part) for part in measure.key):
+        return pl.DataFrame({job.names[measure]: [0]})
     held = stats.in_memory or stats.height * len(columns) <= _HELD_CELLS
     rows = rows.collect().lazy() if held and not stats.in_memory else rows
     if held and len(measure.key) == 1 and type_of(measure.key[0]) is Type.INTEGER:
@@ -38,6 +41,17 @@ def _measure(job: Job, stats: ScanStats, measure: n.Duplicates) -> pl.DataFrame:
             return job.plainly([measure], rows).collect()
     few = suspects(rows, job.translate, (*measure.key, *job.by))
     return job.plainly([measure], rows if few is None else rows.filter(few)).collect()
+
+
+def _never_repeats(job: Job, stats: ScanStats, part: n.Value) -> bool:
+    """One such part, as an id is, spares reading all the others."""
+    if type_of(part) is not Type.INTEGER:
+        return False
+    values = job.rows.select(job.translate.value(part))
+    if not stats.sample(values).is_unique().all():
+        return False
+    keys = values.collect().to_series()
+    return not keys.has_nulls() and _integer_surplus(keys) == 0
 
 
 def _integer_surplus(keys: pl.Series) -> int | None:

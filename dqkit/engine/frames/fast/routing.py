@@ -65,13 +65,10 @@ def _claims(job: Job, stats: ScanStats, left: dict[n.Measure, None]) -> Iterator
                 alone.setdefault(column, []).append(measure)
             case several:
                 shared.update(several)
+    counted = {column: measures for column, measures in alone.items() if n.Commonest(column) in measures}
+    yield from weighted.claims(job, stats, counted)
     for column, measures in alone.items():
-        is_tallied = n.Commonest(column) in measures
-        yield from (
-            weighted.claims(job, column, measures)
-            if is_tallied
-            else tally.claims(job, stats, column, measures)
-        )
+        yield from tally.claims(job, stats, column, measures) if column not in counted else ()
     for measure in [each for each in left if isinstance(each, n.Duplicates)]:
         yield from duplicates.claims(job, stats, measure)
     for column, measures in alone.items():

@@ -1,0 +1,81 @@
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+import dqkit as dq
+from dqkit.cli import main
+
+START = datetime(2026, 3, 2)
+
+
+def visits(days=40):
+    """Made up: a row every ten minutes, until nine in the morning of the day after the last."""
+    at = pl.datetime_range(START, START + timedelta(days, hours=9), "10m", eager=True)
+    random = np.random.RandomState(0)
+    amount = random.lognormal(3, 0.4, len(at)).round(2)
+    return pl.DataFrame({"id": range(len(at)), "at": at, "amount": amount, "born": date(1980, 1, 1)})
+
+
+def dearer(frame, day):
+    on_day = pl.col("at").dt.date() == day
+    return frame.with_columns(pl.when(on_day).then(pl.col("amount") * 10).otherwise("amount").alias("amount"))
+
+
+@pytest.fixture
+def ws(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return dq.Workspace("quality", clock=lambda: "2026-04-11 09:30Z")
+
+
+def test_one_call_saves_backfills_and_tells_of_the_past(ws):
+    dearer(visits(), date(2026, 4, 1)).write_parquet("visits.parquet")
+    made = ws.auto_monitor("visits.parquet", timezone="UTC")
+    assert made.monitor == ws.monitor("visits") and (made.monitor.over, made.monitor.every) == ("at", "1d")
+    assert ws.count_runs() == 39
+    assert made.failures()["message"].to_list() == ["amount is ten times its usual size"]
+    for shown in (repr(made), made._repr_html_()):
+        assert "2026-04-01" in shown and "39 days of data, 2026-03-03 to 2026-04-10" in shown
+    assert ws.run("visits").status == "passed"
+    dearer(visits(), date(2026, 4, 10)).write_parquet("visits.parquet")
+    assert [each.message for each in ws.run("visits").failures] == ["amount is ten times its usual size"]
+
+
+def test_a_second_call_keeps_edits_and_fills_only_what_is_new(ws):
+    visits(30).write_csv("visits.csv")
+    edited = ws.save(ws.auto_monitor("visits.csv", timezone="UTC").monitor.replace(owner="data-team"))
+    assert ws.count_runs() == 29
+    visits().write_csv("visits.csv")
+    again = ws.auto_monitor("visits.csv")
+    assert (again.created, again.monitor, ws.count_runs(), len(again.failures())) == (False, edited, 39, 0)
+    visits().write_parquet("visits.parquet")
+    with pytest.raises(dq.DefinitionError, match="watches something else"):
+        ws.auto_monitor("visits.parquet")
+
+
+def test_with_no_time_column_it_watches_the_whole_table_from_run_to_run(ws):
+    prices = visits().select("id", "amount")
+    assert ws.auto_monitor(prices, name="prices").monitor.over is None
+
+    def run(day, data):
+        ws.clock = lambda: f"2026-04-{day} 09:30Z"
+        return ws.run("prices", data=data)
+
+    assert [run(day, prices).status for day in range(12, 20)][-2:] == ["passed"] * 2
+    assert run(20, prices.head(4_000)).failures[0].message.startswith("4,000 rows arrived")
+
+
+def test_a_table_of_any_source(ws, load):
+    made = ws.auto_monitor(load(visits(12)), name="visits", timezone="UTC")
+    assert (made.monitor.over, len(made.history.periods), len(made.failures())) == ("at", 11, 0)
+    assert made.history.line("anomalies").results[-1].message == "Nothing unusual in 144 rows and 4 columns"
+
+
+def test_init_does_the_same(ws, capsys):
+    visits().write_parquet("visits.parquet")
+    with pytest.raises(SystemExit, match="0"):
+        main(["init", "visits.parquet", "-w", "fresh"])
+    said = capsys.readouterr().out
+    assert "Now watching each day of at as 'visits'" in said and "dqkit run visits -w" in said
+    assert dq.Workspace("fresh").monitor("visits").over == "at"
