@@ -56,14 +56,15 @@ class Workbench(BenchScreen):
             self._state,
             self._as_of,
             self._save,
-            self._folder,
             classes="dq-bar-top",
         )
         self._picker, self.lasting = WorkspacePicker(self, self._open_workspace), NoticeBar()
         self.pages.turn_to(self._picker)
         self.go = self.go_to
         self.add_class("dq-bench")
-        self.show(bar, self.tabs, self.lasting, self.notice, self.pages)
+        self.show(
+            bar, row(self.tabs, self._folder, classes="dq-bar-tabs"), self.lasting, self.notice, self.pages
+        )
         session.listeners.append(self._follow)
         self._own_listeners = len(session.listeners)
         self._tell_of_namesake()

@@ -10,7 +10,7 @@ from dqkit.core.status import Status
 from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.profile_view import line_for
 from dqkit.explore.suggest import Suggestions
-from dqkit.rules.base import Rule
+from dqkit.rules.base import Rule, listed
 from dqkit.sources.base import Source
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE, BenchScreen
@@ -137,7 +137,7 @@ class ExploreScreen(BenchScreen):
         self._count_ticked()
 
     def _failed(self, error: Exception) -> None:
-        scope = self.session.draft.get("scope")
+        scope = self.session.settings.full_scope
         self.notice.warn(
             f"{error} The monitor's scope is {scope}." if scope else str(error), {"Try again": self.refresh}
         )
@@ -197,8 +197,13 @@ class ExploreScreen(BenchScreen):
 
     def _take(self, subject: Subject, found: Suggestions) -> None:
         time_columns, doubts = subject.time_columns, subject.doubts
-        self._left_out.show("No rule is suggested for some columns. " * bool(doubts) + " ".join(doubts[:3]))
-        self._suggested, self._results = found, {id(result.rule): result for result in found.report}
+        self._left_out.show(
+            f"Nothing is suggested for {listed(tuple(doubts))}. The list of columns says why."
+            if doubts
+            else ""
+        )
+        self._results = {id(result.rule): result for result in found.report}
+        self._suggested = found
         choices = (
             _WHOLE,
             *((f"For each day of {n}, with rules on history", n) for n in time_columns),
@@ -214,7 +219,9 @@ class ExploreScreen(BenchScreen):
         if not self._suggesting.busy:
             done = "They are all among your rules" if self._suggested else "Nothing to suggest"
             self.suggestions.when_empty = empty(done, "Write more of your own on the Rules screen.")
-        self.suggestions.set_rows(rule for rule in self._suggested if not self.session.rules.has(rule))
+        failing = {key for key, result in self._results.items() if result.status.failed}
+        new = (rule for rule in self._suggested if not self.session.rules.has(rule))
+        self.suggestions.set_rows(sorted(new, key=lambda rule: id(rule) not in failing))
         self._count_ticked()
 
     def _today(self, rule: Rule) -> Markup:
@@ -232,7 +239,8 @@ class ExploreScreen(BenchScreen):
         )
 
     def _add_ticked(self) -> None:
-        added, said = self.session.rules.add(self.suggestions.ticked_in_view), []
+        ticked = set(map(id, self.suggestions.ticked_in_view))
+        added, said = self.session.rules.add(rule for rule in self._suggested if id(rule) in ticked), []
         if over := self._over.read():
             said.append(self._check_by_day(over))
         self._list_suggestions()
@@ -245,8 +253,8 @@ class ExploreScreen(BenchScreen):
         session, scope = self.session, self._subject and self._subject.daily_scopes.get(column)
         if not scope or session.follows_time:
             return ""
-        if session.saved or session.draft.get("scope"):
-            return f"They are for one day at a time, but the monitor's scope is not. Make it {scope}."
-        session.draft.update(scope=scope)
+        if session.saved:
+            return f"They are for one day at a time. On the Monitor screen, make {column} the time column."
+        session.draft.update(**{"over": column} if session.draft.get("scope") else {"scope": scope})
         session.set_time(self._day_after_last)
-        return f"The monitor now checks one day at a time: {scope}."
+        return f"The monitor now checks one day of {column} at a time."

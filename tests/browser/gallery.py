@@ -101,6 +101,7 @@ def on_a_workspace(notebook):
     out.get_by_label("Connection").first.fill("nowhere.duckdb")
     press(out, "Test connection")
     out.get_by_label("Scope").fill("day=$[yyyymmdd-1]")
+    on_show(out.get_by_role("button", name="More options")).first.click()
     out.get_by_label("Time zone").fill("Mars")
     yield out, "monitor-error"
     out.get_by_label("Time zone").fill("UTC")
@@ -153,7 +154,7 @@ def on_a_night(notebook):
     yield out, "deadlines-full"
     tab(out, "Past cycles")
     yield out, "deadlines-past"
-    out.get_by_placeholder("Now, or an earlier time").fill("soon")
+    out.get_by_placeholder("As of now").fill("soon")
     notebook.page.keyboard.press("Enter")
     yield out, "deadlines-error"
     yield notebook.run("dq.check(dq.demo.orders(), ws.monitor('orders').rules[1:5])"), "report"

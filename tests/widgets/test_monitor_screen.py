@@ -47,7 +47,7 @@ def test_edits_are_saved_and_read_back_as_code(screen, shop):
 
 def test_a_mistake_saves_nothing(screen, shop):
     before = shop.monitor("orders")
-    fill(screen, "Time zone", "Mars")
+    click(screen, "More options"), fill(screen, "Time zone", "Mars")
     click(screen, "Save monitor")
     assert "Mars" in screen.form.messages["timezone"] and "nothing was saved" in screen.notice.text
     assert shop.monitor("orders") == before
@@ -193,3 +193,24 @@ def test_a_scope_is_offered_for_dates_that_are_text(spelled):
     ((scope, _),) = labelled(screen, "Scope").options
     fill(screen, "Scope", scope)
     assert "A run as of 2026-03-04" in shown(screen) and ": 2 rows." in shown(screen)
+
+
+def test_a_time_column_a_look_back_and_closed_days_are_previewed_and_saved(here):
+    orders = dq.demo.orders()
+    screen = MonitorScreen(orders, [r.row_count()])
+    assert {"order_date", "ordered_at", "ds"} == set(dict(labelled(screen, "Time column").options))
+    fill(screen, "Time column", "ordered_at"), fill(screen, "Scope", "country=DE")
+    german = orders.filter(pl.col("ordered_at").dt.date() == date(2026, 3, 1), country="DE").height
+    assert f"ordered_at during 2026-03-01, country=DE : {german} rows." in shown(screen)
+    click(screen, "More options"), fill(screen, "Look back", "3d"), fill(screen, "Closed on", "Sun, sat")
+    click(screen, "Save monitor")
+    (saved,) = dq.Workspace("quality").monitors()
+    assert (saved.over, saved.lookback, saved.closed) == ("ordered_at", "3d", ("sat", "sun"))
+    assert labelled(screen, "Closed on").value == "sat, sun"
+
+
+def test_a_test_runs_report_is_dimmed_once_the_rules_have_changed(screen):
+    click(screen, "Test run"), screen.refresh()
+    assert "dq-stale" not in screen._report._dom_classes
+    screen.session.rules.add([r.not_null("email")]), screen.refresh()
+    assert "dq-stale" in screen._report._dom_classes

@@ -227,3 +227,9 @@ def test_a_template_that_changed_elsewhere_is_not_replaced_unasked(shop):
     theirs = shop.save(dq.SqlTemplate("one", "select 2"))
     fill(screen, "Query", "select 3"), click(screen, "Save template")
     assert shop.load(dq.SqlTemplate, "one") == theirs and "changed elsewhere" in screen.notice.text
+
+
+def test_failures_are_listed_first_and_the_rules_keep_their_order(people):
+    rules = [r.not_null("active"), r.unique("id")]
+    screen = RulesScreen(people, rules)
+    assert [each.item for each in screen.listing.table.rows] == rules[::-1] and screen.rules == rules

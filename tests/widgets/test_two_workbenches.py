@@ -154,7 +154,7 @@ def test_no_saved_edit_is_lost_without_a_question(here, seed):
             if rng.random() < 0.4:
                 click()
                 assert (on_disk(ws), bench.monitor) == once, where
-            if action is Person.save and bench.session.saved and not bench.session.changed:
+            if action is Person.save and any(bar.text.startswith("Saved ") for bar in person.notices()):
                 saves += before != on_disk(ws)
                 assert typed <= on_disk(ws)[bench.monitor.name], where
         person.note_questions()

@@ -250,7 +250,7 @@ def test_suggestions_for_each_day_give_the_monitor_that_scope():
     explore = bench.screens["Explore"]
     explore._over.write("order_date")
     explore._add.click()
-    assert bench.monitor.scope == "order_date=$[yyyy-mm-dd-1]" and "one day at a time" in shown(bench)
+    assert bench.monitor.scope == "order_date=$[yyyy-mm-dd-1]" and "one day of order_date" in shown(bench)
     assert "error" not in shown(bench)
 
 
@@ -258,7 +258,7 @@ def test_explore_says_why_it_passes_over_a_column(here):
     (here / "a.csv").write_text("day,n,n\n01/02/2026,1,2\n03/04/2026,3,4\n")
     explore = dq.workbench("a.csv").screens["Explore"]
     assert "'day' holds" in shown(explore.columns) and "'n'" in shown(explore.columns)
-    assert "No rule is suggested for some columns" in shown(explore)
+    assert "Nothing is suggested for day, n." in shown(explore)
 
 
 def test_a_mistyped_workspace_is_not_made_and_another_can_be_opened(shop, people):

@@ -8,7 +8,7 @@ from typing import Any, Generic
 from dqkit.core.errors import DefinitionError
 from dqkit.widgets.forms import Form
 from dqkit.widgets.forms.draft import D
-from dqkit.widgets.parts import Col, Screen, Slot, Table, Text, action, row, stack
+from dqkit.widgets.parts import Col, Screen, Slot, Table, Text, action, reveal, row, stack
 from dqkit.widgets.parts.base import Widget
 from dqkit.widgets.state.keyed import Keyed, keyed
 
@@ -98,7 +98,7 @@ class ListEditor(Screen, Generic[D]):
         self.form = self._open = None
         self.work.forget()
         self.panel.show()
-        self.table.select(None)
+        reveal(self.table).select(None)
         self.opened_or_closed()
 
     def drop(self) -> None:
@@ -147,7 +147,7 @@ class ListEditor(Screen, Generic[D]):
         ]
         heading = Text(f"{'Edit' if entry else 'New'} {self.noun}", "dq-heading")
         self.panel.show(stack(heading, self.around(self.form, buttons), classes="dq-nested"))
-        self.table.select(entry)
+        reveal(self.table, self.entries).select(entry)
         self.opened_or_closed()
 
 

@@ -45,7 +45,7 @@ class OutboxLog(Screen):
             [
                 Col("Raised", lambda each: self._clock(each["created"]), "112px", spare=True),
                 Col("Alert", lambda each: two_lines(each["title"], each["note"])),
-                Col("Goes to", lambda each: two_lines(CHANNELS[each["channel"]].label, each["to"]), "20%"),
+                Col("Goes to", lambda each: two_lines(CHANNELS[each["channel"]].label, each["to"]), "25%"),
                 Col("Delivery", self._delivery, "150px"),
             ],
             key=lambda each: each["id"],

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _WEEK = Markup(
     '<div class="dq-label">{}</div>'
-    '<div style="display:grid;grid-template-columns:repeat(7,minmax(0,1fr));gap:6px">{}</div>'
+    '<div style="display:grid;grid-template-columns:repeat(auto-fit,minmax(104px,1fr));gap:6px">{}</div>'
 )
 _DAY = Markup('<div class="dq-nested"><div class="dq-muted">{}</div>{}</div>')
 
@@ -64,7 +64,7 @@ class ContactsEditor(ListEditor[Contact]):
         found, broken = see_all(self._ws, Contact)
         self._seen = {each.name: each for each in found}
         self._broken.show(" ".join(broken))
-        reveal(self.table, found or not broken)
+        reveal(self.table, found or not (broken or self.form))
         self.load(each.definition for each in found)
 
     catch_up = refresh
@@ -121,7 +121,7 @@ class ShiftsEditor(ListEditor[Shift]):
         """The schedule whose name and time zone are being edited, if it is not a new one."""
         self._contacts: list[str] = []
         self.tabs, self.week = Tabs({"": ""}, self.guarded(self._switch), "dq-segments"), Text()
-        self.tabs.add_class("dq-grow")
+        self.tabs.add_class("dq-spacer")
         zones = {"timezone": sorted(available_timezones())}
         self.naming = Form(
             ShiftSchedule, fields=["name", "timezone"], options=zones, on_change=self.notice.clear

@@ -119,7 +119,7 @@ class BatchResults(Slot):
     def _monitor_cell(self, each: Placement) -> Markup:
         detached = [tag("detached", Status.WARNING)] * (each.id not in self._attached)
         detached += [tag("its own rule")] * each.was_there + [tag("edited")] * (each.current != each.rule)
-        return two_lines(Markup(" ").join([each.monitor.name, *detached]), each.monitor.scope)
+        return two_lines(Markup(" ").join([each.monitor.name, *detached]), each.monitor.full_scope)
 
     def _ticked(self) -> None:
         self._selection.show(self.table.count_ticked())
@@ -198,7 +198,8 @@ class BatchResults(Slot):
         self._results |= {
             e.id: found[key] for e in chosen if (key := (e.monitor.name, check_of(e.current))) in found
         }
-        self.table.redraw()
+        failing = {id for id, result in self._results.items() if result.status.failed}
+        self.table.set_rows(sorted(self._batch, key=lambda each: each.id not in failing))
         if runs:
             failed = sum(result.status.failed for result in found.values())
             ran = f"Ran {plural(len(runs), 'monitor')} as of {cells.when(runs[0].at)}"

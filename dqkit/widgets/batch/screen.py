@@ -198,7 +198,7 @@ def _destination(placement: Placement) -> Markup:
     note = (
         tag("new", Status.PASSED) if placement.creates_monitor else "" if placement.is_new else tag("has it")
     )
-    return two_lines(Markup("{} {}").format(placement.monitor.name, note), placement.monitor.scope)
+    return two_lines(Markup("{} {}").format(placement.monitor.name, note), placement.monitor.full_scope)
 
 
 def _summary(batch: Batch) -> str:

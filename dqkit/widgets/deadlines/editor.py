@@ -63,6 +63,9 @@ class BaselineEditor(Screen):
             },
             on_change=self.guarded(self._changed),
         )
+        self.form.put_under(
+            "tasks", self.button("Cover the whole pipeline", self.take_whole_pipeline, "quiet")
+        )
         self.estimate, self.code, self._advice = Text(), CodeView(), Advice("")
         self._take = self.button("Use this suggestion", self.take_advice)
         self.alerts = {
@@ -74,7 +77,6 @@ class BaselineEditor(Screen):
             Fold("As code", self.code),
         )
         actions = [
-            self.button("Cover the whole pipeline", self.take_whole_pipeline, "quiet"),
             self.button("Cancel", partial(on_close, None)),
             self.button("Save baseline", self.save, "primary"),
         ]

@@ -85,7 +85,7 @@ class DeadlinesScreen(Screen):
     def __init__(self, ws: "Workspace", now: str = "") -> None:
         super().__init__()
         self._ws, self._chosen = ws, ""
-        self.as_of = make(w.Text, value=now, placeholder="Now, or an earlier time", continuous_update=False)
+        self.as_of = make(w.Text, value=now, placeholder="As of now", continuous_update=False)
         self.as_of.observe(self.guarded(lambda _: self.refresh()), "value")
         self.table = Table(
             [
@@ -112,7 +112,7 @@ class DeadlinesScreen(Screen):
             "Baselines",
             self.table,
             hint="Will the work finish in time?",
-            actions=[self.as_of, self.button("Refresh", self.refresh, icon="refresh"), self._new],
+            actions=[self.as_of, self.button("Refresh", self.refresh, "quiet", "refresh"), self._new],
         )
         self.show(self._list, self._editing, self._detail_card, Fold("Who is on shift", self._shifts))
         self.guarded(self.refresh)()

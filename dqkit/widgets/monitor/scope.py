@@ -30,7 +30,7 @@ class _Found:
 
 
 class ScopePreview(Slot):
-    """`offer` gets the scopes that suit the table."""
+    """`offer` gets the table's columns of dates, each with its scope of one day."""
 
     def __init__(
         self, session: Session, notice: NoticeBar, offer: Callable[[Mapping[str, str]], object]
@@ -56,9 +56,9 @@ class ScopePreview(Slot):
         # Limits that were written for the whole table may not suit one partition of it.
         enabled = [rule for rule in self._session.rules if rule.enabled]
         tried = subject.check(enabled) if subject.is_cheap and subject.scope and count.value else []
-        columns = {scope: name for name, scope in subject.daily_scopes.items()}
-        column = columns.get(subject.scope or "") if count.value == 0 and not self._session.at else None
-        scopes, failing = dict.fromkeys(columns, "the day before"), [r for r in tried if r.status.failed]
+        scopes, failing = subject.daily_scopes, [result for result in tried if result.status.failed]
+        dated = self._session.settings.over or next((n for n in scopes if scopes[n] == subject.scope), None)
+        column = dated if count.value == 0 and not self._session.at else None
         return _Found(subject, count, scopes, column and subject.day_after_last(column), failing)
 
     def _take(self, found: _Found) -> None:

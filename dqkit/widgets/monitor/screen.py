@@ -15,7 +15,8 @@ from dqkit.widgets.alerts import SubscriptionsEditor
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.deadlines import TriggerPanel
-from dqkit.widgets.forms import Form, choice
+from dqkit.widgets.forms import Form, choice, picked
+from dqkit.widgets.forms.choosing import as_words
 from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.monitor.policy import PolicyGrid
 from dqkit.widgets.monitor.scope import ScopePreview
@@ -26,7 +27,7 @@ from dqkit.widgets.sources import SourceEditor, refuse_pasted_secret
 from dqkit.widgets.state.code import monitors_code
 from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, see, users_of
 
-_RESTART = "Under another table, scope, cycle or time zone, the history starts anew."
+_RESTART = "Under another table, time column, scope, cycle or time zone, the history starts anew."
 
 
 class MonitorScreen(BenchScreen):
@@ -35,18 +36,30 @@ class MonitorScreen(BenchScreen):
     def build(self) -> None:
         session = self.session
         self._listed_source: object = None
+        self._tested: object = None
         self.form = Form(
             Monitor,
             session.draft,
-            fields=["name", "owner", "source", "table", "scope", "every", "timezone"],
-            more=["description", "retain_days", "enabled"],
-            wide=["scope", "description"],
-            hints={"source": "", "table": "", "scope": "", "every": "", "timezone": ""},
+            fields=["name", "owner", "source", "table", "over", "every", "scope"],
+            more=["timezone", "lookback", "closed", "description", "retain_days", "enabled"],
+            wide=["scope", "closed", "description"],
+            hints={
+                "source": "",
+                "table": "",
+                "scope": "",
+                "every": "",
+                "over": "A run checks the last whole cycle.",
+            },
             options={"table": [], "scope": [], "timezone": sorted(available_timezones())},
-            controls={"source": choice("Source", [("None", None)]), "every": choice("Cycle", cells.CYCLES)},
+            controls={
+                "source": choice("Source", [("None", None)]),
+                "every": choice("Cycle", cells.CYCLES),
+                "over": picked("Time column", placeholder="None"),
+                "closed": typed("Closed on", "e.g. sat, sun, US", unparse=as_words),
+            },
             on_change=self.guarded(self._edited),
         )
-        self.scope = ScopePreview(session, self.notice, self.form.controls["scope"].widget.offer)
+        self.scope = ScopePreview(session, self.notice, self._offer_dates)
         self.form.put_under("scope", self.scope)
         self._listing, self._restart = Background(self.notice), Text(_RESTART, "dq-problem")
         self.source_editor = SourceEditor(session, self._use_source)
@@ -63,7 +76,7 @@ class MonitorScreen(BenchScreen):
             on_form=session.tell,
         )
         session.forms.append(self.subscriptions)
-        self._testing, self._as_of = Background(self.notice), AsOf.of_session(session, self.scope.refresh)
+        self._testing, self._as_of = Background(self.notice), AsOf.of_session(session, self._edited)
         self._test = self.button("Test run", self._test_run, icon="play")
         buttons = row(
             self._folder.widget,
@@ -113,7 +126,7 @@ class MonitorScreen(BenchScreen):
 
     def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
         monitor = self.monitor
-        about = [monitor.name, monitor.table_label, monitor.scope] if monitor else []
+        about = [monitor.name, monitor.table_label, monitor.full_scope] if monitor else []
         return " · ".join(filter(None, [*about, plural(len(self.rules), "rule")])), cells.rule_rows(
             self.rules
         )
@@ -121,6 +134,13 @@ class MonitorScreen(BenchScreen):
     def save(self, then: Callable[[], object] | None = None) -> None:
         self.form.submit()
         super().save(then)
+
+    def _offer_dates(self, scopes: Mapping[str, str]) -> None:
+        self.form.controls["over"].widget.offer(dict.fromkeys(scopes, ""))
+        undated = self.session.draft.get("over")
+        self.form.controls["scope"].widget.offer(
+            {} if undated else dict.fromkeys(scopes.values(), "the day before")
+        )
 
     def _triggered(self, stored: Monitor) -> None:
         self.session.take_trigger(stored)
@@ -132,12 +152,12 @@ class MonitorScreen(BenchScreen):
 
     def _edited(self) -> None:
         refuse_pasted_secret(self, self.form, "table")
-        mark(self._report, "dq-stale", True)
         self.session.tell()
         self._follow(self.session.draft.get("source"))
 
     def _follow(self, source: str | None) -> None:
         self.code.set_code(monitors_code([self.monitor] if self.monitor else []))
+        mark(self._report, "dq-stale", self._tested != (self.monitor, self.session.subject))
         self.scope.refresh()
         reveal(self._restart, self.session.restarts_history)
         ws, offer = self.session.ws, self.form.controls["table"].widget.offer
@@ -171,7 +191,7 @@ class MonitorScreen(BenchScreen):
         self._report.show()
         mark(self._report, "dq-stale", False)
 
-        subject = session.subject
+        self._tested = monitor, (subject := session.subject)
         if ws is None and subject is None:
             raise DefinitionError("Choose a table first.")
 

@@ -54,7 +54,13 @@ class RuleForm(Slot):
         self._preset = set() if isinstance(start, Rule) else {n for n in values if values[n] is not None}
         left_out = {self._column_field, "name"} if for_many else set()
         left_out |= set() if kind.problems is not Rule.problems else {"retain"}
-        more = [name for name in (*_SLICING * kind.sliceable, *_LABELS) if name not in {*shown, *left_out}]
+        left_out |= {"expr"} if for_many or getattr(start, "also", None) else set()
+        # An expression in a column's place is rare, so it is folded away unless the rule has one.
+        rare = ["expr"] if "col" in shown and "expr" in shown and not getattr(start, "expr", None) else []
+        shown = [name for name in shown if name not in rare]
+        more = [
+            name for name in (*rare, *_SLICING * kind.sliceable, *_LABELS) if name not in {*shown, *left_out}
+        ]
         controls = {
             name: metric_control(kind.model_fields[name].title or name, schema)
             for name in metric_fields(kind)

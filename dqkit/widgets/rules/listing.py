@@ -45,6 +45,8 @@ class RuleListing(Slot):
     ) -> None:
         self._session, self._notice = session, screen.notice
         self._listed = session.rules
+        self._ranks: dict[int, int] = {}
+        self._pointed_at: Listed | None = None
         self._common_error: str | None = None
         self._results: dict[int, Result] = {}
         self.work, self._heading, self.code = Background(screen.notice), Text(), CodeView()
@@ -153,8 +155,24 @@ class RuleListing(Slot):
             two_lines(plural(count, "rule") if count else "Rules", tally or Markup("&nbsp;" * bool(count)))
         )
         # The filter also reads the statuses, which are only known now.
-        self.table.set_rows(self._session.rules.entries)
+        self._rank(results)
         self._ticked()
+
+    def _rank(self, results: list[Result]) -> None:
+        """Failures first. While the rules are checked again, they stay where they were."""
+        entries = self._session.rules.entries
+        if results:
+            ranks = {id(each.rule): each.status.rank for each in results if each.status.failed}
+            self._ranks = {key: ranks.get(id(rule), 0) for key, rule in entries}
+        self.table.set_rows(sorted(entries, key=lambda each: -self._ranks.get(each.key, 0)))
+        if self._pointed_at:
+            self.table.select(self._pointed_at)
+            self._pointed_at = None if results else self._pointed_at
+
+    def point_at(self, listed: Listed) -> None:
+        """Bring a rule into view, and keep it there when its result moves it."""
+        self.table.filter.value, self._pointed_at = "", listed if self.work.busy else None
+        self.table.select(listed)
 
     def _status(self, listed: Listed) -> Markup:
         if not listed.item.enabled:

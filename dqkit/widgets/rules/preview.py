@@ -12,6 +12,7 @@ from dqkit.core.errors import DqError
 from dqkit.core.numbers import Unit, format_share, format_value, plural
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
+from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE
 from dqkit.widgets.forms import choice
@@ -115,7 +116,8 @@ class Preview(Slot):
         if not needs_history(rule):
             return _Tried(result, rows, [], "")
         rule, ws, saved = rule.replace(enabled=True), self._session.ws, self._session.saved
-        recorded = rejudged(ws, saved, rule) if ws and saved else None
+        # What anomalies are judged by is more than the value that a run records.
+        recorded = rejudged(ws, saved, rule) if ws and saved and not isinstance(rule, Anomalies) else None
         pasts = (
             [("History from the monitor's runs", _RECORDED)] if recorded and len(recorded.periods) > 1 else []
         )
@@ -125,7 +127,7 @@ class Preview(Slot):
             return _Tried(result, rows, [], _NO_PAST)
         over = over if over in known else known[0]
         try:
-            past = subject.backtest(rule, over, self._session.draft.get("every")) if over else recorded
+            past = subject.backtest(rule, over, self._session.settings) if over else recorded
         except DqError as error:
             return _Tried(result, rows, pasts, empty("The past cannot be shown", error))
         assert past is not None

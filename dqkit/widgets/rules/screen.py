@@ -127,8 +127,7 @@ class RulesScreen(BenchScreen):
             added < len(rules)
         )
         if added:
-            self.listing.table.filter.value = ""
-            self.listing.table.select(self.listing.table.rows[-1])
+            self.listing.point_at(self.session.rules.entries[-1])
             self.notice.done(f"Added {plural(added, 'rule')}.{known}")
         elif rules:
             self.notice.warn(f"Nothing was added.{known}")

@@ -47,6 +47,7 @@ class RunDetail(Slot):
         self._notice, self._ws = screen.notice, session.use_workspace()
         self._marked: set[str] = set()
         self._verdict, self._heading, self._baselines = Text(), Text(), Text()
+        self._remarks = Text("", "dq-muted")
         self.results = Table(
             [
                 Col("Status", lambda at: cells.status_cell(self.run.results[at]), "104px"),
@@ -71,8 +72,9 @@ class RunDetail(Slot):
         self._alerts = OutboxLog(self._ws)
         back = screen.button("All runs", on_back, "quiet", "arrow-left")
         super().__init__(
-            row(back, Text(Markup("&nbsp;"), "dq-grow"), *self._buttons.values()),
+            row(back, Text(Markup("&nbsp;"), "dq-spacer"), *self._buttons.values()),
             self._verdict,
+            self._remarks,
             card("Results", self.results, hint="Click one for its history and its rows."),
             card(self._heading, self._baselines, self.figure, actions=[self.work]),
             self.rows,
@@ -92,6 +94,7 @@ class RunDetail(Slot):
         if run.kind == "run":
             self._alerts.load(run.run_id)
         reveal(self._alerts, run.kind == "run")
+        self._remarks.show(" ".join(run.remarks))
         self._show_marks()
         self._choose(next((at for at in ranked if run.results[at].rule.metric_key == metric), ranked[0]))
 

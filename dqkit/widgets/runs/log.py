@@ -75,7 +75,7 @@ class RunLog(Slot):
             control.widget.observe(lambda _: self._filtered(), "value")
         self.table = Table(
             [
-                Col("Status", outcome, "min(168px, 24cqw)"),
+                Col("Status", outcome, "clamp(104px, 17cqw, 168px)"),
                 Col("Period", period),
                 Col("Monitor", lambda run: two_lines(run["monitor"], run["owner"]), "20%"),
                 Col("Failed", failed_rules, "72px", numeric=True),

@@ -49,9 +49,9 @@ class RunsScreen(BenchScreen):
         self._tally, self._heading, self._plotted = Text(), Text(), Text("", "dq-strong")
         self.monitors = Table(
             [
-                Col("Last run", log.outcome, "min(168px, 24cqw)"),
+                Col("Last run", log.outcome, "clamp(104px, 17cqw, 168px)"),
                 Col("Monitor", self._name_cell),
-                Col("Period", log.period, "30%"),
+                Col("Period", log.period, "33%"),
                 Col("Failed", log.failed_rules, "72px", numeric=True),
             ],
             key=lambda each: each["monitor"],

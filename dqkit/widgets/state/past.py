@@ -38,10 +38,13 @@ def rejudged(ws: "Workspace", monitor: Monitor, rule: Rule) -> History:
     """Incidents and accepted levels count as they do in a run."""
     line = ws.history(monitor.replace(rules=[rule])).lines[0]
     incidents = set(map(stamp, line.frame.filter("incident")["period"]))
-    timeline, results = Timeline(monitor.every, incidents, list(map(stamp, line.levels))), []
+    levels, lag = list(map(stamp, line.levels)), monitor.lag(ws.now().astimezone(monitor.zone), rule)
+    timeline, results = Timeline(monitor.every, incidents, levels, lag=lag, monitor=monitor.name), []
     for period, recorded in zip(line.frame["period"], line.results, strict=True):
-        result, point = timeline.judge(rule, _measurements(recorded), period)
-        timeline.add(period, result, point)
+        result = recorded
+        if not recorded.closed:
+            result, point = timeline.judge(rule, _measurements(recorded), period)
+            timeline.add(period, result, point)
         results.append(result)
     frame = line.frame.with_columns(columns_of(results))
     return History(monitor.name, monitor.every, [Line(rule, frame, lambda: results, line.levels)])

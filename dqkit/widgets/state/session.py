@@ -28,7 +28,8 @@ from dqkit.widgets.state.threads import Home
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
 
-_SUBJECT_FIELDS = ("source", "table", "base", "scope", "timezone")
+_SUBJECT_FIELDS = ("source", "table", "base", "full_scope", "timezone")
+_MOST_RUNS_READ = 1_000
 
 
 class OpenForm(Protocol):
@@ -51,6 +52,7 @@ class Session:
     """The monitor as it was opened or last saved."""
     revision: str
     """That of the file which `saved` came from."""
+    _last_valid: Monitor
     _clean: tuple[Monitor | None, tuple[Rule, ...]]
     rules: RuleList
     at: str | None
@@ -136,16 +138,20 @@ class Session:
         return bool(self.draft.value and _is_dated(self.draft.value))
 
     @property
+    def settings(self) -> Monitor:
+        """The monitor without its rules. While a field is wrong, it is the last that was right."""
+        self._last_valid = self.draft.value or self._last_valid
+        return self._last_valid
+
+    @property
     def subject(self) -> Subject | None:
-        """The table to try rules on, if any. While a field is wrong, it is the last that was right."""
-        if self.draft.value:
-            self._last_valid = self.draft.value
-        monitor = self._last_valid
+        """The table to try rules on, if any."""
+        monitor = self.settings
         if monitor.table is None and not self.has_data:
             return None
         key = (self.at, self.has_data, *(getattr(monitor, name) for name in _SUBJECT_FIELDS))
         if self._subject is None or self._subject[0] != key:
-            self._subject = key, self.subject_of(monitor, self.moment(), monitor.scope, self.data)
+            self._subject = key, self.subject_of(monitor, self.moment(), monitor.full_scope, self.data)
         return self._subject[1]
 
     def moment(self) -> datetime:
@@ -176,8 +182,8 @@ class Session:
         """The table and the partition that the run checked."""
         monitor = as_it_ran(self.use_workspace(), run)
         # The scope also leads to earlier partitions, but may have been edited since.
-        unchanged = monitor.scope and resolve(monitor.scope, run.at) == run.partition
-        scope = monitor.scope if unchanged else run.partition
+        scope = monitor.full_scope
+        scope = scope if scope and resolve(scope, run.at) == run.partition else run.partition
         return self.subject_of(monitor, run.at, scope, self.data_for(monitor))
 
     def data_for(self, monitor: Monitor) -> Any:
@@ -234,8 +240,12 @@ class Session:
     def open(self, name: str) -> None:
         ws = self.use_workspace()
         revision, monitor = ws.revision(Monitor, name), ws.monitor(name)
-        last = ws.runs(name, kind=["run", "backfill"], limit=1)["at"]
-        self.at = f"{last[0]:%Y-%m-%d %H:%M}" if len(last) and _is_dated(monitor) else None
+        last = ws.runs(name, kind=["run", "backfill"], until=ws.now(), limit=_MOST_RUNS_READ)["at"]
+        self.at = (
+            f"{max(last).astimezone(monitor.zone):%Y-%m-%d %H:%M}"
+            if len(last) and _is_dated(monitor)
+            else None
+        )
         self._load(monitor, revision)
 
     def follow_disk(self) -> bool:

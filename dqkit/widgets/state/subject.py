@@ -21,7 +21,6 @@ from dqkit.checks.result import Result
 from dqkit.core.errors import DqError
 from dqkit.core.numbers import format_value
 from dqkit.core.partitions import depends_on_time, resolve
-from dqkit.core.periods import Cycle
 from dqkit.core.schema import Schema
 from dqkit.core.status import Status
 from dqkit.core.tables import FileRef
@@ -31,9 +30,10 @@ from dqkit.explore.profile import profile
 from dqkit.explore.suggest import Suggestions, suggest
 from dqkit.expr import nodes as n
 from dqkit.expr.build import columns_in
-from dqkit.monitors.monitor import other_tables
+from dqkit.monitors.monitor import Monitor, other_tables
 from dqkit.rules.base import Rule
 from dqkit.rules.casts import as_time
+from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.rules.plan import Measurements
 from dqkit.sources.base import PolarsSource
 from dqkit.sources.open import open_source
@@ -67,11 +67,11 @@ class Subject:
         self._names: list[str] | None = None
         self._schema: Schema | None = None
         self._measurements: dict[_Key, Measurements] = {}
-        self._backtests: dict[tuple[str, Cycle], Backtest] = {}
+        self._backtests: dict[object, Backtest] = {}
         self.profiles: dict[int, ColumnProfile] = {}
         self._scopes: dict[str, str] | None = None
         self.doubts: list[str] = []
-        """Why no rule can name some of the columns. It is found with `daily_scopes`."""
+        """The columns that no rule can name. They are found with `daily_scopes`."""
         self._files: tuple[Any, object] | None = None
         self.is_cheap, self.read_at = False, datetime.now()
 
@@ -105,7 +105,9 @@ class Subject:
     @property
     def time_columns(self) -> list[str]:
         """Those that may tell periods apart, the likeliest first."""
-        in_scope = [name for name in self.names if (self.scope or "").startswith(f"{name}=$")]
+        in_scope = [
+            name for name in self.names if (self.scope or "").startswith((f"{name}=$", f"{name} during"))
+        ]
         return list(dict.fromkeys([*in_scope, *self.daily_scopes]))
 
     @property
@@ -166,13 +168,13 @@ class Subject:
         """For a stored report, which has no open table of its own."""
         return self._read(lambda scoped: explain(replace(report, scoped=scoped), result))
 
-    def backtest(self, rule: Rule, over: str, every: Cycle) -> Backtest:
+    def backtest(self, rule: Rule, over: str, monitor: Monitor) -> Backtest:
         def read(scoped: ScopedTable) -> Backtest:
-            if known := self._backtests.get((over, every)):
+            if known := self._backtests.get(key := (over, monitor.every, monitor.closed)):
                 return known.rejudge(rule)
-            scope = None if depends_on_time(self.scope or "") else self.scope
-            made = self._backtests[over, every] = backtest(
-                scoped.source, rule, over=over, every=every, scope=scope,
+            scope = None if depends_on_time(monitor.scope or "") else monitor.scope
+            made = self._backtests[key] = backtest(
+                scoped.source, rule, over=over, every=monitor.every, scope=scope, closed=monitor.closed,
                 timezone=scoped.zone.key, progress=False, opener=self._opener,
             )  # fmt: skip
             return made
@@ -225,8 +227,8 @@ def _doubts(schema: Schema) -> list[str]:
     for name in dict.fromkeys(schema.names):
         try:
             schema.find(name)
-        except DqError as error:
-            found.append(str(error))
+        except DqError:
+            found.append(name)
     return found
 
 
@@ -250,6 +252,8 @@ def _key(rule: Rule) -> _Key:
 def _judged(rule: Rule, measurements: Measurements) -> Result:
     if not needs_history(rule):
         return judging.judge(rule, measurements)
+    if isinstance(rule, Anomalies) and measurements.state:
+        return Result(rule, Status.MEASURED, "A monitor compares each period with earlier ones")
     result = judging.judge(rule.model_copy(update={"expect": None}), measurements)
     if result.status is Status.ERROR:
         return replace(result, rule=rule)
