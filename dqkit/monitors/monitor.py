@@ -77,6 +77,9 @@ class Monitor(constructors.MonitorInit, Definition):
     every: Every = Field("1d", title="Cycle", description="History is kept by hour, day, week or month.")
     timezone: ZoneName | None = Field(None, title="Time zone", description="By default the machine's.")
     owner: str | None = Field(None, title="Owner")
+    tags: Annotated[tuple[Name, ...], BeforeValidator(_several), Takes(str | Iterable[str])] = Field(
+        (), title="Tags", description="Words to choose and score monitors by.", examples=["finance"]
+    )
     after: Annotated[tuple[str, ...], BeforeValidator(_several), Takes(str | Iterable[str])] = Field(
         (),
         title="Runs after",
