@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from time import perf_counter
 from typing import Any
 
@@ -44,6 +43,8 @@ class Judge:
         self._by_period = monitor.has_dated_scope or bool(dated_path(monitor.table))
         self._recorder = Recorder(ws.database, monitor)
         self._calendar: LearnedCalendar | None = None
+        self._was_empty = store.points.was_empty(ws.database, monitor)
+        self._filled: dict[int, bool] = {}
         self._looked_at: dict[datetime, bool] = {}
 
     def judge(self, blank: Run, measured: Measured) -> Made:
@@ -68,6 +69,7 @@ class Judge:
                 self._timelines[result.rule.metric_key].add(run.period, result, point)
         if run.size is not None and self._monitor.every in ("1h", "1d"):
             self._filled[stamp(run.period)] = run.size > 0
+            self._was_empty |= not run.size
             if self._calendar:
                 self._calendar.add(self._of_data(run.period).replace(tzinfo=None), run.size > 0)
         seconds = perf_counter() - began
@@ -102,17 +104,13 @@ class Judge:
         )
         return Circumstances(closed, empty, REPEATED_HOUR if blurred else None)
 
-    @cached_property
-    def _filled(self) -> dict[int, bool]:
-        return filled_periods(self._ws, self._monitor)
-
     def _learned(self, empty: bool) -> LearnedCalendar:
         if self._calendar is None:
-            if not empty and all(self._filled.values()):
+            if not empty and not self._was_empty:
                 return LearnedCalendar({})  # A table that was never empty has no closed days to work out.
             record = {
                 self._of_data(datetime.fromtimestamp(period, self._monitor.zone)).replace(tzinfo=None): filled
-                for period, filled in self._filled.items()
+                for period, filled in (filled_periods(self._ws, self._monitor) | self._filled).items()
             }
             around = self._look_at if self._by_period else None
             self._calendar = LearnedCalendar(record, around, self._monitor.every == "1h")

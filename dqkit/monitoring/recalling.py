@@ -16,9 +16,8 @@ from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
 from dqkit.store.points import Stored
 from dqkit.thresholds import Fluctuation
+from dqkit.thresholds.baselines import parse_baseline
 
-_EARLIER_BASELINES = timedelta(days=22)
-"""A fluctuation also looks at the three periods like its baseline that came before it."""
 _NEAREST = 4
 _FURTHER, _FURTHER_FOR_GROUPS = (400, MOST_PERIODS), (60, MOST_PERIODS)
 
@@ -71,8 +70,7 @@ def _enough_of(
     """What the thresholds ask for. Where some of that is missing or critical, stand-ins lie further back."""
     rule, names = rules[0], set(map(standing_key, rules))
     since = earliest_needed(rules, first, monitor.every)
-    if any(isinstance(each.threshold, Fluctuation) for each in rules):
-        since -= _EARLIER_BASELINES
+    since -= max(_earlier_baselines(each, monitor) for each in rules)
     compares = not rule.by or any(each.threshold and each.threshold.needs_history for each in rules)
 
     def load(nearest: int) -> tuple[list[Stored], list[Stored]]:
@@ -94,6 +92,12 @@ def _enough_of(
         if len(earlier) < nearest or all(_has_a_start(earlier[: nearest // 4], name, rule) for name in names):
             break
     return found
+
+
+def _earlier_baselines(rule: Rule, monitor: Monitor) -> timedelta:
+    """A fluctuation also looks at the three periods like its baseline that came before it."""
+    named = map(parse_baseline, rule.threshold.baselines) if isinstance(rule.threshold, Fluctuation) else ()
+    return 3 * max((each.step(monitor.every) for each in named), default=timedelta())
 
 
 def _has_a_start(oldest: Sequence[Stored], name: str, rule: Rule) -> bool:

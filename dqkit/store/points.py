@@ -56,6 +56,10 @@ def sizes(db: Database, monitor: Monitor, since: int = -(2**62)) -> dict[int, in
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
+def was_empty(db: Database, monitor: Monitor) -> bool:
+    return db.first(points.select().filter_by(series=_sizes_of(monitor), point="0").limit(1)) is not None
+
+
 def write(db: Database, monitor: Monitor, made: Iterable[tuple[Run, Sequence[Point | None]]]) -> None:
     """A run's value replaces its period's unless it is an error, and later periods are then judged again."""
     found: dict[bool, dict[tuple[str, int], Stored]] = {True: {}, False: {}}
@@ -116,14 +120,21 @@ def _row(series: str, stored: Stored) -> dict[str, Any]:
 
 
 def _standings_text(standings: dict[str, Standing]) -> str | None:
-    """By rule, 0 for a sound period, or else the groups set aside and those that took a new level."""
+    """By rule, 0 for a sound period, or else the groups set aside and those that took a new level.
+
+    Most periods are sound for all, and are only the rules' keys in one text, which is quicker to read.
+    """
+    if standings and all(each == SOUND for each in standings.values()):
+        return dumps(" ".join(standings))
     listed = {
         name: 0 if each == SOUND else [[*each.aside], [*each.new_levels]] for name, each in standings.items()
     }
     return dumps(listed) if listed else None
 
 
-def _read_standings(listed: dict[str, Any] | None) -> dict[str, Standing]:
+def _read_standings(listed: dict[str, Any] | str | None) -> dict[str, Standing]:
+    if isinstance(listed, str):
+        return dict.fromkeys(listed.split(), SOUND)
     return {
         name: Standing(*(frozenset(map(tuple, keys)) for keys in each)) if each else SOUND
         for name, each in (listed or {}).items()

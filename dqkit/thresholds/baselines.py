@@ -21,6 +21,7 @@ from dqkit.thresholds.base import Past
 
 _COUNTED = re.compile(r"(avg_)?([1-9][0-9]{0,8})([dh])")
 _MOST = 20
+_WEEK = timedelta(days=7)
 _EARLIER = 3
 _SEARCHED = 2_000
 
@@ -86,8 +87,8 @@ class Baseline:
         else:
             return None
         nearest = range(end - 1, max(end - _SEARCHED, 0) - 1, -1)
-        slot = self._slot(start, past.every)
-        alike = (i for i in nearest if self._slot(past.times[i], past.every) == slot)
+        step = self.step(past.every)
+        alike = (i for i in nearest if _slot(past.times[i], step) == _slot(start, step))
         found = _first_finite(alike, past) or _first_finite(iter(nearest), past)
         if not found:
             return None
@@ -99,12 +100,12 @@ class Baseline:
             asked_for = instant(period) == instant(start)
         return Sample([value], period, "" if asked_for else name_period(period, past.every), tuple(earlier))
 
-    def _slot(self, period: datetime, every: Cycle) -> tuple[int, int]:
-        """Whole weeks are asked for to compare like weekdays, and whole days to compare like hours."""
+    def step(self, every: Cycle) -> timedelta:
+        """Whole weeks are asked for to compare like weekdays, and whole days like hours. 0 for any period."""
         hours = self.count * (24 if self.kind == "days" else 1)
-        by_weekday = hours and hours % 168 == 0 and every in ("1h", "1d")
-        by_hour = self.kind != "previous" and hours % 24 == 0
-        return period.weekday() if by_weekday else 0, period.hour if by_hour else 0
+        if self.kind in ("previous", "average") or every not in ("1h", "1d") or hours % 24:
+            return timedelta()
+        return _WEEK if hours and hours % 168 == 0 else timedelta(days=every == "1h")
 
     def _window(self, past: Past) -> Sample | None:
         end, stand_in = past.end, ""
@@ -116,6 +117,10 @@ class Baseline:
             stand_in = f"the {self.count}-day average up to {name_period(last, past.every)}"
         values = [value for value in past.values[first:end] if is_finite(value)]
         return Sample(values, None, stand_in) if values else None
+
+
+def _slot(period: datetime, step: timedelta) -> tuple[int, int]:
+    return period.weekday() if step == _WEEK else 0, period.hour if step else 0
 
 
 def _first_finite(positions: Iterator[int], past: Past) -> list[int]:

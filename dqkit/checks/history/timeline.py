@@ -229,6 +229,7 @@ class Timeline:
         if learned is None or learned.position > end or learned.level != level:
             first = bisect_left(self.stamps, self.levels[level - 1]) if level else 0
             learned = self._learned[name] = _Learned(first, level)
+        self._learn_sound_periods(rule, name, end, learned)
         for at in range(learned.position, end):
             if (standing := self.standings[at].get(name)) is None:
                 standing = self.standings[at][name] = self._replay(rule, at, end, learned)
@@ -236,6 +237,20 @@ class Timeline:
             self._learn(rule, at, standing, learned)
         learned.position = end
         return learned
+
+    def _learn_sound_periods(self, rule: Rule, name: str, end: int, learned: _Learned) -> None:
+        """A run mostly starts with a long row of sound periods, which are taken in at once."""
+        first = learned.position
+        if rule.by or end - first < 2 or self.points[first] == 0:
+            return
+        last = next((at for at in range(first, end) if self.standings[at].get(name) is not SOUND), end)
+        if last > first:
+            track = learned.tracks[()]
+            track.times += map(self._of_data, self.times[first:last]) if self.lag else self.times[first:last]
+            track.values += self.points[first:last]
+            track.rows += self.rows[first:last]
+            track.streak.clear()
+            learned.position, learned.aside = last, ()
 
     def _replay(self, rule: Rule, at: int, end: int, learned: _Learned) -> Standing:
         """For a period that was recorded under another threshold, or before an earlier one changed."""
