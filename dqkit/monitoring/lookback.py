@@ -28,11 +28,12 @@ def recent_runs(ws: Context, monitor: Monitor, run: Run) -> list[Run]:
         return []
     first = period_of(run.period - parse_duration(monitor.lookback), monitor.every)
     rows = store.runs.in_periods(ws.database, monitor.name, stamp(first), stamp(run.period) - 1)
-    recorded = (store.runs.read(ws.database, row.run_id) for row in {r.period: r for r in rows}.values())
+    # A period without a size was run on another table or scope, and cannot be compared.
     sizes = store.points.sizes(ws.database, monitor, stamp(first))
+    latest = {row.period: row.run_id for row in rows if row.period in sizes}
+    recorded = {period: store.runs.read(ws.database, run_id) for period, run_id in latest.items()}
     return [
-        replace(each, at=each.at.astimezone(monitor.zone), size=sizes.get(stamp(each.period)))
-        for each in recorded
+        replace(each, at=each.at.astimezone(monitor.zone), size=sizes[at]) for at, each in recorded.items()
     ]
 
 

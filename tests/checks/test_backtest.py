@@ -87,6 +87,15 @@ def test_a_group_that_vanished_stays_critical_until_a_weak_rule_lets_it_go(expec
     assert "1 group took a new level" in weak.results[17].message
 
 
+def test_a_group_with_a_history_of_means_stays_an_error_while_it_is_gone():
+    table = table_of([2] * 30).with_columns(g=pl.col("id") % 2, x=1)
+    rule = r.mean("x", by="g", expect=dq.Dynamic())
+    for days, strong, weak in ((10, "e" * 20, "e" * 14 + "p" * 6), (6, "e" + "p" * 23, "e" + "p" * 23)):
+        kept = table.filter((pl.col("g") == 0) | (pl.col("id") < 2 * days))
+        lines = dq.backtest(kept, [rule, rule.replace(severity="weak")], over="d").lines
+        assert [initials(line.results[days:]) for line in lines] == [strong, weak]
+
+
 def test_a_month_end_that_keeps_coming_is_still_learned():
     days = [date(2026, 1, 5) + timedelta(day) for day in range(150)]
     counts = [300 if (day + timedelta(1)).day == 1 else 100 + day.day % 3 for day in days]

@@ -133,6 +133,12 @@ def test_late_rows_correct_the_history_and_are_reported(either_ws):
     assert ws.run("m", day(4), data=table_of([101, 100, 104, 105])).corrected == ()
 
 
+def test_periods_of_another_scope_are_not_taken_for_late_rows(ws):
+    watch(ws, r.row_count(), over="d", lookback="3d")(f"{day(1)}", table_of([5, 5]))
+    watch(ws, r.row_count(), over="d", lookback="3d", scope="id > 2")
+    assert ws.run("m", day(2), data=table_of([5, 5])).remarks == ()
+
+
 def test_late_rows_that_break_a_rule_alert_without_blocking_the_present(ws):
     heard, table = [], table_of([2, 2])
     watch(

@@ -47,8 +47,10 @@ def standing_of(result: Result) -> Standing:
     aside = frozenset(
         key
         for key, status, value, rows in judged
-        if (compares or rows == 0)
-        and (status is Status.CRITICAL or (status is Status.WARNING and is_void(rule, value, rows)))
+        if compares or rows == 0
+        if status is Status.CRITICAL
+        or (status is Status.WARNING and is_void(rule, value, rows))
+        or (status is Status.ERROR and key and rows == 0)
     )
     return Standing(aside, frozenset(result.new_levels))
 

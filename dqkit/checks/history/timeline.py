@@ -146,7 +146,11 @@ class Timeline:
         """A weak rule that has long been critical is judged once more, by those periods alone."""
         followed_for = _FOLLOWED_FOR if rule.additive else bool(rule.threshold)
         followed = [key for key, (_, absent) in learned.groups.items() if absent < followed_for]
-        followed = list(dict.fromkeys([*followed, *sorted(learned.aside, key=repr) * rule.additive]))
+        # A group with no mean is missed for longer only if it has a history, as rare ones come and go.
+        missed = (
+            key for key in learned.aside if rule.additive or len(learned.tracks[key].times) >= _FOLLOWED_FOR
+        )
+        followed = list(dict.fromkeys([*followed, *sorted(missed, key=repr)]))
 
         def by(tracks: dict[GroupKey, Track], dropped: Collection[GroupKey] = ()) -> Result:
             groups = [key for key in followed if key and key not in dropped]
@@ -293,7 +297,7 @@ class Timeline:
                     tracks[key].streak *= key in standing.aside
                 unlisted = standing.aside
             for key in unlisted:
-                tracks[key].add(time, 0, 0, sound=False)
+                tracks[key].add(time, 0 if rule.additive else math.nan, 0, sound=False)
             learned.groups = point
         learned.aside = standing.aside
 
