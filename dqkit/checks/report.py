@@ -98,7 +98,8 @@ class Report(Findings):
             for result in self.results
         ]
         about = {"table": self.table, "partition": self.partition, "at": self.at.isoformat()}
-        run = {"monitor": self.monitor, "run_id": self.run_id} if self.monitor else {}
+        run: dict[str, Any] = {"monitor": self.monitor, "run_id": self.run_id} if self.monitor else {}
+        run |= {"remarks": list(self.remarks)} if self.remarks else {}
         return {
             "version": FORMAT_VERSION,
             **about,

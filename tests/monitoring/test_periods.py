@@ -129,6 +129,7 @@ def test_late_rows_correct_the_history_and_are_reported(either_ws):
     assert all(said in text for text in (repr(run), run.log, run.to_html(), repr(ws.report(run.run_id))))
     assert ws.history("m", 0).to_polars()["value"].to_list() == [100, 100, 104, 105]
     assert [notice.title.split(":")[0] for notice in heard] == ["Blocked", "Recovered"]
+    assert run.to_dict()["remarks"] == [said]
     assert "no run since" not in heard[-1].text
     assert ws.run("m", day(4), data=table_of([101, 100, 104, 105])).corrected == ()
 
