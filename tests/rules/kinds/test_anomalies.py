@@ -9,6 +9,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
+from dqkit.engine.frames.fast import routing, weighted
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.sources.open import open_source
 
@@ -125,6 +126,16 @@ def test_every_source_gives_the_same_signals(load):
     assert found == pytest.approx(signals(rows))
     assert [found["city", name] for name in ("padded", "foreign", "lower", "digits")] == [0.5, 0.5, 1, 0]
     assert (found["amount", "negative"], found["amount", "hundredths"], found["sku", "format"]) == (1, 1, 0)
+
+
+@pytest.mark.parametrize("held", [10**9, 2_000, 1])
+def test_the_fast_path_says_what_the_plain_one_does(held, monkeypatch):
+    rows = pl.concat([*GOOD[:12], changed(amount * 100, city + " ")(GOOD[12])]).with_row_index("id")
+    plain, plain_signals = results([rows]), signals(rows)
+    monkeypatch.setattr(routing, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(weighted, "_HELD_CELLS", held * 6)
+    assert results([rows]) == plain and plain[-1].value == 2
+    assert signals(rows) == pytest.approx(plain_signals)
 
 
 def test_a_weak_rule_takes_a_level_after_14_periods_and_watches_the_rest_meanwhile():

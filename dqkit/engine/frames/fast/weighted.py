@@ -1,7 +1,8 @@
 """A column whose values must be counted anyway has its other measures taken once for each value."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
+from itertools import chain
 
 import polars as pl
 
@@ -14,21 +15,19 @@ from dqkit.expr import nodes as n
 from dqkit.expr.build import walk
 
 _WEIGHT = pl.col("weight")
-_HELD_KEYS = 50_000_000
+_HELD_CELLS, _SAMPLE_ROWS = 50_000_000, 10_000
 _DERIVED = (n.Length, n.Magnitude, n.Seconds)
 
 
 def claims(job: Job, stats: ScanStats, by_column: Mapping[Column, Sequence[n.Measure]]) -> Iterator[Claim]:
-    """Each column's measures read only that column. The groups' keys are worked out once for all of them."""
-    if not by_column:
-        return
-    keys = job.rows.select(job.key_values())
-    keys = keys.collect().lazy() if job.by and stats.height <= _HELD_KEYS else keys
-    for column, measures in by_column.items():
-        values = job.rows.select(stored(column))
-        rows = pl.concat([keys, values], how="horizontal") if job.by else values
-        taken = [each for each in measures if _can_be_weighted(each, column)]
-        yield taken, partial(_measure, job, rows, stats.sample(values), column, taken)
+    """A column's measures read only it. As many columns as fit share one reading of the scope."""
+    columns, together = list(by_column), max(_HELD_CELLS // stats.height, 1) if stats.height else 1
+    for start in range(0, len(columns), together):
+        batch = {
+            column: [each for each in by_column[column] if _can_be_weighted(each, column)]
+            for column in columns[start : start + together]
+        }
+        yield list(chain.from_iterable(batch.values())), partial(_measure, job, stats, batch)
 
 
 def _can_be_weighted(measure: n.Measure, column: Column) -> bool:
@@ -40,19 +39,27 @@ def _can_be_weighted(measure: n.Measure, column: Column) -> bool:
     return isinstance(measure, n.Count) or measure == n.Commonest(column)
 
 
-def _measure(
-    job: Job, rows: pl.LazyFrame, sample: pl.Series, column: Column, measures: Sequence[n.Measure]
-) -> pl.DataFrame:
-    def tally(rows: pl.LazyFrame) -> pl.LazyFrame:
-        return rows.group_by(pl.all()).agg(weight=pl.len().cast(pl.Int64))
+def _measure(job: Job, stats: ScanStats, batch: Mapping[Column, Sequence[n.Measure]]) -> pl.DataFrame:
+    rows = job.rows.select(*job.key_values(), *map(stored, batch))
+    held = stats.height <= _HELD_CELLS
+    rows = rows.collect().lazy() if held else rows
+    answers = [
+        _weighted(job, _tally(job, rows.select(*job.keys, stored(column)), column, held), measures)
+        for column, measures in batch.items()
+    ]
+    if not job.by:
+        return pl.concat(answers, how="horizontal")
+    return reduce(partial(pl.DataFrame.join, on=job.keys, nulls_equal=True), answers)
 
-    if sample.n_unique() > 0.99 * len(sample):
-        # If few values repeat, only those are counted, and each of the other rows stands for itself.
-        rows = rows.collect().lazy()
-        if (few := suspects(rows, job.translate, (column,))) is not None:
-            alone = rows.filter(~few).with_columns(weight=pl.lit(1, pl.Int64))
-            return _weighted(job, pl.concat([tally(rows.filter(few)), alone]), measures)
-    return _weighted(job, tally(rows), measures)
+
+def _tally(job: Job, rows: pl.LazyFrame, column: Column, held: bool) -> pl.LazyFrame:
+    """If few values repeat, only those are counted, and each of the other rows stands for itself."""
+    sample, alone = rows.select(stored(column)).head(_SAMPLE_ROWS).collect().to_series(), []
+    if held and sample.n_unique() > 0.95 * len(sample):
+        keyed = job.translate.reading(dict(zip(job.by, job.keys, strict=True)))
+        if (few := suspects(rows, keyed, (column, *job.by))) is not None:
+            alone, rows = [rows.filter(~few).with_columns(weight=pl.lit(1, pl.Int64))], rows.filter(few)
+    return pl.concat([rows.group_by(pl.all()).agg(weight=pl.len().cast(pl.Int64)), *alone])
 
 
 def _weighted(job: Job, tally: pl.LazyFrame, measures: Sequence[n.Measure]) -> pl.DataFrame:
