@@ -1,5 +1,7 @@
 """`dqkit init`, `run`, `backfill` and `report`."""
 
+import os
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,6 +19,7 @@ from dqkit.cli.common import (
 )
 
 commands = typer.Typer()
+_CRON = {"1h": "15 * * * *", "1d": "0 6 * * *", "1w": "0 6 * * 1", "1mo": "0 6 1 * *"}
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="The monitor's name.")]
 Data = Annotated[str | None, typer.Option(help="A file to check, for a monitor with no table or a test run.")]
 
@@ -38,7 +41,8 @@ def init(
     made = Workspace(workspace).auto_monitor(
         data, False if whole else over, name=name, every=every, owner=owner
     )
-    typer.echo(repr(made))
+    command = shlex.join(["dqkit", "run", made.name, "-w", os.path.abspath(workspace)])
+    typer.echo(f"{made!r}\nFor cron: {_CRON[made.monitor.every]}  {command}")
 
 
 @commands.command()

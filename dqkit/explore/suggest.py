@@ -110,7 +110,7 @@ def for_monitor(profiled: Profile, timing: Timing | None) -> Suggestions:
     findings = [
         replace(result, rule=result.rule.replace(severity="weak"))
         for _, result in verified
-        if result.status.failed and result.share
+        if result.status.failed and result.share and result.rule not in rules
     ]
     return Suggestions(rules, _report(profiled, [*results, *findings]), findings, past)
 

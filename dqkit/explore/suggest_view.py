@@ -128,7 +128,9 @@ def _examples(peek: dict[str, Any] | None) -> str:
         return ""
     values: pl.Series = peek["frame"].get_column(peek["marked"][0]).drop_nulls().unique(maintain_order=True)
     listed = [
-        repr(value[:40]) if isinstance(value, str) else shown(value) for value in values if value == value
+        repr(value[:40]) if isinstance(value, str) else shown(value).replace(",", "")
+        for value in values
+        if value == value
     ]
     return f", such as {', '.join(listed[:3])}" if listed else ""
 

@@ -9,6 +9,7 @@ from dqkit.checks.history.measured_periods import MeasuredPeriods
 from dqkit.checks.result import Result
 from dqkit.core.numbers import Unit, format_share
 from dqkit.core.periods import Cycle, shift
+from dqkit.core.status import Status
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.explore.timing import Timing
 from dqkit.expr import nodes as n
@@ -24,7 +25,7 @@ _LEAST_BUDGET = 2
 _DEPTHS: dict[Cycle, int] = {"1h": 504, "1d": 120, "1w": 104, "1mo": 60}
 _SETTLING = 21
 """Alarms in the first periods of learning say little about later ones."""
-_FEW_ROWS = 3
+_FEW_ROWS = _HABIT = 3
 _MOST_ROUNDS = 6
 
 
@@ -76,14 +77,17 @@ def _may_be_empty(past: Backtest) -> bool:
 
 
 def _alarms(rule: Rule, results: Sequence[Result]) -> dict[int, Result]:
-    """By period. An incident is one alarm however long it lasts, but a row rule's dirt counts every time."""
-    if rule.unit is Unit.VIOLATIONS:
-        return {at: each for at, each in enumerate(results) if each.status.failed and each.rows}
-    settled = _SETTLING * isinstance(rule, Anomalies)
+    """By period. A row rule's dirt counts every time, and an anomaly once, however long it lasts."""
+    failed = {at: each for at, each in enumerate(results) if each.status.failed and each.rows}
+    if not isinstance(rule, Anomalies):
+        return failed
+    began = {at: each for at, each in failed.items() if at - 1 not in failed and at >= _SETTLING}
+    blamed = Counter(column for each in began.values() for column in each.columns)
+    # What is critical was most likely a real incident, unless the same column keeps doing it.
     return {
         at: each
-        for at, each in enumerate(results)
-        if each.status.failed and not (at and results[at - 1].status.failed) and at >= settled
+        for at, each in began.items()
+        if each.status is Status.WARNING or any(blamed[column] >= _HABIT for column in each.columns)
     }
 
 
@@ -93,7 +97,7 @@ def _eased(rule: Rule, alarms: dict[int, Result]) -> list[Rule] | None:
         return None
     if rule.unit is Unit.VIOLATIONS:
         return as_rate(rule, alarms.values())
-    if not isinstance(rule, Anomalies) or not any(each.rows for each in alarms.values()):
+    if not isinstance(rule, Anomalies):
         return None
     if rule.expect is None:
         return [rule.replace(expect=Dynamic("low"))]

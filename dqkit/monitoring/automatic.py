@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -30,7 +29,6 @@ from dqkit.monitoring.trends import history
 from dqkit.monitors import Monitor
 
 _BACKFILLED: dict[Cycle, int] = {"1h": 840, "1d": 366, "1w": 160, "1mo": 60}
-_CRON = {"1h": "15 * * * *", "1d": "0 6 * * *", "1w": "0 6 * * 1", "1mo": "0 6 1 * *"}
 
 
 @dataclass(frozen=True)
@@ -154,13 +152,8 @@ def _runs_to_fill(
 
 
 def _advice(ws: Context, monitor: Monitor, timing: Timing | None) -> str:
-    if monitor.table is None:
-        advice = f"Check each new load with ws.run({monitor.name!r}, data=...)."
-    else:
-        line = (
-            f"{_CRON[monitor.every]}  dqkit run {shlex.quote(monitor.name)} -w {shlex.quote(str(ws.folder))}"
-        )
-        advice = f"Run it with ws.run({monitor.name!r}), or from cron: {line}"
+    data = ", data=..." * (monitor.table is None)
+    advice = f"Check each new load with ws.run({monitor.name!r}{data})" + " or dqkit run" * (not data) + "."
     if not timing:
         return f"It has no past to learn from, so it judges from its eighth run on. {advice}"
     if shift(timing.last, timing.every, 8) < ws.now():

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
 from dqkit.expr import nodes as n
-from dqkit.expr.constants import Written, above, below, in_set
+from dqkit.expr.constants import Written, above, below, fit, in_set
 from dqkit.rules.formats import FORMATS
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest, Key
 
@@ -111,7 +111,8 @@ def _of_column(
             )
         if shape in _TIME_FORMATS:
             yield from _of_times(n.AsTime(column), zone, clock=shape not in ("date", "yyyymmdd"))
-    if members:
+    # A column that has changed its type may no longer hold them.
+    if members := [each for each in members if each is not None and fit(column, each, zone) is not None]:
         yield from ((f"={member}", share(in_set(column, [member], zone))) for member in members)
         yield "other", share(n.Not(in_set(column, members, zone)))
 
