@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from dqkit import store
+from dqkit.alerting.grouping import goes_with
 from dqkit.deadlines.liveness import is_dead, process_mark
 from dqkit.store import Database, Row
 from dqkit.store.alerts import State
@@ -14,11 +15,19 @@ from dqkit.store.alerts import State
 LEASE_SECONDS = 300
 
 
-def available(db: Database, number: int, now: datetime) -> Row | None:
-    """The alert, if it is still due and nobody is sending it."""
-    if (row := store.alerts.if_due(db, number, now)) is None or _is_claimed(row):
-        return None
-    return None if any(each.sent is None for each in to_go_first(db, row)) else row
+def available(db: Database, number: int, now: datetime) -> list[Row]:
+    """The alert, if it is still due and nobody is sending it, and those of other monitors that go with it."""
+    if (row := store.alerts.if_due(db, number, now)) is None or not _is_free(db, row):
+        return []
+    others: dict[str, Row] = {}
+    for other in store.alerts.due_of_incident(db, row, now) if row.incident else ():
+        if goes_with(row, other) and _is_free(db, other):
+            others.setdefault(other.topic, other)
+    return [row, *others.values()]
+
+
+def _is_free(db: Database, alert: Row) -> bool:
+    return not _is_claimed(alert) and all(each.sent is not None for each in to_go_first(db, alert))
 
 
 def to_go_first(db: Database, alert: Row) -> list[Row]:

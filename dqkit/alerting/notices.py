@@ -14,6 +14,7 @@ from dqkit.checks.result import ByGroup, Result
 from dqkit.core.numbers import plural
 from dqkit.core.periods import period_of
 from dqkit.core.status import Status, worst
+from dqkit.incidents.signs import is_of_the_whole, problem_of, whole_cause
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import dated_path
 from dqkit.rules.base import Rule
@@ -39,22 +40,11 @@ def as_told(result: Result) -> Result:
     return replace(told, by_group=failing)
 
 
-def unjudged_problems(run: Run) -> set[str]:
-    """The problems that this run could not have found, and so cannot call recovered."""
-    return {
-        f"{result.rule.severity}:{status}:{result.rule.metric_key}"
-        for result in run.results
-        if result.status in (Status.LEARNING, Status.ERROR)
-        and not (result.by_group and Status.PASSED in result.by_group.statuses)
-        for status in (Status.WARNING, Status.CRITICAL)
-    }
-
-
 def monitor_topic(monitor: Monitor) -> str:
     return f"monitor:{monitor.name}"
 
 
-def run_notice(monitor: Monitor, run: Run, **more: Any) -> Notice:
+def run_notice(monitor: Monitor, run: Run, incident: int | None = None, **more: Any) -> Notice:
     """The failures that the policy alerts on or, if there are none, a recovery."""
     failing, subject = (
         alerting_results(run),
@@ -69,11 +59,10 @@ def run_notice(monitor: Monitor, run: Run, **more: Any) -> Notice:
     else:
         verdict = "Blocked" if run.blocked else "Not blocked"
         title = f"{verdict}: {subject} failed {len(run.failures):,} of {rules}"
-        lines = [
-            f"- {result.rule.label} [{result.status}{', blocks' * run.policy.blocks(result)}]: "
-            f"{result.message_without_data}"
-            for result in failing
-        ]
+        lines = [_line(run, result) for result in failing if not is_of_the_whole(result)]
+        if whole := whole_cause(failing):
+            title = f"{verdict}: {subject} {'has no rows' if whole.kind == 'empty' else 'cannot be read'}"
+            lines.insert(0, f"{whole.text.rstrip('.')}.")
     lines += [
         f"- {result.rule.label} took a new level, after {PERIODS_TO_ACCEPT} critical periods. "
         "It did not recover."
@@ -82,18 +71,28 @@ def run_notice(monitor: Monitor, run: Run, **more: Any) -> Notice:
     ]
     table = f" on {run.table}" if monitor.table else ""
     task = f", after {run.task}" if run.task else ""
+    task += f". Incident {incident}" if incident and failing else ""
     return Notice(
         title=title,
         lines=(f"Run {run.run_id}{table}, {_clock(run.at)}{task}", *lines, *run.remarks),
         level=cast(Level, worst(result.status for result in failing).value) if failing else "recovered",
         topic=monitor_topic(monitor),
         period=run.period,
-        problems=tuple(f"{result.category}:{result.rule.metric_key}" for result in failing),
+        problems=tuple(map(problem_of, failing)),
         lasting=_reads_by_period(monitor),
         owner=monitor.owner,
         run_id=run.run_id,
+        blocked=run.blocked,
+        incident=incident,
         **more,
     )
+
+
+def _line(run: Run, result: Result) -> str:
+    said = result.message_without_data
+    if cause := result.untold_cause:
+        said = f"{said.rstrip('.')}. Cause: {cause}"
+    return f"- {result.rule.label} [{result.status}{', blocks' * run.policy.blocks(result)}]: {said}"
 
 
 def _reads_by_period(monitor: Monitor) -> bool:
@@ -111,7 +110,7 @@ def example_results(rules: Sequence[Rule]) -> list[Result]:
     ]
 
 
-def overdue_notice(monitor: Monitor, expected: datetime) -> Notice:
+def overdue_notice(monitor: Monitor, expected: datetime, incident: int | None) -> Notice:
     return Notice(
         title=f"Overdue: {monitor.name} has not run",
         lines=(
@@ -121,6 +120,7 @@ def overdue_notice(monitor: Monitor, expected: datetime) -> Notice:
         level="error",
         topic=f"overdue:{monitor.name}",
         period=period_of(expected, monitor.every),
+        incident=incident,
         owner=monitor.owner,
     )
 

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from dqkit import store
+from dqkit.alerting.grouping import after_the_first
 from dqkit.alerting.sender import directory_of
 from dqkit.alerting.subscribers import addressed, follow_subscriptions
 from dqkit.alerts import Notice, Subscription
@@ -26,7 +27,7 @@ from dqkit.store.runs import id_of
 _LOG_COLUMNS: dict[str, Any] = {
     "id": pl.Int64, "created": TIME, "title": pl.String, "level": pl.String, "channel": pl.String,
     "to": pl.String, "state": pl.String, "attempts": pl.Int64, "note": pl.String, "due": TIME,
-    "sent": TIME, "topic": pl.String, "run_id": pl.String, "text": pl.String,
+    "sent": TIME, "topic": pl.String, "run_id": pl.String, "incident": pl.Int64, "text": pl.String,
 }  # fmt: skip
 
 
@@ -37,10 +38,12 @@ def notify(
     *,
     now: Moment | None = None,
     unjudged: Collection[str] = (),
+    known: str | None = None,
 ) -> int:
     """Queue the notice for those whose limits allow it, and count them. It joins an open transaction.
 
-    A recovery does not reach those who were told of a problem that is now `unjudged`.
+    A recovery does not reach those who were told of a problem that is now `unjudged`. With a reason why
+    it is `known`, a problem is only logged.
     """
     if not (enabled := [each for each in subscriptions if each.enabled]):
         return 0
@@ -49,7 +52,7 @@ def notify(
         if notice.recovered:
             return sum(_queue_recovery(ws.database, each, notice, at, unjudged) for each in enabled)
         cancel_recoveries(ws, notice.topic)
-        return sum(_queue_problem(ws.database, each, notice, at) for each in enabled)
+        return sum(_queue_problem(ws.database, each, notice, at, known) for each in enabled)
 
 
 def cancel_recoveries(ws: Context, topic: str) -> None:
@@ -85,7 +88,7 @@ def _recipients(row: Row, notice: Notice, directory: Callable[[], Directory], no
     subscription = Subscription.from_data(row.subscription)
     if not subscription.personal:
         return [row.address]
-    if not row.reached or row.state == State.SENT:
+    if not row.reached or row.state in (State.SENT, State.GROUPED):
         return list(row.reached.values() or subscription.to)
     meant = directory().audience(subscription, notice, now, row.number).addresses
     missed = [f"{name} (not reached)" for address, name in meant.items() if address not in row.reached]
@@ -106,7 +109,8 @@ def _queue_recovery(
         return False
     if notice.lasting and (left := _left_behind(ended, notice)):
         notice = replace(notice, lines=(*notice.lines, left))
-    due = after_quiet_hours(subscription, notice, now)
+    notice = replace(notice, incident=max(ended, key=lambda row: row.id).incident)
+    due = after_quiet_hours(subscription, notice, after_the_first(db, subscription, notice, now))
     timing = {"state": State.PENDING, "due": due, "number": len(ended), "open": False, "problems": []}
     store.alerts.add(db, _row(subscription, notice, now) | timing)
     return True
@@ -128,17 +132,22 @@ def _replaced(rows: Sequence[Row], notice: Notice) -> list[Row]:
     return [row for row in rows if row.state == State.HELD and superseded(row.period, instant(notice.period))]
 
 
-def _queue_problem(db: Database, subscription: Subscription, notice: Notice, now: datetime) -> bool:
+def _queue_problem(
+    db: Database, subscription: Subscription, notice: Notice, now: datetime, known: str | None
+) -> bool:
     """Store the alert, if the subscription's limits let it out. Returns whether it is a new one."""
     rows = store.alerts.thread(db, notice.topic, subscription.key, notice.period)
     held = _replaced(rows, notice)
-    told = [row for row in rows if row.state in (State.PENDING, State.SENT)]
+    told = [row for row in rows if row.state in (State.PENDING, State.SENT, State.GROUPED)]
+    # A rule that fails for another reason is news.
+    told = [row for row in told if row.incident in (None, notice.incident) or not row.open]
     earlier = [EarlierAlert(row.period, row.problems, row.sent or row.due, row.open) for row in told]
-    answer = when_to_send(subscription, notice, earlier, now)
+    answer = known or when_to_send(subscription, notice, earlier, now)
     row = _row(subscription, notice, now) | {"number": 1 + sum(each.open for each in earlier)}
     if isinstance(answer, str):
         row |= {"state": State.SUPPRESSED, "due": now, "note": answer, "open": False}
     else:
+        answer = after_quiet_hours(subscription, notice, after_the_first(db, subscription, notice, answer))
         row |= {"state": State.HELD if answer > now else State.PENDING, "due": answer, "open": True}
     # A watcher says the same on every pass, which must not fill the log.
     if held and held[-1].run_id == notice.run_id and held[-1].period == instant(notice.period):
@@ -158,6 +167,7 @@ def _row(subscription: Subscription, notice: Notice, now: datetime) -> dict[str,
         **addressed(subscription),
         "period": notice.period,
         "run_id": notice.run_id,
+        "incident": notice.incident,
         "level": notice.level,
         "title": one_line(notice.title),
         "problems": notice.problems,

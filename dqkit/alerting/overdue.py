@@ -8,6 +8,7 @@ from dqkit.alerting import notices
 from dqkit.alerting.outbox import notify
 from dqkit.core.periods import Moment, instant, shift
 from dqkit.definitions import Context, last_changed, usable
+from dqkit.incidents.tracking import track_overdue
 from dqkit.monitors import Monitor
 from dqkit.thresholds.closing import told_closed
 
@@ -27,7 +28,8 @@ def alert_overdue(ws: Context, now: Moment | None = None) -> list[str]:
         overdue = list(_overdue(ws, ws.now(now)))
         for monitor, expected in overdue:
             wanting = [each for each in monitor.subscriptions if each.overdue]
-            notify(ws, notices.overdue_notice(monitor, expected), wanting, now=now)
+            incident, known = track_overdue(ws, monitor, expected, ws.now(now))
+            notify(ws, notices.overdue_notice(monitor, expected, incident), wanting, now=now, known=known)
     return [monitor.name for monitor, _ in overdue]
 
 

@@ -16,6 +16,8 @@ from dqkit.core.documents import write_atomically
 from dqkit.core.errors import DqError
 from dqkit.core.status import Status
 from dqkit.definitions import Context, given_or_saved
+from dqkit.incidents.signs import unjudged_problems
+from dqkit.incidents.tracking import track_run
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.run import blank_run
 from dqkit.rules.kinds.completeness import RowCount
@@ -26,11 +28,11 @@ RUN_WAITS_SECONDS = 4.0
 def queue_run_alerts(
     ws: Context, monitor: Monitor, run: Run, task_owner: str | None, corrected: Sequence[Run] = ()
 ) -> None:
-    """Call it in the transaction that stores the run, so that neither is ever there without the other.
+    """File the run under its incident, and alert. Call it in the transaction that stores the run.
 
     `corrected` are earlier periods whose problems have changed with late rows.
     """
-    if not monitor.subscriptions or not monitor.enabled:
+    if not monitor.enabled:
         return
     notify(ws, notices.running_again_notice(monitor, run), monitor.subscriptions)
     for earlier in corrected:
@@ -39,6 +41,9 @@ def queue_run_alerts(
 
 
 def _queue(ws: Context, monitor: Monitor, run: Run, task_owner: str | None, recovers: bool) -> None:
+    incident, known = track_run(ws, monitor, run)
+    if not monitor.subscriptions:
+        return
     quiet = not recovers or any(result.closed for result in run.results)
     if not notices.alerting_results(run) and (quiet or run.blocked or run.status is Status.SKIPPED):
         if run.blocked:
@@ -50,8 +55,8 @@ def _queue(ws: Context, monitor: Monitor, run: Run, task_owner: str | None, reco
         told = [notices.as_told(result) for result in notices.alerting_results(run) or run.results]
         payload = run_message(monitor, run, told, ws.folder.name)
         payload["detailUrl"] = link or page_of(ws, run.run_id).as_uri()
-    notice = notices.run_notice(monitor, run, task_owner=task_owner, link=link, payload=payload)
-    notify(ws, notice, monitor.subscriptions, unjudged=notices.unjudged_problems(run))
+    notice = notices.run_notice(monitor, run, incident, task_owner=task_owner, link=link, payload=payload)
+    notify(ws, notice, monitor.subscriptions, unjudged=unjudged_problems(run), known=known)
 
 
 def send_run_alerts(ws: Context, monitor: Monitor, runs: Sequence[Run]) -> None:

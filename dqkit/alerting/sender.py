@@ -3,19 +3,22 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dqkit import store
 from dqkit.alerting import claims
+from dqkit.alerting.grouping import combined, held_since
 from dqkit.alerting.subscribers import follow_subscriptions
 from dqkit.alerts import Contact, Notice, ShiftSchedule, Subscription
 from dqkit.alerts.channels import DeliveryError, missing_here, send
 from dqkit.alerts.limits import BETWEEN_CALLS, GIVE_UP_AFTER, after_quiet_hours, retry_delay
+from dqkit.alerts.notice import one_line
 from dqkit.alerts.routing import Directory
 from dqkit.core.errors import DqError
 from dqkit.core.periods import Moment
@@ -30,8 +33,12 @@ KEPT_FOR = timedelta(days=90)
 
 def send_alerts(ws: Context, now: Moment | None = None, *, wait: float = 60) -> int:
     """Send what is due, and count the alerts that arrived within `wait` seconds."""
+    held = held_since(ws.database, ws.now(now))
+    if held and not store.alerts.due_by_address(ws.database, ws.now(now), held):
+        return 0
     follow_subscriptions(ws, ws.now(now))
-    delivered = Sender(ws.database, lambda: ws.now(now), lambda: directory_of(ws)).flush(wait)
+    sender = Sender(ws.database, partial(ws.now, now), partial(directory_of, ws), partial(combined, ws))
+    delivered = sender.flush(wait, held)
     for run_id in store.alerts.forget_before(ws.database, min(ws.now(now), ws.now()) - KEPT_FOR):
         with suppress(OSError):
             page_of(ws, run_id).unlink()
@@ -58,11 +65,12 @@ class Sender:
     database: Database
     clock: Callable[[], datetime]
     directory: Callable[[], Directory]
+    combine: Callable[[Sequence[Row]], Notice]
     delivered: list[int] = field(default_factory=list)
 
-    def flush(self, wait: float) -> int:
+    def flush(self, wait: float, held_since: datetime | None) -> int:
         """How many alerts arrived within `wait` seconds. Slower ones go on while the process lives."""
-        queues = store.alerts.due_by_address(self.database, self.clock())
+        queues = store.alerts.due_by_address(self.database, self.clock(), held_since)
         threads = [threading.Thread(target=self._serve, args=each, daemon=True) for each in queues.items()]
         for thread in threads:
             thread.start()
@@ -87,47 +95,55 @@ class Sender:
         """Returns whether to go on with this address."""
         claims.wait_for_recovery(self.database, number, self.clock())
         with self.database.transaction():
-            if (row := claims.available(self.database, number, self.clock())) is None:
+            if not (rows := claims.available(self.database, number, self.clock())):
                 return True
+            row = rows[0]
             subscription, notice = Subscription.from_data(row.subscription), Notice.from_data(row.notice)
             if self._put_off(row, subscription, notice):
                 return True
             last = store.alerts.last_touched(self.database, row.address)
-            self._update(row, **claims.claim(), attempts=row.attempts + 1)
+            # Each monitor's quiet hours are its own.
+            rows[1:] = [each for each in rows[1:] if self._is_allowed(each)]
+            self._update(rows, **claims.claim(), attempts=row.attempts + 1)
+        notice = self.combine(rows)
         time.sleep(min(max(0, last + subscription.kind.gap - time.time()), subscription.kind.gap))
-        problems, failure = self._deliver(row, subscription, notice)
-        self._settle(row, " ".join(problems) or None, failure)
+        problems, failure = self._deliver(rows, subscription, notice)
+        self._settle(rows, notice, " ".join(problems) or None, failure)
         return failure is None or failure.pause is None
+
+    def _is_allowed(self, row: Row) -> bool:
+        subscription, now = Subscription.from_data(row.subscription), self.clock()
+        return after_quiet_hours(subscription, Notice.from_data(row.notice), now) <= now
 
     def _put_off(self, row: Row, subscription: Subscription, notice: Notice) -> bool:
         now = self.clock()
         if row.claimant and (ending := self._giving_up(row)):
             note = "Each process that sent it ended before the receiver answered."
-            self._update(row, **claims.release(), note=note, **ending)
+            self._update([row], **claims.release(), note=note, **ending)
             return True
         if missing := missing_here(subscription):
             # Not an attempt: another process may have what this one lacks, and should not have to wait.
             if (ending := self._giving_up(row)) or missing != row.note:
                 log.warning("An alert by %s cannot be sent. %s", subscription.channel, missing)
-                self._update(row, note=missing, **ending)
+                self._update([row], note=missing, **ending)
             return True
         allowed = after_quiet_hours(subscription, notice, now)
         most = subscription.kind.per_minute
         if most and store.alerts.count_sent(self.database, row.address, now - _MINUTE, now) >= most:
             allowed = max(allowed, now + _MINUTE + timedelta(seconds=1))
         if allowed > now:
-            self._update(row, due=allowed)
+            self._update([row], due=allowed)
         return allowed > now
 
     def _deliver(
-        self, row: Row, subscription: Subscription, notice: Notice
+        self, rows: Sequence[Row], subscription: Subscription, notice: Notice
     ) -> tuple[list[str], DeliveryError | None]:
         """Sends to those whom no earlier attempt reached. Returns what went wrong, and any need to retry."""
         people = self.directory() if subscription.personal else Directory()
-        audience = people.audience(subscription, notice, self.clock(), row.number)
-        problems, reached = list(audience.problems), dict(row.reached)
+        audience = people.audience(subscription, notice, self.clock(), max(row.number for row in rows))
+        problems, reached = list(audience.problems), dict(rows[0].reached)
         failure = None if audience.addresses else DeliveryError("Nobody can be reached.")
-        earlier = claims.to_go_first(self.database, row)
+        earlier = [each for row in rows for each in claims.to_go_first(self.database, row)]
         for recipient, name in audience.addresses.items():
             if recipient in reached:
                 continue
@@ -143,7 +159,7 @@ class Sender:
                 if error.pause is not None:
                     break
             else:
-                self._update(row, reached=reached, sent=self.clock(), touched=time.time())
+                self._update(rows, reached=reached, sent=self.clock(), touched=time.time())
         return problems, failure
 
     def _send_to(self, recipient: str, subscription: Subscription, notice: Notice) -> str:
@@ -169,17 +185,25 @@ class Sender:
             store.alerts.note_call(self.database, phone, now)
         return True
 
-    def _settle(self, row: Row, note: str | None, failure: DeliveryError | None) -> None:
+    def _settle(
+        self, rows: Sequence[Row], said: Notice, note: str | None, failure: DeliveryError | None
+    ) -> None:
+        row = rows[0]
         if note:
             log.warning("An alert by %s %s. %s", row.channel, "failed" if failure else "missed someone", note)
         if failure is None:
-            self._update(row, **claims.release(), state=State.SENT, note=note)
+            as_sent = {"title": one_line(said.title), "notice": said.to_data()}
+            part = f"It went as a part of alert {row.id}."
+            with self.database.transaction():
+                self._update([row], **claims.release(), state=State.SENT, note=note, **as_sent)
+                self._update(rows[1:], **claims.release(), state=State.GROUPED, note=part)
             self.delivered.append(row.id)
             return
         now = self.clock()
         with self.database.transaction():
             due = now + retry_delay(row.attempts + 1, failure.pause)
-            self._update(row, **claims.release(), note=note, due=due, **self._giving_up(row))
+            for each in rows:
+                self._update([each], **claims.release(), note=note, due=due, **self._giving_up(each))
             if failure.pause:
                 store.alerts.postpone(self.database, row.address, now + timedelta(seconds=failure.pause))
 
@@ -187,5 +211,5 @@ class Sender:
         expired = self.clock() - row.created > GIVE_UP_AFTER
         return {"state": State.FAILED, "open": row.open and row.sent is not None} if expired else {}
 
-    def _update(self, row: Row, **values: Any) -> None:
-        store.alerts.update(self.database, [row], **values)
+    def _update(self, rows: Sequence[Row], **values: Any) -> None:
+        store.alerts.update(self.database, rows, **values)

@@ -28,6 +28,8 @@ class Notice:
     owner: str | None = None
     task_owner: str | None = None
     run_id: str | None = None
+    blocked: bool = False
+    incident: int | None = None
     link: str | None = None
     payload: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """More fields for the webhook's JSON message."""

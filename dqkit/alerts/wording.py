@@ -85,6 +85,7 @@ def webhook_message(notice: Notice) -> dict[str, Any]:
             "topic": notice.topic,
             "period": notice.period.isoformat(),
             "runId": notice.run_id,
+            "incident": notice.incident,
             "text": wording("webhook", notice),
         },
     }

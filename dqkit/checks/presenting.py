@@ -102,7 +102,8 @@ def _lead(result: Result) -> str:
 
 
 def _line(result: Result) -> str:
-    return f"{_lead(result)}\n{'':13}{printable(result.message)}"
+    said = [result.message, *([f"Cause: {result.untold_cause}"] if result.untold_cause else [])]
+    return "\n".join([_lead(result), *(f"{'':13}{printable(each)}" for each in said)])
 
 
 def _short_line(result: Result) -> str:
@@ -134,6 +135,7 @@ def _html_line(report: Findings, result: Result) -> dict[str, Any]:
         "share": result.share,
         "percent": format_share(result.share) if result.share else "",
         "note": skipped if plain or not result.status.failed else result.message,
+        "cause": result.untold_cause,
         "groups": _failing_groups(result),
     }
 

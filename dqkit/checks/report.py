@@ -93,6 +93,7 @@ class Report(Findings):
             self._record(result)
             | {
                 "code": repr(result.rule),
+                **({"cause": result.cause} if result.cause else {}),
                 "groups": None if result.groups is None else result.groups.to_dicts(),
             }
             for result in self.results

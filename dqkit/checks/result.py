@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from dqkit.core.causes import Cause, in_a_line
 from dqkit.core.numbers import Number, Unit
 from dqkit.core.status import Status
 from dqkit.engine.scoped_table import unused_name
@@ -75,6 +76,17 @@ class Result:
     """Whether it passed only because the table is closed, which says nothing of its health."""
     columns: tuple[str, ...] = field(default=(), compare=False)
     """Those in which `anomalies` has just found something unusual."""
+    causes: tuple[Cause, ...] = field(default=(), compare=False)
+
+    @property
+    def cause(self) -> str | None:
+        """Why it failed, if a monitor's run has found that out."""
+        return in_a_line(self.causes) or None
+
+    @property
+    def untold_cause(self) -> str | None:
+        """The cause, unless the message already says it."""
+        return None if (self.cause or "").casefold() in self.message.casefold() else self.cause
 
     @property
     def message_without_data(self) -> str:

@@ -11,15 +11,19 @@ from dqkit.checks.history.timeline import stamp
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, moment, moments_between, period_of
 from dqkit.definitions import Context, given_or_saved, load_monitor, user_name
+from dqkit.incidents.handling import incident_of_marks
 from dqkit.monitoring.browsing import end_of
 from dqkit.monitors import Monitor
 
-MarkKind = Literal["incident", "level"]
+MarkKind = Literal["incident", "level", "usual"]
 
 
 @dataclass(frozen=True)
 class Mark:
-    """`metric` is the `metric_key` of the rule that it is for, or empty for all of the monitor's."""
+    """`metric` is the `metric_key` of the rule that it is for, or empty for all of the monitor's.
+
+    A `usual` period is a baseline although it failed. `incident` is the one that the mark belongs to.
+    """
 
     kind: MarkKind
     period: datetime
@@ -27,6 +31,7 @@ class Mark:
     note: str | None
     author: str | None
     at: datetime
+    incident: int | None = None
 
 
 def mark_incident(
@@ -38,7 +43,9 @@ def mark_incident(
     note: str | None = None,
 ) -> None:
     """Keep the period that holds this `at`, or all of a bare day's, out of baselines, or one rule's."""
-    _mark(ws, *_mark_key(ws, "incident", monitor, period, rule), note)
+    key, periods = _mark_key(ws, "incident", monitor, period, rule)
+    with ws.database.transaction():
+        _mark(ws, key, periods, note, incident_of_marks(ws, load_monitor(ws, monitor), periods, note))
 
 
 def unmark_incident(
@@ -72,7 +79,15 @@ def list_marks(ws: Context, monitor: str | Monitor) -> list[Mark]:
     monitor = given_or_saved(ws, Monitor, monitor)
     rows = store.points.marks_of(ws.database, monitor.name)
     return [
-        Mark(r.kind, datetime.fromtimestamp(r.period, monitor.zone), r.metric, r.note, r.author, r.at)
+        Mark(
+            r.kind,
+            datetime.fromtimestamp(r.period, monitor.zone),
+            r.metric,
+            r.note,
+            r.author,
+            r.at,
+            r.incident,
+        )
         for r in rows
     ]
 
@@ -88,9 +103,12 @@ def _mark_key(
     return {"monitor": saved.name, "kind": kind, "metric": metric}, periods
 
 
-def _mark(ws: Context, key: dict[str, str], periods: list[int], note: str | None) -> None:
+def _mark(
+    ws: Context, key: dict[str, str], periods: list[int], note: str | None, incident: int | None = None
+) -> None:
+    about = {"note": note, "author": user_name(), "at": ws.now(), "incident": incident}
     with ws.database.transaction():
-        store.points.mark(ws.database, {**key, "note": note, "author": user_name(), "at": ws.now()}, periods)
+        store.points.mark(ws.database, {**key, **about}, periods)
         _judge_again(ws, key, periods[0])
 
 
@@ -100,6 +118,7 @@ def _unmark(ws: Context, key: dict[str, str], periods: list[int], absent: str) -
         given = {name: value for name, value in key.items() if value}
         if not store.points.unmark(ws.database, given, periods):
             raise DefinitionError(f"{absent}. ws.marks({key['monitor']!r}) lists what is marked.")
+        store.incidents.drop_unmarked(ws.database, key["monitor"])
         _judge_again(ws, key, periods[0])
 
 

@@ -11,9 +11,11 @@ from dqkit.checks.history.standing import PERIODS_TO_ACCEPT, SOUND, standing_key
 from dqkit.checks.history.timeline import Timeline, earliest_needed, looks_back, stamp
 from dqkit.core.periods import period_of, periods_apart
 from dqkit.definitions import Context
-from dqkit.monitoring.marks import list_marks, marked
+from dqkit.monitoring.marks import Mark, list_marks, marked
 from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
+from dqkit.rules.kinds.anomalies import Anomalies
+from dqkit.rules.signals import record
 from dqkit.store.points import Stored
 from dqkit.thresholds import Fluctuation
 from dqkit.thresholds.baselines import parse_baseline
@@ -37,10 +39,11 @@ def timelines_of(ws: Context, monitor: Monitor, first: datetime, last: datetime)
         for metric, rules in wanted.items():
             incidents = set(marked(marks, "incident", metric))
             found = _enough_of(ws, monitor, rules, *span, incidents)
+            found, levels = _as_taught(found, rules, marks)
             timelines[metric] = Timeline(
                 monitor.every,
                 incidents,
-                marked(marks, "level", metric),
+                levels,
                 [each.period for each in found],
                 [time_of(each.period) for each in found],
                 [each.point for each in found],
@@ -57,6 +60,25 @@ def filled_periods(ws: Context, monitor: Monitor) -> dict[int, bool]:
     incidents = set(marked(list_marks(ws, monitor), "incident", ""))
     sizes = store.points.sizes(ws.database, monitor)
     return {period: rows > 0 for period, rows in sizes.items() if period not in incidents}
+
+
+def _as_taught(
+    found: list[Stored], rules: Sequence[Rule], marks: Sequence[Mark]
+) -> tuple[list[Stored], list[int]]:
+    """The periods, with those that people called usual made sound, and where history starts anew."""
+    metric = rules[0].metric_key
+    usual, levels = set(marked(marks, "usual", metric)), marked(marks, "level", metric)
+    # What an incident found is at a new level, and the other signals keep their past.
+    by_signal = usual.intersection(levels) if isinstance(rules[0], Anomalies) else set()
+
+    def taught(each: Stored) -> Stored:
+        if isinstance(rules[0], Anomalies) and isinstance(each.point, list):
+            mark = record.Mark.NEW_LEVEL if each.period in by_signal else record.Mark.USUAL
+            each = each._replace(point=record.overruled(each.point, mark))
+        return each._replace(standings=dict.fromkeys(map(standing_key, rules), SOUND))
+
+    found = [taught(each) if each.period in usual else each for each in found]
+    return found, [level for level in levels if level not in by_signal]
 
 
 def _enough_of(

@@ -10,12 +10,12 @@ from dqkit import store
 from dqkit.alerting.runs import queue_run_alerts, send_run_alerts
 from dqkit.checks.history import RuleChoice, find_rule
 from dqkit.checks.history.timeline import left_out, stamp
-from dqkit.core.errors import DefinitionError
+from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.periods import Moment, name_period, period_of, shift
 from dqkit.definitions import Context, given_or_saved, load_monitor, note_change, prepared, several
 from dqkit.monitoring.judge import Judge, Made
 from dqkit.monitoring.lookback import corrections, recent_runs, remark_on
-from dqkit.monitoring.measuring import measure_once, timed_rules
+from dqkit.monitoring.measuring import Measured, measure_once, timed_rules
 from dqkit.monitoring.problem_rows import tidy
 from dqkit.monitoring.sources import table_of, vetted_rules
 from dqkit.monitors import Monitor, Run
@@ -118,10 +118,21 @@ def _measure_and_judge(
         return replace(blank, results=results), [None] * len(results)
     measured = measure_once(ws, monitor, table, rules, blank.at)
     try:
-        return judge.finish(judge.judge(blank, measured), measured.began)
+        run, kept = judge.judge(blank, measured)
+        return judge.finish((_with_causes(run, measured), kept), measured.began)
     finally:
         if measured.scoped:
             measured.scoped.close()
+
+
+def _with_causes(run: Run, measured: Measured) -> Run:
+    if not run.status.failed:
+        return run
+    from dqkit.checks.explain.diagnosis import diagnosed
+
+    values = (value for each in measured.measurements.values() for value in each.values[:1])
+    error = next((value for value in values if isinstance(value, SourceError)), None)
+    return replace(run, results=diagnosed(run.results, run.scoped, run.period, measured.rows, error))
 
 
 def _rules_for(ws: Context, monitor: Monitor, run: Run) -> tuple[list[Rule], bool]:

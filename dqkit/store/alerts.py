@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from dqkit.store.database import Database, Row
-from dqkit.store.tables import alerts, calls
+from dqkit.store.tables import alerts, batches, calls
 
 
 class State(StrEnum):
@@ -16,6 +16,8 @@ class State(StrEnum):
     """Waiting for quiet hours to end. Newer news of the same data replaces it."""
     PENDING = "pending"
     SENT = "sent"
+    GROUPED = "grouped"
+    """It went as a part of another alert of its incident."""
     FAILED = "failed"
     SUPPRESSED = "suppressed"
     CANCELLED = "cancelled"
@@ -51,7 +53,7 @@ def listed(db: Database, among: dict[str, str], limit: int) -> Sequence[Row]:
 
 def thread(db: Database, topic: str, audience: str, period: datetime) -> Sequence[Row]:
     """What this audience was told of the topic: of problems that have not ended, and of this period."""
-    columns = _c["id", "period", "problems", "open", "state", "due", "sent", "run_id"]
+    columns = _c["id", "period", "problems", "open", "state", "due", "sent", "run_id", "incident"]
     query = sa.select(*columns).filter_by(topic=topic, audience=audience)
     return db.rows(query.where(_c.open | (_c.period == period)))
 
@@ -73,9 +75,11 @@ def audiences_of(db: Database, alert: Row) -> set[str]:
     return {row.audience for row in db.rows(same.where(together))}
 
 
-def due_by_address(db: Database, now: datetime) -> dict[str, list[int]]:
+def due_by_address(db: Database, now: datetime, held_since: datetime | None) -> dict[str, list[int]]:
     """Oldest first. One that outlasted its last sender goes last, or short-lived runs would send only it."""
     due = sa.select(_c.address, _c.id).where(_UNSENT, _c.due <= now)
+    if held_since:
+        due = due.where(_c.incident.is_(None) | (_c.created <= held_since))
     queues: dict[str, list[int]] = {}
     for row in db.rows(due.order_by(_c.claimant.is_not(None), _c.id)):
         queues.setdefault(row.address, []).append(row.id)
@@ -84,6 +88,38 @@ def due_by_address(db: Database, now: datetime) -> dict[str, list[int]]:
 
 def if_due(db: Database, number: int, now: datetime) -> Row | None:
     return db.first(alerts.select().where(_c.id == number, _UNSENT, _c.due <= now))
+
+
+def due_of_incident(db: Database, alert: Row, now: datetime) -> Sequence[Row]:
+    """The others of its incident that are due to its audience."""
+    same = alerts.select().filter_by(incident=alert.incident, audience=alert.audience)
+    return db.rows(same.where(_UNSENT, _c.due <= now, _c.id != alert.id).order_by(_c.id))
+
+
+def sent_of_incident(db: Database, incident: int, audience: str, since: datetime) -> Sequence[Row]:
+    told = sa.select(*_c["topic", "level", "sent", "notice"]).filter_by(incident=incident, audience=audience)
+    return db.rows(told.where(_c.state == State.SENT, _c.sent > since))
+
+
+def withdraw(db: Database, incident: int, why: str, ended: bool = False) -> None:
+    """Cancel what is unsent. If it has `ended`, no recovery is owed either."""
+    problems = alerts.update().filter_by(incident=incident).where(_c.level != "recovered")
+    cancelled = {"state": State.CANCELLED, "note": why, "open": False}
+    db.write(problems.where(_UNSENT, _c.claimant.is_(None)), cancelled)
+    if ended:
+        db.write(problems, {"open": False})
+
+
+def batches_under_way(db: Database) -> Sequence[Row]:
+    return db.rows(batches.select())
+
+
+def note_batch(db: Database, name: str, process: str, heartbeat: datetime) -> None:
+    db.upsert(batches, [{"id": name, "process": process, "heartbeat": heartbeat}])
+
+
+def end_batch(db: Database, name: str) -> None:
+    db.write(batches.delete().filter_by(id=name))
 
 
 def unfinished_before(db: Database, alert: Row) -> Sequence[Row]:
@@ -101,7 +137,7 @@ def last_touched(db: Database, address: str) -> float:
 
 def count_sent(db: Database, address: str, first: datetime, last: datetime) -> int:
     """Those that are being sent count too."""
-    lately = _c.claimant.is_not(None) | _c.sent.between(first, last)
+    lately = _c.claimant.is_not(None) | (_c.sent.between(first, last) & (_c.state != State.GROUPED))
     return int(db.scalar(sa.select(sa.func.count()).where(_c.address == address, lately)))
 
 
@@ -122,8 +158,7 @@ def any_for(db: Database, run_id: str) -> bool:
 
 def forget_before(db: Database, cutoff: datetime) -> list[str]:
     """Returns the runs that now have no alert. One whose problem has not ended still counts, and stays."""
-    done = _c.state.in_([State.SENT, State.FAILED, State.SUPPRESSED, State.CANCELLED])
-    old = done & (_c.due < cutoff) & ~_c.open
+    old = _c.state.in_(sorted(set(State) - {State.HELD, State.PENDING})) & (_c.due < cutoff) & ~_c.open
     if run_ids := {row.run_id for row in db.rows(sa.select(_c.run_id).where(old))}:
         db.write(alerts.delete().where(old))
     return [each for each in run_ids if each and not db.first(sa.select(_c.id).filter_by(run_id=each))]

@@ -13,6 +13,7 @@ import sqlalchemy as sa
 
 from dqkit.checks.history.timeline import Groups, Point, stamp
 from dqkit.checks.result import ByGroup, Result
+from dqkit.core.causes import Cause
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Number
 from dqkit.core.status import Status
@@ -93,6 +94,7 @@ def detail_text(result: Result) -> str:
         "baselines": _listed(result.comparisons),
         "new_levels": list(result.new_levels),
         "closed": result.closed or None,
+        "causes": list(result.causes),
     }
     if groups := result.by_group:
         verdicts = [
@@ -130,6 +132,7 @@ def read_result(rule: Rule, row: Any, zone: ZoneInfo, query: str = "") -> Result
         detail["seconds"],
         new_levels=tuple(map(tuple, detail.get("new_levels", ()))),
         closed=detail.get("closed", False),
+        causes=tuple(Cause(text, kind, *map(tuple, rest)) for text, kind, *rest in detail.get("causes", ())),
     )
 
 

@@ -4,22 +4,30 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-import polars as pl
+import sqlalchemy as sa
 
 from dqkit.store.database import Database, Row
-from dqkit.store.tables import TIME, Instant, events, instances
+from dqkit.store.tables import events, incidents, instances
+
+_STATE = sa.case(
+    (events.c.recovered.is_not(None), "recovered"),
+    (incidents.c.state == "open", "new"),
+    (events.c.ignored | (incidents.c.state == "resolved"), "ignored"),
+    else_="handling",
+).label("state")
+_HANDLED = sa.select(events, _STATE, *incidents.c["paused_until", "handler", "notes"]).join(
+    incidents, incidents.c.id == events.c.incident
+)
 
 
-def listed(db: Database, among: dict[str, str]) -> pl.DataFrame:
-    rows = db.rows(events.select().filter_by(**among).order_by(events.c.id.desc()))
-    schema = {each.name: TIME if isinstance(each.type, Instant) else pl.String() for each in events.c}
-    return pl.DataFrame(list(map(tuple, rows)), schema=schema | {"id": pl.Int64()}, orient="row")
+def listed(db: Database, **among: Any) -> Sequence[Row]:
+    """Oldest first, each with how its incident is being handled."""
+    chosen = ((_STATE if name == "state" else events.c[name]) == value for name, value in among.items())
+    return db.rows(_HANDLED.where(*chosen).order_by(events.c.id))
 
 
 def still_open(db: Database, **among: Any) -> Sequence[Row]:
-    return db.rows(
-        events.select().filter_by(**among).where(events.c.state != "recovered").order_by(events.c.id)
-    )
+    return listed(db, recovered=None, **among)
 
 
 def add(db: Database, event: dict[str, Any]) -> None:

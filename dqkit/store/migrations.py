@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from dqkit.core.errors import DefinitionError
 from dqkit.rules.base import as_rule
+from dqkit.store.migrating_incidents import gather_incidents
 from dqkit.store.renaming import Mover
 from dqkit.store.tables import metadata, versions
 
@@ -56,7 +57,11 @@ def _keep_rows_and_standings(connection: sa.Connection, folder: Path) -> None:
         connection.exec_driver_sql(f'ALTER TABLE dq_points ADD COLUMN "{column}" TEXT')
 
 
-STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {2: _tell_tables_apart, 3: _keep_rows_and_standings}
+STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {
+    2: _tell_tables_apart,
+    3: _keep_rows_and_standings,
+    4: gather_incidents,
+}
 """By the version that each leads to. A step is also given the workspace's folder."""
 
 

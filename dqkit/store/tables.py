@@ -102,6 +102,45 @@ marks = sa.Table(
     sa.Column("note", sa.Text),
     sa.Column("author", sa.Text),
     sa.Column("at", Instant, nullable=False),
+    sa.Column("incident", sa.BigInteger),
+)
+# Numbers are not used again, since alerts that were sent name them.
+incidents = sa.Table(
+    "dq_incidents",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("opened", Instant, nullable=False),
+    sa.Column("resolved", Instant),
+    sa.Column("resolution", sa.Text),
+    sa.Column("owner", sa.Text),
+    sa.Column("handler", sa.Text),
+    sa.Column("paused_until", Instant),
+    sa.Column("notes", sa.JSON, nullable=False),
+    sa.Column("merged_into", sa.BigInteger),
+    sqlite_autoincrement=True,
+)
+# `signs` are digests of its causes, and `depth` counts the tasks upstream of its monitor.
+failures = sa.Table(
+    "dq_failures",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("incident", sa.BigInteger, nullable=False),
+    sa.Column("monitor", sa.Text, nullable=False),
+    sa.Column("period", sa.BigInteger, nullable=False),
+    sa.Column("at", Instant, nullable=False),
+    sa.Column("run_id", sa.Text),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("blocked", sa.Boolean, nullable=False, default=False),
+    sa.Column("problems", sa.JSON, nullable=False, default=list),
+    sa.Column("signs", sa.JSON, nullable=False, default=list),
+    sa.Column("cause", sa.Text, nullable=False),
+    sa.Column("depth", sa.Integer, nullable=False, default=0),
+    sa.Column("ended", Instant),
+    sa.Column("fixed", sa.Boolean, nullable=False, default=False),
+    sa.Index("dq_failures_by_incident", "incident"),
+    sa.Index("dq_failures_by_end", "ended", "monitor"),
+    sa.Index("dq_failures_by_monitor", "monitor", "period"),
 )
 # A file is entered before it is written, so that expiry also finds what a killed process left.
 problem_files = sa.Table(
@@ -152,10 +191,19 @@ alerts = sa.Table(
     sa.Column("touched", sa.Double),
     sa.Column("subscription", sa.JSON, nullable=False),
     sa.Column("notice", sa.JSON, nullable=False),
+    sa.Column("incident", sa.BigInteger),
+    sa.Index("dq_alerts_by_incident", "incident"),
     sa.Index("dq_alerts_by_topic", "topic", "audience"),
     sa.Index("dq_alerts_by_state", "state", "due"),
     sa.Index("dq_alerts_by_address", "address", "touched"),
     sa.Index("dq_alerts_by_run", "run_id"),
+)
+batches = sa.Table(
+    "dq_batches",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("process", sa.Text, nullable=False),
+    sa.Column("heartbeat", Instant, nullable=False),
 )
 calls = sa.Table(
     "dq_calls",
@@ -186,7 +234,6 @@ events = sa.Table(
     metadata,
     sa.Column("id", Serial, primary_key=True),
     sa.Column("kind", sa.Text, nullable=False),
-    sa.Column("state", sa.Text, nullable=False),
     sa.Column("pipeline", sa.Text, nullable=False),
     sa.Column("task", sa.Text, nullable=False),
     sa.Column("cycle", Instant, nullable=False),
@@ -194,9 +241,8 @@ events = sa.Table(
     sa.Column("message", sa.Text, nullable=False),
     sa.Column("raised", Instant, nullable=False),
     sa.Column("recovered", Instant),
-    sa.Column("paused_until", Instant),
-    sa.Column("handler", sa.Text),
-    sa.Column("note", sa.Text),
+    sa.Column("incident", sa.BigInteger),
+    sa.Column("ignored", sa.Boolean, default=False),
     sa.Index("dq_task_events_by_cycle", "pipeline", "cycle"),
 )
 instances = sa.Table(

@@ -1,7 +1,7 @@
-"""Error and slow events: new, being handled, ignored, and at last recovered."""
+"""Error and slow events: a task's part in an incident, whose state they show."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any, get_args
 
@@ -9,14 +9,22 @@ import polars as pl
 
 from dqkit import store
 from dqkit.alerting.outbox import notify, withdraw_alerts
-from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.periods import Moment, instant
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.events import EventState, findings, has_recovered, tightest
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.notices import event_notice, event_topic
-from dqkit.definitions import Context, usable, user_name
+from dqkit.definitions import Context, usable
+from dqkit.incidents.handling import acknowledge_incident, reopen_incident
+from dqkit.incidents.tracking import current, resolve_if_over, track_task
+from dqkit.store import TIME
+
+_COLUMNS: dict[str, Any] = {
+    "id": pl.Int64, "kind": pl.String, "state": pl.String, "pipeline": pl.String, "task": pl.String,
+    "cycle": TIME, "baseline": pl.String, "message": pl.String, "raised": TIME, "recovered": TIME,
+    "paused_until": TIME, "handler": pl.String, "note": pl.String, "incident": pl.Int64,
+}  # fmt: skip
 
 
 def list_events(
@@ -32,7 +40,9 @@ def list_events(
         if given and given not in known:
             raise DefinitionError(f"No event can be {given!r}. {suggest_names(given, known)}")
     wanted = {"baseline": baseline, "pipeline": pipeline, "state": state, "kind": kind}
-    return store.events.listed(ws.database, {name: value for name, value in wanted.items() if value})
+    rows = store.events.listed(ws.database, **{name: value for name, value in wanted.items() if value})
+    records = [row._asdict() | {"note": row.notes[-1]["text"] if row.notes else None} for row in rows[::-1]]
+    return pl.DataFrame([[each[name] for name in _COLUMNS] for each in records], _COLUMNS, orient="row")
 
 
 def handle_event(
@@ -44,7 +54,7 @@ def handle_event(
     now: Moment | None = None,
 ) -> None:
     """Somebody is on it: its alerts pause. If it has not recovered by then, it is new again."""
-    _set_state(ws, event, "handling", note, ws.now(now) + parse_duration(pause))
+    _set_state(ws, event, "handling", note, pause, now)
 
 
 def ignore_event(ws: Context, event: int, note: str | None = None) -> None:
@@ -58,14 +68,23 @@ def reopen_event(ws: Context, event: int) -> None:
 
 
 def _set_state(
-    ws: Context, event: int, state: EventState, note: str | None, until: datetime | None = None
+    ws: Context,
+    event: int,
+    state: EventState,
+    note: str | None,
+    pause: str | timedelta | None = None,
+    now: Moment | None = None,
 ) -> None:
     with ws.database.transaction():
         if not (row := next(iter(store.events.still_open(ws.database, id=event)), None)):
             raise DefinitionError(f"There is no open event {event!r}. ws.events() lists them.")
-        change = {"state": state, "paused_until": until, "handler": user_name(), "note": note or row.note}
-        store.events.update(ws.database, event, change)
-        for owner in {each.owner for each in usable(ws, Baseline)} if state != "new" else ():
+        if state == "new" or row.state == "ignored":
+            reopen_incident(ws, row.incident)
+        if state == "new":
+            return
+        acknowledge_incident(ws, row.incident, note, pause=pause, now=now)
+        store.events.update(ws.database, event, {"ignored": state == "ignored"})
+        for owner in {each.owner for each in usable(ws, Baseline)}:
             withdraw_alerts(ws, event_topic(event, owner))
 
 
@@ -83,22 +102,34 @@ def update_events(ws: Context, pipeline: Pipeline, forecasts: Sequence[Forecast]
     with ws.database.transaction():
         known = {(row.kind, row.task) for row in still_open()}
         for kind, task in sorted(found.keys() - known):
-            event = {"kind": kind, "task": task, "state": "new", "message": found[kind, task], "raised": now}
+            owner = pipeline.task(task).owner or pipeline.owner
+            incident = track_task(ws, (pipeline.name, task), kind == "error", owner, instant(now))
+            event = {
+                "kind": kind,
+                "task": task,
+                "incident": incident,
+                "message": found[kind, task],
+                "raised": now,
+            }
             store.events.add(ws.database, of_cycle | event | {"baseline": ""})
+        for row in still_open(state="handling"):
+            current(ws, row.incident, now)
         for row in still_open():
             if not (concerned := affected(row.task)):
                 continue
-            change: dict[str, Any] = {"state": row.state}
-            if has_recovered(row.kind, next(each[row.task] for each in states if row.task in each)):
-                change = {"state": "recovered", "recovered": now}
-            elif row.state == "handling" and row.paused_until <= instant(now):
-                change = {"state": "new", "paused_until": None}
-            change["message"] = found.get((row.kind, row.task), row.message)
-            if change["state"] != "recovered" or not row.baseline:
+            over = has_recovered(row.kind, next(each[row.task] for each in states if row.task in each))
+            change = {
+                "message": found.get((row.kind, row.task), row.message),
+                "recovered": now if over else None,
+            }
+            if not over or not row.baseline:
                 change["baseline"] = tightest(concerned).baseline.name
             store.events.update(ws.database, row.id, change)
-            if change["state"] == "new" or (change["state"] == "recovered" and row.state != "ignored"):
-                _alert_event(ws, row._asdict() | change, pipeline, concerned)
+            if over:
+                resolve_if_over(ws, row.incident, now)
+            if row.state == "new" or (over and row.state != "ignored"):
+                state = {"state": "recovered" if over else "new"}
+                _alert_event(ws, row._asdict() | change | state, pipeline, concerned)
         return [f"Event {row.id}: {row.message}." for row in still_open(state="new")]
 
 

@@ -7,11 +7,14 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any
 
+import dqkit.alerting.batches
 import dqkit.alerting.outbox
 import dqkit.alerting.overdue
 import dqkit.alerting.runs
 import dqkit.alerting.sender
 import dqkit.definitions.files
+import dqkit.incidents.handling
+import dqkit.incidents.incident
 import dqkit.monitoring.automatic
 import dqkit.monitoring.backfill
 import dqkit.monitoring.browsing
@@ -150,7 +153,16 @@ class Workspace:
     find_rules = dqkit.monitoring.templates.find_rules
     clone_rules = dqkit.monitoring.templates.clone_rules
 
+    # Incidents
+    incidents = dqkit.incidents.incident.list_incidents
+    incident = dqkit.incidents.incident.load_incident
+    acknowledge_incident = dqkit.incidents.handling.acknowledge_incident
+    update_incident = dqkit.incidents.handling.update_incident
+    resolve_incident = dqkit.incidents.handling.resolve_incident
+    reopen_incident = dqkit.incidents.handling.reopen_incident
+
     # Alerts
+    alerts_together = dqkit.alerting.batches.alerts_together
     test_alert = dqkit.alerting.runs.test_alert
     preview_alert = dqkit.alerting.runs.preview_alert
     send_alerts = dqkit.alerting.sender.send_alerts

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from dqkit.checks.explain import segments
+from dqkit.checks.explain import repeats, segments
 from dqkit.checks.explain.baselines import Sides
 from dqkit.checks.explain.explanation import Explanation
 from dqkit.checks.explain.ranking import leaders, ranked, signed
@@ -115,7 +115,15 @@ def explain(sides: Sides, rule: Rule, names: Sequence[str]) -> Explanation:
     compared = f"{sides.now_name} against {sides.before_name}".lstrip()
     about = f"{ends} ({signed(change, rule.unit)}), {compared}"
     note = "" if summed or averaged else _LEAVING_OUT
-    return Explanation(rule, _headline(frame, leading, change), about, frame, leading, note)
+    headline, repeated = _headline(frame, leading, change), None
+    if summed and change > 0 and (more := now.whole.rows - before.whole.rows / scale) > 0:
+        new = repeats.count(sides.now, rule)
+        repeated = repeats.cause(new and new - repeats.count(sides.before, rule) / scale, more, "added rows")
+    if repeated:
+        headline = repeated.text + (f", and {headline}" if leading.height else "")
+    return Explanation(
+        rule, headline, about, frame, leading, note, repeated and repeated._replace(text=headline)
+    )
 
 
 _LEAVING_OUT = (

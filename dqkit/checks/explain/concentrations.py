@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from dqkit.checks.explain import segments
+from dqkit.checks.explain import repeats, segments
 from dqkit.checks.explain.explanation import Explanation
 from dqkit.checks.explain.ranking import leaders, ranked
 from dqkit.core.errors import DefinitionError
@@ -54,7 +54,10 @@ def explain(scoped: ScopedTable, rule: Rule, names: Sequence[str]) -> Explanatio
     about = f"{violations:,} of {plural(rows, 'row')}" + (
         f" in {scoped.partition}" if scoped.partition else ""
     )
-    return Explanation(rule, _headline(frame, leading, violations), about, frame, leading)
+    headline, repeated = _headline(frame, leading, violations), None
+    if isinstance(picked, n.Repeated) and violations and leading.is_empty():
+        repeated = repeats.cause(repeats.count(scoped, rule), violations, "duplicates")
+    return Explanation(rule, repeated.text if repeated else headline, about, frame, leading, "", repeated)
 
 
 def _is_timestamp(column: Column) -> bool:

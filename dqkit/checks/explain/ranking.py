@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from dqkit.core.causes import Cause
 from dqkit.core.numbers import Unit
 from dqkit.render.columns import roughly
 from dqkit.rules.base import Rule
 
 _STANDS_OUT, _MOST_NAMED = 0.15, 3
+_LEAST_PART, _LEAST_ROWS = 0.5, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,18 @@ class Ranking:
     segments: pl.DataFrame
     leading: pl.DataFrame
     note: str = ""
+    repeated: Cause | None = None
+    """Set if repeated rows account for the result."""
+
+    @property
+    def cause(self) -> Cause | None:
+        """The headline, if it accounts for most of the result. A segment of a few rows might be a person."""
+        leading = self.leading
+        if self.repeated or leading.is_empty() or leading["share"].sum() < _LEAST_PART:
+            return self.repeated
+        if leading.select(pl.max_horizontal("^(baseline_)?rows$").min()).item() < _LEAST_ROWS:
+            return None
+        return Cause(self.headline, "segment", (leading["column"][0],), tuple(leading["segment"]))
 
     @property
     def is_change(self) -> bool:

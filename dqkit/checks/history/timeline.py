@@ -133,9 +133,8 @@ class Timeline:
         patience = PERIODS_TO_ACCEPT if rule.severity == "weak" else math.inf
         seen = review(rule.watched(measurements.state), past, self.points[first:end], rule.band, patience)
         result = Result(rule, seen.status, seen.message, len(seen.found), measurements.rows[0], query=query)
-        result = replace(
-            result, seconds=measurements.seconds, new_levels=((),) * bool(seen.accepted), columns=seen.columns
-        )
+        result = replace(result, seconds=measurements.seconds, new_levels=((),) * bool(seen.accepted))
+        result = replace(result, columns=seen.columns, causes=tuple(seen.found))
         return self._with_advice(
             result, period, _Learned()
         ) if rule.severity == "strong" else result, seen.record

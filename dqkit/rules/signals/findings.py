@@ -7,6 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
+from dqkit.core.causes import Cause
 from dqkit.core.durations import format_duration
 from dqkit.core.numbers import format_share, plural
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, SIGNALS, signal_of
@@ -14,7 +15,7 @@ from dqkit.rules.signals.limits import Layout, Limits
 from dqkit.thresholds import Verdict
 from dqkit.thresholds.learning.robust import Flags, Floats, Ints
 
-_MOST_SAID, _MOST_NAMED, _MOST_PAIRED = 4, 3, 12
+_MOST_NAMED, _MOST_PAIRED = 3, 12
 _RANKS = {id(signal): rank for rank, signal in enumerate(SIGNALS.values())}
 _VERBS = {"is": "are", "has": "have", "its": "their"} | {
     verb: verb.removesuffix("s") for verb in ("holds", "breaks", "falls", "ends")
@@ -37,7 +38,7 @@ class Scene:
     twin: str = ""
     stale: Flags | None = None
 
-    def describe(self, marks: Ints) -> list[str]:
+    def describe(self, marks: Ints) -> list[Cause]:
         """A sentence for each cause of the marked signals, the weightiest first."""
         keys, now = self.layout.keys, self.now
         marked = {keys[place]: place for place in np.flatnonzero(marks).tolist()}
@@ -49,26 +50,41 @@ class Scene:
             else [keys[place] for place in np.flatnonzero(self.stale & (marks > 0)).tolist()]
         )
         if ROWS in stale:
-            return [f"the rows are those of {self.twin}, loaded again"]
+            return [Cause(f"the rows are those of {self.twin}, loaded again", "stale")]
         if COPIES in marked:
             copies = int(now[marked[COPIES]])
-            return [f"{_part(1 - 1 / copies)} of the rows are exact repeats: each is there {_times(copies)}"]
+            words = f"{_part(1 - 1 / copies)} of the rows are exact repeats: each is there {_times(copies)}"
+            return [Cause(words, "repeats")]
         by_column: dict[str, list[int]] = {}
         for (column, name), place in marked.items():
             if column is not None and (column, name) not in stale and signal_of(name).says:
                 by_column.setdefault(column, []).append(place)
-        said = [self._sentence([marked[REPEATS]])] if REPEATS in marked else []
+        said = [self._cause([marked[REPEATS]])] if REPEATS in marked else []
         if stale:
-            said.append(f"{_listed([str(name) for name, _ in stale])} did not change since {self.twin}")
+            names = tuple(str(name) for name, _ in stale)
+            said.append(Cause(f"{_listed(names)} did not change since {self.twin}", "stale", names))
         said += self._swaps(by_column)
         leads = [min(places, key=self._rank) for places in by_column.values()]
-        volume = [self._volume()] if ROWS in marked else []
+        volume = [Cause(self._volume(), self._way())] if ROWS in marked else []
         if gone := [place for place in leads if self._is_gone(place)]:
             # The rest of the table takes a new mix when a segment leaves it.
             largest = max(gone, key=lambda place: self.limits.usual[place])
             others = [place for place in leads if self.layout.dirt[place]]
-            return [*said, ", and ".join([self._sentence([largest]), *volume]), *self._together(others)]
+            lost = self._cause([largest])
+            lost = lost._replace(text=", and ".join(each.text for each in (lost, *volume)))
+            return [*said, lost, *self._together(others)]
         return [*volume, *said, *self._together(sorted(leads, key=lambda place: -marks[place]))]
+
+    def _way(self) -> str:
+        rows = self.now[self.layout.place[ROWS]]
+        return "more" if rows > (self.volume.expected or 0) else "fewer" if rows else "empty"
+
+    def _cause(self, places: Sequence[int]) -> Cause:
+        keys, words = [self.layout.keys[place] for place in places], self._sentence(places)
+        columns, name = tuple(column for column, _ in keys if column is not None), keys[0][1]
+        return (
+            Cause(words, "segment", columns, (name[1:],)) if name[0] == "=" else Cause(words, name, columns)
+        )
 
     def _volume(self) -> str:
         rows, expected = int(self.now[self.layout.place[ROWS]]), self.volume.expected or 0
@@ -92,14 +108,14 @@ class Scene:
     def _is_gone(self, place: int) -> bool:
         return bool(self.layout.segment[place] and self.now[place] == 0)
 
-    def _swaps(self, by_column: dict[str, list[int]]) -> Iterator[str]:
+    def _swaps(self, by_column: dict[str, list[int]]) -> Iterator[Cause]:
         """Takes the columns that it names out of `by_column`."""
         for pair in combinations(list(by_column)[:_MOST_PAIRED], 2):
             if by_column.keys() >= set(pair) and all(
                 self._fits(by_column[a], b) for a, b in (pair, pair[::-1])
             ):
                 del by_column[pair[0]], by_column[pair[1]]
-                yield f"{pair[0]} and {pair[1]} look swapped"
+                yield Cause(f"{pair[0]} and {pair[1]} look swapped", "swapped", pair)
 
     def _fits(self, unusual: Sequence[int], other: str) -> bool:
         """Whether a column's values, some unusual ones among them, would all be usual in the other."""
@@ -119,7 +135,7 @@ class Scene:
         )
         return any(nearer) and not any(misfits)
 
-    def _together(self, leads: Sequence[int]) -> list[str]:
+    def _together(self, leads: Sequence[int]) -> list[Cause]:
         """Columns that moved alike share a sentence."""
         groups: list[list[int]] = []
         for place in leads:
@@ -128,7 +144,7 @@ class Scene:
                 group.append(place)
             else:
                 groups.append([place])
-        return list(map(self._sentence, groups))
+        return list(map(self._cause, groups))
 
     def _moved_alike(self, one: int, other: int) -> bool:
         moves = self.now[[one, other]] - self.limits.usual[[one, other]]
@@ -155,11 +171,6 @@ class Scene:
             figures = {"shift": f"{shift} {'later' if now > usual else 'earlier'}"}
         names = "" if column is None else _listed([str(self.layout.keys[place][0]) for place in places]) + " "
         return names + signal.says.format_map(words | figures).replace("in 100% of rows", "in every row")
-
-
-def in_a_line(sentences: Sequence[str]) -> str:
-    more = [f"and {len(sentences) - _MOST_SAID:,} more"] if sentences[_MOST_SAID:] else []
-    return "; ".join([*sentences[:_MOST_SAID], *more])
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -33,6 +33,11 @@ def record_of(digest: Digest, marks: Ints) -> Record:
     return [_VERSION, names, list(digest.values()), marked]
 
 
+def overruled(record: Record, mark: Mark) -> Record:
+    """With a person's word on the signals that were unusual."""
+    return [*record[:3], [[place, int(max(mark, old * (old == Mark.NEW_LEVEL)))] for place, old in record[3]]]
+
+
 @dataclass(frozen=True)
 class Earlier:
     """A row for each period, oldest first, and a column for each of today's signals."""

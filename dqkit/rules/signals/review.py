@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from dqkit.core.causes import Cause, in_a_line
 from dqkit.core.numbers import Unit, plural
 from dqkit.core.periods import Cycle, name_period
 from dqkit.core.status import Status
@@ -26,12 +27,12 @@ _MARKS = {Status.WARNING: Mark.WARNING, Status.CRITICAL: Mark.CRITICAL}
 
 @dataclass(frozen=True)
 class Review:
-    """`found` has a sentence for each thing that is wrong, and `accepted` for each new level."""
+    """`found` has a cause for each thing that is wrong, and `accepted` for each new level."""
 
     status: Status
     message: str
-    found: Sequence[str]
-    accepted: Sequence[str]
+    found: Sequence[Cause]
+    accepted: Sequence[Cause]
     record: Record
     columns: tuple[str, ...] = ()
 
@@ -75,10 +76,8 @@ def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
     status = Status.CRITICAL if Mark.CRITICAL in marks else Status.WARNING if found else Status.PASSED
     watched = len({column for column, _ in scene.layout.keys}) - 1
     rows = plural(int(scene.now[scene.layout.place[ROWS]]), "row")
-    said = (
-        findings.in_a_line(found) if found else f"Nothing unusual in {rows} and {plural(watched, 'column')}"
-    )
-    said += f". Took a new level: {findings.in_a_line(accepted)}" if accepted else ""
+    said = in_a_line(found) if found else f"Nothing unusual in {rows} and {plural(watched, 'column')}"
+    said += f". Took a new level: {in_a_line(accepted)}" if accepted else ""
     unusual = (scene.layout.keys[place][0] for place in np.flatnonzero(marks * ~taken).tolist())
     return Review(status, said, found, accepted, record, tuple(dict.fromkeys(filter(None, unusual))))
 

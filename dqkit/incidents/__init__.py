@@ -1,0 +1,1 @@
+"""Incidents: the failures that belong together, and what people make of them."""
