@@ -19,6 +19,7 @@ Entry = Mapping[str, Any]
 _GRACE = timedelta(minutes=2)
 _TONES = {
     "sent": Status.PASSED,
+    "grouped": Status.PASSED,
     "partly sent": Status.WARNING,
     "pending": Status.LEARNING,
     "retrying": Status.WARNING,
