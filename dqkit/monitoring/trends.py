@@ -37,11 +37,12 @@ def history(
     chosen = range(len(monitor.rules)) if rule is None else [find_rule(monitor.rules, rule)]
     span, marks = _span(monitor, since, until), list_marks(ws, monitor)
     series = {monitor.series(monitor.rules[position]) for position in chosen}
-    stored, lines = store.runs.records(ws.database, monitor.name, series, span), []
+    found, lines = store.results.records(ws.database, monitor.name, series, span), []
+    found = found if test_runs else found.filter(pl.col("kind") != "test")
+    stored = found.partition_by("series", as_dict=True)
     for position in chosen:
         each = monitor.rules[position]
-        records = stored[monitor.series(each)]
-        records = records if test_runs else records.filter(pl.col("kind") != "test")
+        records = stored.get((monitor.series(each),), found.clear())
         lines.append(_line(ws, monitor, each, _standing(records, monitor.rules, position), marks))
     return History(monitor.name, monitor.every, lines)
 
@@ -54,7 +55,8 @@ def _line(ws: Context, monitor: Monitor, rule: Rule, records: pl.DataFrame, mark
         incident=pl.col("period").is_in(marked(marks, "incident", rule.metric_key)),
     )  # fmt: skip
     levels = [datetime.fromtimestamp(at, monitor.zone) for at in marked(marks, "level", rule.metric_key)]
-    return Line(rule, frame, partial(store.runs.full_results, ws.database, monitor, rule, records), levels)
+    read = partial(store.results.behind, ws.database, rule, monitor.zone, records)
+    return Line(rule, frame, lambda: list(read(range(frame.height))), levels, read)
 
 
 def _span(monitor: Monitor, since: Moment | None, until: Moment | None) -> tuple[int, int]:

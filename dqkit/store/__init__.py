@@ -1,6 +1,17 @@
 """The history database: every table, query and encoding. No other package writes SQL to it."""
 
-from dqkit.store import alerts, changes, encoding, events, incidents, points, problem_rows, runs, task_runs
+from dqkit.store import (
+    alerts,
+    changes,
+    encoding,
+    events,
+    incidents,
+    points,
+    problem_rows,
+    results,
+    runs,
+    task_runs,
+)
 from dqkit.store.database import Database, Row, StorageError
 from dqkit.store.tables import TIME
 
@@ -16,6 +27,7 @@ __all__ = [
     "incidents",
     "points",
     "problem_rows",
+    "results",
     "runs",
     "task_runs",
 ]

@@ -1,5 +1,6 @@
 """The history database: SQLite in the workspace's folder, or PostgreSQL for a team."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -28,10 +29,16 @@ class Database:
     def __init__(self, place: Path | str, folder: Path) -> None:
         self._place, self._engine, self._open = str(place), _engine(place), threading.local()
         self.is_shared, self._folder = not isinstance(place, Path), folder
-        if self._version() != latest_version():
+        if isinstance(place, Path):
+            with suppress(OSError):  # It is there, or else connecting will say what is wrong.
+                place.touch(0o600, exist_ok=False)
+        if (version := self._version()) != latest_version():
             with self.transaction() as connection:
                 # Another process may have migrated it while this one waited for the lock.
                 migrate(connection, self._version(), folder)
+            if version and not self.is_shared:
+                _make_private(self._place)
+                self.give_back_space()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process opens it anew, so that a workspace can be handed to a pool of workers."""
@@ -93,6 +100,12 @@ class Database:
         else:
             self.write(insert.on_conflict_do_nothing(), rows)
 
+    def give_back_space(self) -> None:
+        """SQLite's file shrinks only on request, in a transaction of its own. PostgreSQL reuses the room."""
+        if not self.is_shared:
+            with suppress(StorageError), self.reading() as connection:  # On a full disk it stays as it is.
+                connection.exec_driver_sql("VACUUM")
+
     def _version(self) -> int | None:
         with self.reading() as connection:
             version = stored_version(connection)
@@ -102,6 +115,13 @@ class Database:
                 f"{latest_version()}. Upgrade dqkit."
             )
         return version
+
+
+def _make_private(file: str) -> None:
+    """Others who may write to it were let in on purpose. Those who may only read were not."""
+    with suppress(OSError):
+        mode = os.stat(file).st_mode
+        os.chmod(file, mode & ~(~mode << 1 & 0o044))
 
 
 def _engine(place: Path | str) -> sa.Engine:

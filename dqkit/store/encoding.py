@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache, reduce
-from typing import Any
+from typing import Any, overload
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
@@ -19,8 +20,11 @@ from dqkit.core.numbers import Number
 from dqkit.core.status import Status
 from dqkit.monitors.monitor import other_tables
 from dqkit.rules.base import Rule, as_rule
+from dqkit.store.tables import STATUSES
 from dqkit.thresholds import Comparison, Verdict
 
+_LONGEST_POINT = 300
+_STATUS_OF = {letter: Status(word) for letter, word in STATUSES.items()}
 _READERS: dict[str, Callable[[Any], Any]] = {
     "decimal": Decimal,
     "datetime": datetime.fromisoformat,
@@ -53,6 +57,19 @@ dumps = json.JSONEncoder(separators=(",", ":"), default=_tagged).encode
 loads = json.JSONDecoder(object_hook=_untagged).decode
 
 
+def pack(text: str) -> bytes:
+    return zlib.compress(text.encode())
+
+
+def unpack(packed: bytes) -> Any:
+    return loads(zlib.decompress(packed).decode())
+
+
+def short_hash(text: str) -> int:
+    """Stands for a text in keys. It is positive, and fits in 64 bits."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) >> 1
+
+
 def number_text(value: Number | None) -> str | None:
     """An integer is digits alone, a decimal ends in d, and the rest are floats."""
     if value is None:
@@ -70,6 +87,13 @@ def point_text(point: Point) -> str:
     return dumps([[key, *held] for key, held in point.items()] if isinstance(point, dict) else point)
 
 
+def point_cells(point: str, rows: str | None) -> tuple[str | None, str | None, bytes | None]:
+    """Both texts as they are or, if they are long, packed together."""
+    if len(point) <= _LONGEST_POINT:
+        return point, rows, None
+    return None, None, pack(f"[{point},{rows or 'null'}]")
+
+
 def read_groups(listed: list[Any]) -> Groups:
     return {tuple(key): (value, absent) for key, value, absent in listed}
 
@@ -83,8 +107,8 @@ def rule_text(rule: Rule) -> str:
         return json.dumps(rule.replace(**named).to_data())
 
 
-def detail_text(result: Result) -> str:
-    """All of a result that has no column of its own."""
+def detail_of(result: Result) -> dict[str, Any]:
+    """All of a result that has no column of its own, but for its query."""
     detail: dict[str, Any] = {
         "message": result.message,
         "redacted": result.redacted,
@@ -101,20 +125,44 @@ def detail_text(result: Result) -> str:
             [v.reason, v.low, v.expected, v.high, _listed(v.comparisons)] for v in groups.verdicts or ()
         ]
         detail["groups"] = [groups.keys, groups.values, groups.rows, groups.statuses, verdicts]
-    return dumps({name: value for name, value in detail.items() if value not in (None, [])})
+    return {name: value for name, value in detail.items() if value not in (None, [])}
 
 
-def read_result(rule: Rule, row: Any, zone: ZoneInfo, query: str = "") -> Result:
-    detail, by_group = loads(row.detail), None
-    if "groups" in detail:
-        keys, values, rows, spelled, listed = detail["groups"]
-        statuses = list(map(Status, spelled))
-        verdicts = [
-            Verdict(status, reason, low, expected, high, _comparisons(baselines, zone))
-            for status, (reason, low, expected, high, baselines) in zip(statuses, listed, strict=False)
-        ]
-        by_group = ByGroup(keys, values, rows, statuses, verdicts or None)
-    low, expected, high = (None if end is None else float(end) for end in (row.low, row.expected, row.high))
+def pack_groups(keys: Any, values: Any, rows: Any, statuses: Sequence[str], verdicts: Any) -> bytes:
+    """A detail's groups. Like lies beside like, which packs to half the size."""
+    letters = "".join(status[0] for status in statuses)
+    return pack(dumps([keys, values, rows, letters, list(zip(*verdicts, strict=True))]))
+
+
+class _Verdicts(Sequence[Verdict]):
+    """Each is made when asked for, as a chart wants one group of a thousand."""
+
+    def __init__(self, statuses: list[Status], columns: list[list[Any]], zone: ZoneInfo) -> None:
+        self._columns, self._zone = [statuses, *columns], zone
+
+    def __len__(self) -> int:
+        return len(self._columns[0])
+
+    @overload
+    def __getitem__(self, at: int) -> Verdict: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[Verdict]: ...
+    def __getitem__(self, at: int | slice) -> Verdict | list[Verdict]:
+        if isinstance(at, slice):
+            return [self[each] for each in range(len(self))[at]]
+        status, reason, low, expected, high, baselines = (column[at] for column in self._columns)
+        return Verdict(status, reason, low, expected, high, _comparisons(baselines, self._zone))
+
+
+def read_result(rule: Rule, row: Any, detail: dict[str, Any], zone: ZoneInfo, query: str = "") -> Result:
+    """`row` has the columns of the results, and the packed `groups`."""
+    by_group = None
+    if row.groups:
+        keys, values, rows, letters, verdicts = unpack(row.groups)
+        statuses = list(map(_STATUS_OF.__getitem__, letters))
+        by_group = ByGroup(
+            keys, values, rows, statuses, _Verdicts(statuses, verdicts, zone) if verdicts else None
+        )
     return Result(
         rule,
         Status(row.status),
@@ -122,9 +170,9 @@ def read_result(rule: Rule, row: Any, zone: ZoneInfo, query: str = "") -> Result
         None if row.value is None else read_number(row.value),
         detail.get("rows"),
         detail["skipped"],
-        low,
-        expected,
-        high,
+        row.low,
+        row.expected,
+        row.high,
         _comparisons(detail.get("baselines", ()), zone),
         by_group,
         detail.get("redacted"),

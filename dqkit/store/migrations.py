@@ -16,6 +16,7 @@ import sqlalchemy as sa
 
 from dqkit.core.errors import DefinitionError
 from dqkit.rules.base import as_rule
+from dqkit.store.compacting import compact
 from dqkit.store.migrating_incidents import gather_incidents
 from dqkit.store.renaming import Mover
 from dqkit.store.tables import metadata, versions
@@ -61,6 +62,7 @@ STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {
     2: _tell_tables_apart,
     3: _keep_rows_and_standings,
     4: gather_incidents,
+    5: compact,
 }
 """By the version that each leads to. A step is also given the workspace's folder."""
 

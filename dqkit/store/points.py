@@ -11,21 +11,29 @@ from dqkit.checks.history.timeline import Point, looks_back, rows_behind, stamp
 from dqkit.core.status import Status
 from dqkit.monitors import Monitor, Run
 from dqkit.store.database import Database, Row
-from dqkit.store.encoding import dumps, joined, loads, point_text, read_groups
-from dqkit.store.tables import marks, points
+from dqkit.store.encoding import (
+    dumps,
+    joined,
+    loads,
+    point_cells,
+    point_text,
+    read_groups,
+    short_hash,
+    unpack,
+)
+from dqkit.store.tables import long_points, marks, points
 
-_OF_SERIES = sa.select(points.c.period).where(points.c.series == sa.bindparam("series"))
+_OF_SERIES = sa.select(points.c.period).where(points.c.series_id == sa.bindparam("series"))
 _EARLIER = _OF_SERIES.where(points.c.period < sa.bindparam("first")).order_by(points.c.period.desc())
 _NEAREST = sa.select(sa.func.min(_EARLIER.limit(sa.bindparam("most")).subquery().c.period)).scalar_subquery()
 _CELLS = [
     points.c.period,
-    points.c.point,
-    *(sa.func.coalesce(each, "null") for each in points.c["rows", "standings"]),
+    *(sa.func.coalesce(each, "null") for each in points.c["point", "rows", "standings"]),
 ]
 _WINDOW = _OF_SERIES.with_only_columns(joined(_CELLS, ",")).where(
     points.c.period.between(sa.func.coalesce(_NEAREST, sa.bindparam("first")), sa.bindparam("last"))
 )
-_OF_ONE = points.update().where(points.c.series == sa.bindparam("of"))
+_OF_ONE = points.update().where(points.c.series_id == sa.bindparam("of"))
 
 
 class Stored(NamedTuple):
@@ -39,25 +47,39 @@ class Stored(NamedTuple):
 
 def window(db: Database, series: str, first: int, last: int, most: int, grouped: bool) -> list[Stored]:
     """The points from `first` to `last`, and the `most` nearest before them, oldest first."""
+    key = short_hash(series)
     with db.reading() as connection:
-        text = connection.scalar(_WINDOW, {"series": series, "first": first, "last": last, "most": most})
+        text = connection.scalar(_WINDOW, {"series": key, "first": first, "last": last, "most": most})
     cells = iter(loads(f"[{text or ''}]"))
-    found = [
-        Stored(period, read_groups(point) if grouped else point, rows, _read_standings(standings))
-        for period, point, rows, standings in zip(cells, cells, cells, cells, strict=True)
-    ]
-    return sorted(found, key=itemgetter(0))
+    listed = sorted(zip(cells, cells, cells, cells, strict=True), key=itemgetter(0))
+    packed: dict[int, bytes] = {}
+    if long := [period for period, point, _, _ in listed if point is None]:
+        query = sa.select(*long_points.c["period", "packed"]).filter_by(series_id=key)
+        packed = dict(map(tuple, db.rows(query.where(long_points.c.period.between(long[0], long[-1])))))
+    found = []
+    for period, point, rows, standings in listed:
+        if point is None:
+            if period not in packed:
+                continue  # It was pruned between the two queries.
+            point, rows = unpack(packed[period])
+        found.append(
+            Stored(period, read_groups(point) if grouped else point, rows, _read_standings(standings))
+        )
+    return found
 
 
 def sizes(db: Database, monitor: Monitor, since: int = -(2**62)) -> dict[int, int]:
     """The rows that were in scope, by period."""
     query = sa.select(joined(points.c["period", "point"], ",")).where(points.c.period >= since)
-    flat = loads(f"[{db.scalar(query.where(points.c.series == _sizes_of(monitor))) or ''}]")
+    flat = loads(
+        f"[{db.scalar(query.where(points.c.series_id == short_hash(sizes_of(monitor.subject)))) or ''}]"
+    )
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 def was_empty(db: Database, monitor: Monitor) -> bool:
-    return db.first(points.select().filter_by(series=_sizes_of(monitor), point="0").limit(1)) is not None
+    key = short_hash(sizes_of(monitor.subject))
+    return db.first(points.select().filter_by(series_id=key, point="0")) is not None
 
 
 def write(db: Database, monitor: Monitor, made: Iterable[tuple[Run, Sequence[Point | None]]]) -> None:
@@ -68,7 +90,7 @@ def write(db: Database, monitor: Monitor, made: Iterable[tuple[Run, Sequence[Poi
     for run, kept in made:
         period = stamp(run.period)
         if run.size is not None:
-            found[True][_sizes_of(monitor), period] = Stored(period, run.size, None, {})
+            found[True][sizes_of(monitor.subject), period] = Stored(period, run.size, None, {})
         for key, name, result, point in zip(series, names, run.results, kept, strict=True):
             if point is not None:
                 new = Stored(period, point, rows_behind(result, point), {})
@@ -78,17 +100,20 @@ def write(db: Database, monitor: Monitor, made: Iterable[tuple[Run, Sequence[Poi
                     changed.setdefault(key, period + 1)
     unsettle(db, changed)
     for overwrite, rows in found.items():
-        db.upsert(points, [_row(key, stored) for (key, _), stored in rows.items()], overwrite)
+        both = [_rows(key, stored) for (key, _), stored in rows.items()]
+        db.upsert(points, [row for row, _ in both], overwrite)
+        db.upsert(long_points, [row for _, row in both if row["packed"]], overwrite)
 
 
 def settle(db: Database, series: str, standings: Mapping[int, dict[str, Standing]]) -> None:
-    rows = [{"of": series, "at": at, "standings": _standings_text(each)} for at, each in standings.items()]
+    key = short_hash(series)
+    rows = [{"of": key, "at": at, "standings": _standings_text(each)} for at, each in standings.items()]
     db.write(_OF_ONE.where(points.c.period == sa.bindparam("at")), rows)
 
 
 def unsettle(db: Database, since: Mapping[str, int]) -> None:
     """Forget what the rules made of each series' periods from that one on."""
-    if rows := [{"of": series, "at": at, "standings": None} for series, at in since.items()]:
+    if rows := [{"of": short_hash(series), "at": at, "standings": None} for series, at in since.items()]:
         later = _OF_ONE.where(points.c.period >= sa.bindparam("at"), points.c.standings.is_not(None))
         db.write(later, rows)
 
@@ -105,18 +130,18 @@ def unmark(db: Database, key: dict[str, str], periods: list[int]) -> int:
     return db.write(marks.delete().filter_by(**key).where(marks.c.period.in_(periods)))
 
 
-def _sizes_of(monitor: Monitor) -> str:
-    return monitor.subject + "rows"
+def sizes_of(subject: str) -> str:
+    """The series of the rows that were in scope."""
+    return subject + "rows"
 
 
-def _row(series: str, stored: Stored) -> dict[str, Any]:
-    return {
-        "series": series,
-        "period": stored.period,
-        "point": point_text(stored.point),
-        "rows": None if stored.rows is None else dumps(stored.rows),
-        "standings": _standings_text(stored.standings),
-    }
+def _rows(series: str, stored: Stored) -> tuple[dict[str, Any], dict[str, Any]]:
+    """For the points, and for the long points."""
+    key = {"series_id": short_hash(series), "period": stored.period}
+    behind = None if stored.rows is None else dumps(stored.rows)
+    point, rows, packed = point_cells(point_text(stored.point), behind)
+    standings = _standings_text(stored.standings)
+    return key | {"point": point, "rows": rows, "standings": standings}, key | {"packed": packed}
 
 
 def _standings_text(standings: dict[str, Standing]) -> str | None:

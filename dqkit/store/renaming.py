@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from dqkit.core.documents import parse_document
 from dqkit.core.errors import DefinitionError
 from dqkit.monitors import Monitor
+from dqkit.store.encoding import short_hash
 
 _SUBJECT_FIELDS = ("source", "table", "scope", "over", "every", "timezone")
 
@@ -22,7 +23,7 @@ class Mover:
         found.reflect(connection, only=lambda name, _: name.startswith("dq_"))
         self.tables = found.tables
 
-    def move(self, column: str, old: str, new: str, **among: str) -> None:
+    def move(self, column: str, old: str | int, new: str | int, **among: str) -> None:
         """In every table with those columns. Where both values have a row, the one that moves stays."""
         for table in self.tables.values() if old != new else ():
             if any(name not in table.c for name in (column, *among)):
@@ -36,8 +37,9 @@ class Mover:
 
     def move_subject(self, old: str, new: str) -> None:
         """Series by series, so that the index finds their rows."""
-        for series in [each for each in self._series if each.startswith(old)] if old != new else ():
-            self.move("series", series, new + series.removeprefix(old))
+        for end in {"rows", *(each.removeprefix(old) for each in self._series if each.startswith(old))}:
+            self.move("series", old + end, new + end)
+            self.move("series_id", short_hash(old + end), short_hash(new + end))
 
     @cached_property
     def _series(self) -> list[str]:

@@ -1,7 +1,5 @@
-"""Runs, with their results and logs: writing them, finding them, and reading them back."""
+"""Runs: writing them, finding them, and reading them back."""
 
-import json
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,8 +18,9 @@ from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
 from dqkit.store import encoding, points
 from dqkit.store.database import Database, Row
-from dqkit.store.encoding import joined, rule_id
-from dqkit.store.tables import TIME, logs, results, rules, runs
+from dqkit.store.encoding import rule_id
+from dqkit.store.results import Cells, Writer, of_run
+from dqkit.store.tables import TIME, results, rules, runs, slots
 
 _COLUMNS: dict[str, Any] = {
     "run_id": pl.String, "monitor": pl.String, "period": pl.Int64, "partition": pl.String,
@@ -29,11 +28,6 @@ _COLUMNS: dict[str, Any] = {
     "at": TIME, "started": TIME, "seconds": pl.Float64, "table_name": pl.String, "owner": pl.String,
     "task": pl.String, "timezone": pl.String,
 }  # fmt: skip
-_RESULT: dict[str, Any] = {
-    "period": pl.Int64, "run": pl.Int64, "position": pl.Int64, "rule": pl.String, "value": pl.String,
-    "status": pl.String, "low": pl.Float64, "expected": pl.Float64, "high": pl.Float64,
-}  # fmt: skip
-_RUN: dict[str, Any] = {"id": pl.Int64, "partition": pl.String, "run_id": pl.String, "kind": pl.String}
 _LATEST_FIRST = (runs.c.period.desc(), runs.c.id.desc())
 
 
@@ -50,14 +44,15 @@ class Recorder:
             self._write(connection, made)
 
     def _write(self, connection: sa.Connection, made: Sequence[tuple[Run, Sequence[Point | None]]]) -> None:
-        result_rows, log_rows = [], []
+        writer = Writer(connection)
         for run, _ in made:
-            number = connection.execute(runs.insert().returning(runs.c.id), self._run_row(run)).scalar_one()
-            result_rows += self._result_rows(run, number)
-            log_rows.append({"run": number, "packed": _packed(run)})
+            ids = (self._rule_id(position, result.rule) for position, result in enumerate(run.results))
+            layout = writer.layout(tuple(zip(self._series, ids, strict=True)))
+            row = self._run_row(run) | {"layout": layout}
+            number = connection.execute(runs.insert().returning(runs.c.id), row).scalar_one()
+            writer.add(number, layout, list(map(_cells, run.results)), _held(run))
+        writer.flush()
         self._db.upsert(rules, list(self._rules.values()), overwrite=False)
-        connection.execute(results.insert(), result_rows)
-        connection.execute(logs.insert(), log_rows)
         points.write(self._db, self._monitor, [each for each in made if each[0].kind != "test"])
 
     def _rule_id(self, position: int, judged: Rule) -> str:
@@ -88,25 +83,6 @@ class Recorder:
             "failed": sum(result.status.failed for result in run.results),
         }
 
-    def _result_rows(self, run: Run, number: int) -> list[dict[str, Any]]:
-        period = stamp(run.period)
-        return [
-            {
-                "series": self._series[position],
-                "period": period,
-                "run": number,
-                "position": position,
-                "rule": self._rule_id(position, result.rule),
-                "status": result.status.value,
-                "value": encoding.number_text(result.value),
-                "low": encoding.number_text(result.low),
-                "expected": encoding.number_text(result.expected),
-                "high": encoding.number_text(result.high),
-                "detail": encoding.detail_text(result),
-            }
-            for position, result in enumerate(run.results)
-        ]
-
 
 def find(db: Database, run: str | Run) -> Row:
     if (row := db.first(runs.select().filter_by(run_id=id_of(run)))) is None:
@@ -116,17 +92,10 @@ def find(db: Database, run: str | Run) -> Row:
 
 def read(db: Database, run_id: str | Run) -> Run:
     run = find(db, run_id)
-    held = json.loads(zlib.decompress(db.scalar(sa.select(logs.c.packed).filter_by(run=run.id))))
-    query = sa.select(results, rules.c.definition, rules.c.label).join(rules, rules.c.id == results.c.rule)
-    rows = db.rows(query.where(results.c.run == run.id).order_by("position"))
     local = zone(run.timezone)
+    found, held = of_run(db, run, local)
     return Run(
-        [
-            encoding.read_result(
-                encoding.stored_rule(r.definition, r.label), r, local, held["queries"][r.position]
-            )
-            for r in rows
-        ],
+        found,
         run.table_name,
         run.at.astimezone(local),
         run.partition,
@@ -160,7 +129,8 @@ class Filter:
             # With a rule, the status asked for is that rule's.
             own_status = [results.c.status.in_(among.pop("status"))] if "status" in among else []
             named = sa.select(rules.c.id).where(rules.c.label.icontains(self.rule, autoescape=True))
-            yield sa.exists().where(results.c.run == runs.c.id, results.c.rule.in_(named), *own_status)
+            own = slots.c.layout == runs.c.layout, results.c.slot == slots.c.id, results.c.run == runs.c.id
+            yield sa.exists().where(*own, slots.c.rule.in_(named), *own_status)
         yield from (runs.c[name].in_(values) for name, values in among.items())
         if self.blocked is not None:
             yield runs.c.blocked == self.blocked
@@ -213,53 +183,26 @@ def last_starts(db: Database, monitor: str, most: int) -> Sequence[Row]:
     return db.rows(query.order_by(runs.c.id.desc()).limit(most))
 
 
-def records(db: Database, monitor: str, series: set[str], span: tuple[int, int]) -> dict[str, pl.DataFrame]:
-    """Each series' results in these periods, joined to their runs."""
-    with db.reading() as connection:
-        # Results are read first, so that each one's run is there whatever is being recorded meanwhile.
-        stored = {each: _results_of(connection, each, span) for each in series}
-        made = _runs_of(connection, monitor, span)
-    return {each: found.join(made, left_on="run", right_on="id") for each, found in stored.items()}
-
-
-def full_results(db: Database, monitor: Monitor, rule: Rule, records: pl.DataFrame) -> list[Result]:
-    """The whole result behind each of those records."""
-    if records.is_empty():
-        return []
-    span = results.c.period.between(records["period"][0], records["period"][-1])
-    rows = db.rows(results.select().where(results.c.series == monitor.series(rule), span))
-    found = {(row.run, row.position): row for row in rows}
-    keys = records.select("run", "position").iter_rows()
-    return [encoding.read_result(rule, found[key], monitor.zone) for key in keys]
-
-
 def id_of(run: str | Run) -> str:
     return run.run_id if isinstance(run, Run) else str(run)
 
 
-def _packed(run: Run) -> bytes:
-    held = {"policy": run.policy.to_data(), "log": run.log, "queries": [each.query for each in run.results]}
-    return zlib.compress(json.dumps(held | {"remarks": run.remarks}).encode())
+def _cells(result: Result) -> Cells:
+    low, expected, high = (
+        None if end is None else float(end) for end in (result.low, result.expected, result.high)
+    )
+    value = encoding.number_text(result.value)
+    return Cells(result.status.value, value, low, expected, high, encoding.detail_of(result))
+
+
+def _held(run: Run) -> dict[str, Any]:
+    queries = [each.query for each in run.results]
+    return {"policy": run.policy.to_data(), "queries": queries, "log": run.log, "remarks": run.remarks}
 
 
 def _storable(text: str) -> str:
     """PostgreSQL's text cannot hold a NUL."""
     return text.replace("\0", "\ufffd")
-
-
-def _results_of(connection: sa.Connection, series: str, span: tuple[int, int]) -> pl.DataFrame:
-    query = sa.select(joined(results.c[tuple(_RESULT)], "\n"))
-    text = connection.scalar(query.where(results.c.series == series, results.c.period.between(*span)))
-    return (
-        pl.read_csv(text.encode(), has_header=False, schema=_RESULT) if text else pl.DataFrame(schema=_RESULT)
-    )
-
-
-def _runs_of(connection: sa.Connection, monitor: str, span: tuple[int, int]) -> pl.DataFrame:
-    query = sa.select(*runs.c[tuple(_RUN)]).where(runs.c.monitor == monitor, runs.c.period.between(*span))
-    # A partition is users' text, so these come as rows: the driver's own, which take half the time.
-    with connection.execute(query) as found:
-        return pl.DataFrame(found.cursor.fetchall(), _RUN, orient="row")
 
 
 def _frame(rows: Iterable[Any]) -> pl.DataFrame:

@@ -6,6 +6,8 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
+from dqkit.core.status import Status
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 """The type of a primary key that numbers itself."""
@@ -24,6 +26,22 @@ class Instant(sa.TypeDecorator[datetime]):
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> datetime | None:
         return None if value is None else _EPOCH + timedelta(microseconds=value)
+
+
+STATUSES = {status.value[0]: status.value for status in Status}
+
+
+class StatusLetter(sa.TypeDecorator[str]):
+    """A status, stored as its first letter."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and value[0]
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return STATUSES.get(value)
 
 
 metadata = sa.MetaData()
@@ -49,12 +67,27 @@ runs = sa.Table(
     sa.Column("blocked", sa.Boolean, nullable=False),
     sa.Column("rules", sa.Integer, nullable=False),
     sa.Column("failed", sa.Integer, nullable=False),
+    sa.Column("layout", sa.BigInteger, nullable=False),
     sa.Index("dq_runs_by_monitor", "monitor", "period", "id"),
 )
 logs = sa.Table(
     "dq_logs",
     metadata,
     sa.Column("run", Serial, primary_key=True, autoincrement=False),
+    sa.Column("queries", sa.BigInteger, nullable=False),
+    sa.Column("packed", sa.LargeBinary, nullable=False),
+)
+queries = sa.Table(
+    "dq_queries",
+    metadata,
+    sa.Column("id", Serial, primary_key=True, autoincrement=False),
+    sa.Column("packed", sa.LargeBinary, nullable=False),
+)
+groups = sa.Table(
+    "dq_groups",
+    metadata,
+    sa.Column("slot", sa.BigInteger, primary_key=True),
+    sa.Column("run", sa.BigInteger, primary_key=True),
     sa.Column("packed", sa.LargeBinary, nullable=False),
 )
 rules = sa.Table(
@@ -64,34 +97,51 @@ rules = sa.Table(
     sa.Column("label", sa.Text, nullable=False),
     sa.Column("definition", sa.Text, nullable=False),
 )
+# A layout is a monitor's list of rules, which its runs share. Each rule in it is a slot.
+slots = sa.Table(
+    "dq_slots",
+    metadata,
+    sa.Column("id", Serial, primary_key=True, autoincrement=False),
+    sa.Column("layout", sa.BigInteger, nullable=False, index=True),
+    sa.Column("position", sa.Integer, nullable=False),
+    sa.Column("series", sa.Text, nullable=False, index=True),
+    sa.Column("rule", sa.Text, nullable=False),
+)
 # Both are stored in the order of their keys, so that one metric's history lies together on disk.
 results = sa.Table(
     "dq_results",
     metadata,
-    sa.Column("series", sa.Text, primary_key=True),
-    sa.Column("period", sa.BigInteger, primary_key=True),
+    sa.Column("slot", sa.BigInteger, primary_key=True),
     sa.Column("run", sa.BigInteger, primary_key=True),
-    sa.Column("position", sa.Integer, primary_key=True),
-    sa.Column("rule", sa.Text, nullable=False),
-    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("status", StatusLetter, nullable=False),
     sa.Column("value", sa.Text),
-    sa.Column("low", sa.Text),
-    sa.Column("expected", sa.Text),
-    sa.Column("high", sa.Text),
-    sa.Column("detail", sa.Text, nullable=False),
-    sa.Index("dq_results_by_run", "run"),
+    sa.Column("low", sa.Double),
+    sa.Column("expected", sa.Double),
+    sa.Column("high", sa.Double),
     sqlite_with_rowid=False,
 )
 points = sa.Table(
     "dq_points",
     metadata,
-    sa.Column("series", sa.Text, primary_key=True),
+    sa.Column("series_id", sa.BigInteger, primary_key=True),
     sa.Column("period", sa.BigInteger, primary_key=True),
-    sa.Column("point", sa.Text, nullable=False),
+    sa.Column("point", sa.Text),
     sa.Column("rows", sa.Text),
     sa.Column("standings", sa.Text),
     sqlite_with_rowid=False,
 )
+# Where `point` is NULL above. There, SQLite would give each long row a page of its own.
+long_points = sa.Table(
+    "dq_long_points",
+    metadata,
+    sa.Column("series_id", sa.BigInteger, primary_key=True),
+    sa.Column("period", sa.BigInteger, primary_key=True),
+    sa.Column("packed", sa.LargeBinary, nullable=False),
+)
+outcomes = runs.join(slots, slots.c.layout == runs.c.layout).join(
+    results, (results.c.slot == slots.c.id) & (results.c.run == runs.c.id)
+)
+"""Runs with their results."""
 marks = sa.Table(
     "dq_marks",
     metadata,

@@ -1,4 +1,4 @@
-"""One rule's history as a figure."""
+"""One rule's latest periods as a figure."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,26 +23,27 @@ class HistoryFigure(Slot):
 
     def plot(self, history: History | None, position: int = 0) -> None:
         self._history = None
-        line = history.lines[position] if history else None
+        line = history.lines[position].recent if history else None
         groups = (
             tuple((name, name) for name in list(line.groups)[:_MOST_GROUPS]) if line and line.rule.by else ()
         )
         self._group.offer(groups)
         reveal(self._group.widget, groups)
         reveal(self, line and line.frame.height)
-        self._history, self._position = history if line and line.frame.height else None, position
+        if history and line and line.frame.height:
+            self._history, self._position = History(history.title, history.every, [line]), position
         self._draw()
 
     def _clicked(self, on_run: Callable[[str, int], object], x: str) -> None:
         if history := self._history:
-            for period, run_id in history.lines[self._position].frame.select("period", "run_id").iter_rows():
+            for period, run_id in history.lines[0].frame.select("period", "run_id").iter_rows():
                 if x.startswith(history.name_period(period)):
                     on_run(run_id, self._position)
                     return
 
     def _draw(self) -> None:
         if self._history is not None:
-            drawn = self._history.plot(self._position, group=self._group.read())
+            drawn = self._history.plot(0, group=self._group.read())
             drawn.layout.annotations = ()
             self.figure.show(
                 drawn.update_layout(title=None, height=self._height, margin={"t": 8, "l": 8, "r": 8})

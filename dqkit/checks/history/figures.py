@@ -10,6 +10,7 @@ from typing import Any
 from dqkit.checks.history.lines import Line, Lines
 from dqkit.checks.history.timeline import stamp
 from dqkit.checks.judging import name_group
+from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.numbers import Number, Unit, format_value, plural
 from dqkit.core.periods import moments_between, shift
@@ -166,7 +167,7 @@ def _traces(history: Lines, line: Line, with_baselines: bool) -> Iterator[Trace]
     values, low, expected, high = (numbers(line.frame[name]) for name in ("value", "low", "expected", "high"))
     yield from _passing_range(x, low, high)
     baselines: dict[str, list[Number | None]] = {}
-    for row, result in enumerate(line.results if with_baselines else ()):
+    for row, result in enumerate(line.results_at(range(len(x))) if with_baselines else ()):
         for each in result.comparisons:
             baselines.setdefault(each.baseline, [None] * len(x))[row] = each.value
     for (name, levels), color in zip(baselines.items(), figures.PALETTE[1:] * 4, strict=False):
@@ -178,6 +179,7 @@ def _traces(history: Lines, line: Line, with_baselines: bool) -> Iterator[Trace]
     yield curve("value", [values[i] for i in real], color=figures.ACCENT, width=1.6) | {
         "x": [x[i] for i in real]
     }
+    failed = line.failed()
     floor = min((each for each in (*values, *low) if each is not None), default=0)
     for status in line.counts:
         if not (rows := [row for row, record in enumerate(records) if record["status"] == status]):
@@ -192,7 +194,7 @@ def _traces(history: Lines, line: Line, with_baselines: bool) -> Iterator[Trace]
             "marker": {"symbol": figures.MARKERS[status], "color": COLORS[status], "size": size},
             "cliponaxis": False,
             "legendrank": 10 - status.rank,
-            "hovertext": [_hover(line, row, records[row]) for row in rows],
+            "hovertext": [_hover(line, failed.get(row), records[row]) for row in rows],
             "hovertemplate": f"%{{x}}<br>{SYMBOLS[status]} %{{hovertext}}<extra></extra>",
         }
 
@@ -252,10 +254,10 @@ def _drawn(value: Number | None, unit: Unit) -> float | None:
     return float(f"{float(value) / (3_600 if unit is Unit.SECONDS else 1):.9g}")
 
 
-def _hover(line: Line, row: int, record: dict[str, Any]) -> str:
+def _hover(line: Line, failure: Result | None, record: dict[str, Any]) -> str:
     said = format_value(record["value"], line.rule.unit)
-    if Status(record["status"]).failed:
-        told = line.results[row].message_without_data
+    if failure:
+        told = failure.message_without_data
         said = told if told.startswith(said) or record["value"] is None else f"{said}, {told}"
     return "<br>".join(map(text, textwrap.wrap(said[:400], 60))) + _about_run(record)
 

@@ -1,18 +1,18 @@
 """Rules' results over many periods, from a monitor's records or from a backtest."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import chain, compress
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from dqkit.checks.judging import name_group
 from dqkit.checks.lookup import RuleChoice, distinct_labels, find_rule
-from dqkit.checks.result import Result, numbers
+from dqkit.checks.result import ByGroup, Result, numbers
 from dqkit.core.numbers import plural
 from dqkit.core.periods import PERIOD_NAMES, Cycle, name_period
 from dqkit.core.status import Status
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FAILED = [status.value for status in Status if status.failed]
+_MOST_RECENT, _MOST_RECENT_GROUPS = 1_000, 100_000
 _ENDS = ("low", "expected", "high")
 
 
@@ -35,10 +36,31 @@ class Line:
     load: Callable[[], Sequence[Result]]
     levels: Collection[datetime] = ()
     """The periods at which a new level was accepted."""
+    read: Callable[[Sequence[int]], Iterable[Result]] | None = None
+    """Gives some rows' results without loading the others."""
 
     @cached_property
     def results(self) -> Sequence[Result]:
         return self.load()
+
+    def results_at(self, rows: Sequence[int]) -> Iterable[Result]:
+        return self.read(rows) if self.read else (self.results[row] for row in rows)
+
+    def failed(self) -> dict[int, Result]:
+        """By row, and without their groups."""
+        rows = self.frame["status"].is_in(FAILED).arg_true().to_list()
+        return {
+            row: replace(each, by_group=None) for row, each in zip(rows, self.results_at(rows), strict=True)
+        }
+
+    @cached_property
+    def recent(self) -> "Line":
+        """As many of the latest periods as are quick to draw, which for many groups are fewer."""
+        rows = range(self.frame.height)[-_MOST_RECENT:]
+        if self.rule.by:
+            sizes = (len(each.by_group.values) for each in self.results_at(rows[::-1]) if each.by_group)
+            rows = rows[-max(_MOST_RECENT_GROUPS // max(next(sizes, 1), 1), 2) :]
+        return Line(self.rule, self.frame.tail(len(rows)), lambda: list(self.results_at(rows)), self.levels)
 
     @property
     def counts(self) -> dict[Status, int]:
@@ -51,40 +73,58 @@ class Line:
 
 
 class GroupLines(Mapping[str, Line]):
-    """A line for each `by` group, under its name, those that failed most often first."""
+    """A line for each `by` group, under its name, those that failed most often first.
+
+    The periods' results pass by one at a time, as all of them together may not fit in memory.
+    """
 
     def __init__(self, whole: Line) -> None:
-        places: dict[GroupKey, list[tuple[int, int]]] = {}
-        failures = Counter[GroupKey]()
-        for row, result in enumerate(whole.results if whole.rule.by else ()):
-            if groups := result.by_group:
-                keys = groups.group_keys()
-                failures.update(compress(keys, map(FAILED.__contains__, groups.statuses)))
-                for position, key in enumerate(keys):
-                    places.setdefault(key, []).append((row, position))
-        ranked = sorted((-failures[key], name_group(whole.rule.by, key), i) for i, key in enumerate(places))
-        listed = list(places.values())
-        self._whole, self._places = whole, {name: listed[i] for _, name, i in ranked}
+        self._whole, failures = whole, Counter[GroupKey]()
+        seen: dict[GroupKey, None] = {}
+        for _, _, groups in self._periods():
+            keys = groups.group_keys()
+            failures.update(compress(keys, map(FAILED.__contains__, groups.statuses)))
+            seen |= dict.fromkeys(keys)
+        named = {name_group(whole.rule.by, key): key for key in seen}
+        self._keys = dict(sorted(named.items(), key=lambda each: (-failures[each[1]], each[0])))
 
     def __getitem__(self, name: str) -> Line:
-        return self._line(self._places[name])
+        key = self._keys[name]
+        return self._line(self._gathered([key])[key])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._keys
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(self._keys)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._keys)
 
     def frame(self) -> pl.DataFrame:
         """All the groups' rows, with each one's name in `group`."""
-        names = [name for name, places in self._places.items() for _ in places]
-        rows = self._line(list(chain.from_iterable(self._places.values()))).frame
+        found = self._gathered(self._keys.values())
+        names = [name for name, key in self._keys.items() for _ in found[key]]
+        rows = self._line([each for key in self._keys.values() for each in found[key]]).frame
         return rows.insert_column(1, pl.Series("group", names))
 
-    def _line(self, places: list[tuple[int, int]]) -> Line:
+    def _periods(self) -> Iterator[tuple[int, Result, ByGroup]]:
         whole = self._whole
-        results = [_of_group(whole.results[row], position) for row, position in places]
-        frame = whole.frame[[row for row, _ in places]].with_columns(columns_of(results))
+        for row, result in enumerate(whole.results_at(range(whole.frame.height)) if whole.rule.by else ()):
+            if result.by_group:
+                yield row, result, result.by_group
+
+    def _gathered(self, keys: Iterable[GroupKey]) -> dict[GroupKey, list[tuple[int, Result]]]:
+        found: dict[GroupKey, list[tuple[int, Result]]] = {key: [] for key in keys}
+        for row, result, groups in self._periods():
+            for position, key in enumerate(groups.group_keys()):
+                if key in found:
+                    found[key].append((row, _of_group(result, position)))
+        return found
+
+    def _line(self, found: list[tuple[int, Result]]) -> Line:
+        whole, results = self._whole, [result for _, result in found]
+        frame = whole.frame[[row for row, _ in found]].with_columns(columns_of(results))
         return Line(whole.rule, frame, lambda: results, whole.levels)
 
 
@@ -124,11 +164,9 @@ class Lines:
     def failures(self) -> pl.DataFrame:
         """The warnings, errors and critical results, with their messages: what would alert."""
         said = [
-            (period, label, result.message)
+            (line.frame["period"][row], label, result.message)
             for label, line in zip(self.labels, self.lines, strict=True)
-            if line.frame["status"].is_in(FAILED).any()
-            for period, result in zip(line.frame["period"], line.results, strict=True)
-            if result.status.failed
+            for row, result in line.failed().items()
         ]
         failed = self.to_polars().filter(pl.col("status").is_in(FAILED))
         schema = failed.select("period", "rule", message="rule").schema

@@ -133,7 +133,9 @@ class RunDetail(Slot):
             monitor = self._ws.monitor(run.monitor)
         except DefinitionError:
             return None
-        return self._ws.history(monitor.replace(rules=[result.rule]), test_runs=run.kind == "test")
+        read = partial(self._ws.history, monitor.replace(rules=[result.rule]), test_runs=run.kind == "test")
+        drawn = (history := read()).lines[0].recent.frame["period"]
+        return read(until=run.period) if len(drawn) and run.period < drawn[0] else history
 
     def _mark(self, kind: str, undo: bool) -> None:
         ws, run = self._ws, self.run
