@@ -40,16 +40,20 @@ Times = dict[Case, dict[str, float]]
 def python_for(name: str) -> str:
     if name not in PEERS:
         return sys.executable
+    return environment(name, [*TOOLS[name].requirements, f"polars=={pl.__version__}"])
+
+
+def environment(name: str, requirements: list[str]) -> str:
+    """The Python of an environment that holds these packages."""
     home = CACHE / "venvs" / name
     python = str(home / ("Scripts" if os.name == "nt" else "bin") / "python")
     if not (home / "ready").exists():
-        print(f"Installing {TOOLS[name].label}", file=sys.stderr)
+        print(f"Installing {name}", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
         installer = (
             ["uv", "pip", "install", "-p", python] if shutil.which("uv") else [python, "-m", "pip", "install"]
         )
-        packages = [*TOOLS[name].requirements, f"polars=={pl.__version__}", "pandas", "pyarrow"]
-        subprocess.run([*installer, "-q", *packages], check=True)
+        subprocess.run([*installer, "-q", *requirements, "pandas", "pyarrow"], check=True)
         (home / "ready").touch()
     return python
 

@@ -20,6 +20,10 @@ from .checks.history import Line as Line
 from .checks.policy import Policy as Policy
 from .checks.report import Report as Report
 from .checks.result import Result as Result
+from .comparing.compare import Comparison as Comparison
+from .comparing.compare import compare as compare
+from .comparing.drift import Drift as Drift
+from .comparing.drift import drift as drift
 from .core.errors import Blocked as Blocked
 from .core.errors import DefinitionError as DefinitionError
 from .core.errors import DqError as DqError

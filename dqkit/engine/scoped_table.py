@@ -16,12 +16,15 @@ from dqkit.core.partitions import earliest_named, resolve
 from dqkit.core.schema import Column, Schema, Type
 from dqkit.core.tables import Table, table_name
 from dqkit.engine import derived, scans
+from dqkit.engine.diff import Diff
+from dqkit.engine.diff.frames import FrameDiff
 from dqkit.engine.frames import PolarsRunner
 from dqkit.engine.reach import require_reach
 from dqkit.engine.runner import Runner, Setting
 from dqkit.expr import nodes as n
 from dqkit.expr import scopes
 from dqkit.expr.build import all_of, rows_within, walk
+from dqkit.expr.matching import Matching, Tally
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import Called, GroupKey, Measurements, Plan
 from dqkit.sources.base import PolarsSource, Source
@@ -180,6 +183,25 @@ class ScopedTable:
     def example(self, value: n.Value, where: n.Predicate | None) -> Any:
         found = pl.concat(self.runner.select([value], where, limit=1))
         return found.item() if found.height else None
+
+    def measure(
+        self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()
+    ) -> tuple[list[list[Any]], dict[n.Measure, list[Any]]]:
+        """The groups' keys and each measure's values, outside the shared scan. ROWS must be among them."""
+        found = self.runner.measure(measures, by)
+        return found.keys, found.values
+
+    def diff_from(self, old: "ScopedTable", matching: Matching) -> Diff:
+        if not any(isinstance(each.source, PolarsSource) for each in (old, self)):
+            from dqkit.engine.diff.sql import SqlDiff, can_compare
+
+            runners: Any = old.runner, self.runner
+            if can_compare(runners[0], runners[1], matching):
+                return SqlDiff(runners[0], runners[1], matching)
+        return FrameDiff(old.runner, self.runner, matching, self.zone)
+
+    def differences_from(self, old: Any, matching: Matching) -> Tally:
+        return self.diff_from(old, matching).tally()
 
     def size_in_bytes(self) -> int:
         pairs = scopes.partition_pairs(self.partition) if self.partition else []

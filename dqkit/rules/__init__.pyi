@@ -64,6 +64,21 @@ def column_count(
     """The number of columns.
     """
 
+def compare(
+    other_table: str | PathLike[str] | FileRef | TableRef | Any, *, on: str | Iterable[str] = (),
+    tolerance: Mapping[str, float | str] | float | str | None = None, columns: str | Iterable[str] = (),
+    ignore: str | Iterable[str] = (), other_scope: str | None = None,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of rows added, removed or changed against another table. It expects none.
+
+    >>> r.compare("yesterday.parquet", on="order_id", tolerance={"amount": 0.01}, expect="< 1%")
+    """
+
 def custom(
     function: Callable[[Any], Any] | str, *,
     returns: Literal['rows', 'number', 'verdict'] | None = None, expect: str | Threshold | None = None,
@@ -199,7 +214,7 @@ def drift(
 ) -> Rule:
     """The population stability index against a reference table: under 0.1 is steady, over 0.25 has moved.
 
-    Numbers are binned at the reference's quantiles, and text by its commonest values.
+    Missing and new values count, and a move that chance explains is 0.
 
     >>> r.drift("amount", "last_month.parquet", expect="< 0.25")
     """
@@ -214,7 +229,7 @@ def drift(
 ) -> list[Rule]:
     """The population stability index against a reference table: under 0.1 is steady, over 0.25 has moved.
 
-    Numbers are binned at the reference's quantiles, and text by its commonest values.
+    Missing and new values count, and a move that chance explains is 0.
 
     >>> r.drift("amount", "last_month.parquet", expect="< 0.25")
     """

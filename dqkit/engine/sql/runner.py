@@ -32,16 +32,16 @@ class SqlRunner(Runner):
         self.source = source
         self._setting = setting
         self._database = source.database
-        self._dialect = self._database.dialect(self._database.text, setting.zone)
+        self.dialect = self._database.dialect(self._database.text, setting.zone)
         self._queries = Queries(self._database, source.relation)
         self._listed: dict[n.Unmatched, n.Predicate] = {}
         self._statements: dict[n.Measure, str] = {}
 
     def measure(self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()) -> Measured:
-        writer = Statements(self._dialect, self._scan, by)
+        writer = Statements(self.dialect, self._scan, by)
         groups: dict[tuple[Any, ...], int] | None = None
         values: dict[n.Measure, list[Any]] = {}
-        with self._connected():
+        with self.connected():
             for statement, rows in self._answers(measures, by):
                 check_group_count(len(rows))
                 cells = list(zip(*rows, strict=True)) or [()] * (len(by) + len(statement.measures))
@@ -57,19 +57,19 @@ class SqlRunner(Runner):
     def select(
         self, values: Sequence[n.Value], where: n.Predicate | None = None, limit: int | None = None
     ) -> Iterator[pl.DataFrame]:
-        with self._connected():
+        with self.connected():
             sql = self._selection(values, where) + limited(limit)
             yield from self._database.frames(sql, [_described(value) for value in values])
 
     def distinct(self, value: n.Value) -> pl.Series:
-        with self._connected():
+        with self.connected():
             keys = pl.concat(self._database.frames(self._keys(value), [_described(value)])).to_series()
         return keys.cast(pl.Float32) if self._is_single(value) else keys
 
     def column_for(self, formula: n.Condition) -> Column:
         from dqkit.engine.sql.conditions import Reference
 
-        return Reference(formula, self._setting.zone, self._dialect.runs_conditions).type_of_text(formula.sql)
+        return Reference(formula, self._setting.zone, self.dialect.runs_conditions).type_of_text(formula.sql)
 
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         return self.source.size_in_bytes(partition)
@@ -94,13 +94,13 @@ class SqlRunner(Runner):
     def _answers(
         self, measures: Sequence[n.Measure], by: tuple[n.Value, ...]
     ) -> Iterator[tuple[Statement, Sequence[Row]]]:
-        statements = list(Statements(self._dialect, self._scan, by).taking(measures))
+        statements = list(Statements(self.dialect, self._scan, by).taking(measures))
         # The log gets the plain statements, as the faster ones quote the data.
         self._statements |= {measure: each.sql for each in statements for measure in each.measures}
         run = self._database.rows_in_turn
         if self._database.streamed_rows(f"SELECT 1 FROM {self._scan().source()}") >= LARGE_SCOPE:
             scan = partial(self._scan, find_known_matches(self._database, self._scan, measures))
-            statements = list(Statements(self._dialect, scan, by).taking(measures))
+            statements = list(Statements(self.dialect, scan, by).taking(measures))
             run = self._database.rows_together
         return zip(statements, run([each.sql for each in statements]), strict=True)
 
@@ -115,7 +115,7 @@ class SqlRunner(Runner):
             return None
 
     @contextmanager
-    def _connected(self) -> Iterator[None]:
+    def connected(self) -> Iterator[None]:
         self._database.keep_time(self._setting.zone.key)
         try:
             yield
@@ -125,7 +125,7 @@ class SqlRunner(Runner):
             raise MeasureError(with_names(error.without_data, columns), quoted=quoted) from None
 
     def _scan(self, known_matches: dict[n.Matches, list[str]] | None = None) -> Scan:
-        scan = Scan(self.source, self._dialect, self._setting.scope, self._lookup)
+        scan = Scan(self.source, self.dialect, self._setting.scope, self._lookup)
         scan.known_matches = known_matches or {}
         return scan
 
@@ -135,13 +135,19 @@ class SqlRunner(Runner):
         test = "" if where is None else f" WHERE {scan.value(where)}"
         return f"SELECT {shown} FROM {scan.source()}{test}"
 
+    def cleaned(self, values: Sequence[n.Value]) -> str:
+        """A query for the scope's rows, as columns v0, v1… that compare exactly."""
+        scan = self._scan()
+        listed = ", ".join(f"{scan.value(value)} AS v{position}" for position, value in enumerate(values))
+        return f"SELECT {listed} FROM {scan.source()}"
+
     def _keys(self, value: n.Value) -> str:
         scan = self._scan()
         key = scan.value(value)
         return f"SELECT DISTINCT {key} AS k FROM {scan.source()} WHERE {key} IS NOT NULL"
 
     def _is_single(self, value: n.Value) -> bool:
-        return self._dialect.is_single(column_under(value))
+        return self.dialect.is_single(column_under(value))
 
     def _lookup(self, node: n.Unmatched) -> str | n.Predicate:
         other = self._setting.runner_for(node.table)

@@ -151,6 +151,7 @@ _OTHERS = (
     _one("Schema", "schema_change", "Schema unchanged since the last run", "schema_change", "table"),
     _one("Other tables", "references", "Found in another table", "references"),
     _one("Other tables", "reconcile", "A metric agrees with another table's", "reconcile", "table"),
+    _one("Other tables", "compare", "The same rows as another table", "compare", "table"),
     _one("Custom SQL", "sql", "The number that a query returns", "sql", "table"),
     _one("Custom SQL", "sql_rows", "A query returns no rows", "sql_rows", "table"),
 )

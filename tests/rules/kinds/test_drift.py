@@ -7,11 +7,11 @@ import dqkit as dq
 from dqkit import rules as r
 from tests.support import values
 
-REFERENCE = pl.DataFrame({"n": [1.0, 2.0, 3.0, 4.0], "s": ["a", "a", "b", "c"]})
+REFERENCE = pl.DataFrame({"n": [i / 80 for i in range(1, 401)], "s": ["a", "b"] * 200})
 
 
 def test_the_stability_index(load):
-    data = load(id=[1, 2, 3, 4, 5], n=[1, 3, 4, 9, None], s=["a", "b", "new", "new", None])
+    data = load(id=range(400), n=[1, 3, 4, 9] * 100, s=["a", "b", "b", "b"] * 100)
     # Halves of 50% and 50% became 25% and 75%.
     moved = (0.25 - 0.5) * log(0.25 / 0.5) + (0.75 - 0.5) * log(0.75 / 0.5)
     rules = [
@@ -23,6 +23,11 @@ def test_the_stability_index(load):
     assert values(data, *rules) == pytest.approx([moved, moved, 0, 0])
 
 
+def test_missing_values_count_and_a_move_that_chance_explains_does_not():
+    few, gappy = pl.DataFrame({"s": ["a"] * 4}), pl.DataFrame({"s": ["a", "b", None] * 100})
+    assert values(few, r.drift("s", REFERENCE)) == [0] and values(gappy, r.drift("s", REFERENCE))[0] > 2
+
+
 def test_a_reference_that_cannot_serve_is_an_error():
     rules = [
         r.drift("n", REFERENCE.clear()),
@@ -30,7 +35,7 @@ def test_a_reference_that_cannot_serve_is_an_error():
         r.drift("n", "absent.csv"),
     ]
     empty, text, absent = values(REFERENCE, *rules)
-    assert empty == "In the reference table: The table has no rows."
+    assert empty == "The reference table has no rows."
     assert "only one of the two tables" in text
     assert "absent.csv" in absent
 

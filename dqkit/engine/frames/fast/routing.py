@@ -8,7 +8,7 @@ from itertools import chain
 import polars as pl
 
 from dqkit.core.schema import Column
-from dqkit.engine.frames.fast import duplicates, pushdown, tally, weighted
+from dqkit.engine.frames.fast import duplicates, pushdown, quantiles, tally, weighted
 from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read, leaves
@@ -69,6 +69,7 @@ def _claims(job: Job, stats: ScanStats, left: dict[n.Measure, None]) -> Iterator
     yield from weighted.claims(job, stats, counted)
     for column, measures in alone.items():
         yield from tally.claims(job, stats, column, measures) if column not in counted else ()
+    yield from quantiles.claims(job, list(left))
     for measure in [each for each in left if isinstance(each, n.Duplicates)]:
         yield from duplicates.claims(job, stats, measure)
     for column, measures in alone.items():

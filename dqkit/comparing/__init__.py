@@ -1,0 +1,1 @@
+"""Two tables side by side: row by row, and distribution by distribution."""
