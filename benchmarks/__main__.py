@@ -6,6 +6,8 @@ import sys
 TOPICS = [
     "peers",
     "text_files",
+    "comparing",
+    "drift_accuracy",
     "shapes",
     "scaling",
     "history",

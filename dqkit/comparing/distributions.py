@@ -159,9 +159,7 @@ def _describe_text(one: Distribution, bins: Bins, counts: Sequence[int], new_val
         f"{label} ({listed(tuple(new_values), 2)})" if (label, a, b) == new and b else label, a, b
     )
     # In the picture, the values that the reference has once stay among its others.
-    parts += [(others[0], others[1] + new[1], others[2])] * bool(rest) + [(new[0], 0.0, new[2])] * bool(
-        new[2]
-    )
+    parts += [("others", others[1] + new[1], others[2])] * bool(rest) + [("new", 0.0, new[2])] * bool(new[2])
     one.new_values = new_values
     one.labels, one.before, one.after = map(list, zip(*parts, strict=True))
 

@@ -74,8 +74,8 @@ def shared_columns(old: Schema, new: Schema, columns: Sequence[str], ignore: Seq
     partners = {column: left.pop(column.name, None) for column in olds}
     folded = {name.strip().casefold(): name for name in left}
     for column in olds:
-        if not partners[column] and (name := folded.pop(column.name.strip().casefold(), None)) is not None:
-            partners[column] = left.pop(name)
+        if not partners[column] and (name := column.name.strip().casefold()) in folded:
+            partners[column] = left.pop(folded.pop(name))
     pairs = tuple(Pair(column, partner) for column, partner in partners.items() if partner)
     return Matching((), pairs, tuple(each for each in olds if not partners[each]), tuple(left.values()))
 
