@@ -24,10 +24,12 @@ from .comparing.compare import Comparison as Comparison
 from .comparing.compare import compare as compare
 from .comparing.drift import Drift as Drift
 from .comparing.drift import drift as drift
+from .core.definition import Definition as Definition
 from .core.errors import Blocked as Blocked
 from .core.errors import DefinitionError as DefinitionError
 from .core.errors import DqError as DqError
 from .core.errors import MeasureError as MeasureError
+from .core.errors import NoSuchFile as NoSuchFile
 from .core.errors import SourceError as SourceError
 from .core.partitions import resolve as resolve
 from .core.status import Status as Status
@@ -53,6 +55,8 @@ from .explore.profile import Profile as Profile
 from .explore.profile import profile as profile
 from .explore.suggest import Suggestions as Suggestions
 from .explore.suggest import suggest as suggest
+from .incidents.incident import Incident as Incident
+from .monitoring.automatic import AutoMonitor as AutoMonitor
 from .monitoring.backfill import Backfill as Backfill
 from .monitoring.batch import Batch as Batch
 from .monitoring.batch import Placement as Placement

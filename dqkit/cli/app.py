@@ -5,6 +5,7 @@ import sys
 import traceback
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -26,11 +27,24 @@ def _dqkit(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
+    imports: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--import",
+            exists=True,
+            dir_okay=False,
+            help="Run this Python file first, for rules that name its code.",
+        ),
+    ] = None,
 ) -> None:
     """Check data, keep its history, and watch pipelines' deadlines.
 
     Exit status: 0 not blocked, 1 blocked, 2 a wrong call or definition, or a crash.
     """
+    for path in imports or ():
+        from dqkit.rules.python import import_file
+
+        import_file(path)
 
 
 class _Commands(TyperGroup):

@@ -1,6 +1,8 @@
 """polars expressions in conditions, and `r.custom`."""
 
 import pickle
+import subprocess
+import sys
 from datetime import date
 from functools import partial
 
@@ -271,3 +273,20 @@ def test_explaining_a_number_that_is_no_sum_of_its_parts():
 def test_an_expression_reads_much_as_it_was_typed():
     typed = (pl.col("a") < pl.col("a").max() - 1) & pl.col("s").is_in(["([", "b"])
     assert r.satisfies(typed).label == '(col("a") < (col("a").max() - 1)) & col("s").is_in(["([", "b"])'
+
+
+def test_the_command_line_imports_the_code_that_it_is_given(tmp_path):
+    ORDERS.write_csv(tmp_path / "orders.csv")
+    (tmp_path / "shop_checks.py").write_text(
+        "import polars as pl\nfrom dqkit import rules as r\n"
+        "RULE = r.satisfies(pl.col('amount') > 0)\n"
+        "def large(frame): return frame['id'] > 3\n"
+    )
+    dq.save_rules([r.custom("large"), r.satisfies(POSITIVE)], tmp_path / "rules.yaml")
+    command = ["--import", "shop_checks.py", "check", "orders.csv", "--rules", "rules.yaml"]
+    done = subprocess.run(
+        [sys.executable, "-m", "dqkit.cli", *command], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert "3 of 5 rows" in done.stdout
+    assert "2 of 5 rows" in done.stdout
