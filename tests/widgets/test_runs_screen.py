@@ -174,3 +174,13 @@ def test_a_learned_rule_shows_its_numbers_and_explain_no_python(screen):
     assert re.search(r"row count weak [\d,]+ [\d,]+ to [\d,]+ within the learned band", shown(screen))
     click_row(screen.detail.results, "mean of amount"), click(screen, "Explain")
     assert "to_polars" not in shown(screen)
+
+
+def test_a_backfill_into_the_future_is_refused(screen, shop):
+    click(screen, "Backfill")
+    (
+        fill(screen, "First run", "2026-03-01"),
+        fill(screen, "Last run", "2026-04-01"),
+        click(screen, "Start backfill"),
+    )
+    assert "2026-04-01" in screen.notice.text and shop.count_runs() == 30

@@ -1,5 +1,6 @@
 """One baseline: its timeline, its past cycles, its events and its changes."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -69,12 +70,12 @@ class BaselineDetail(Screen):
         )
         self.cycles = Table(
             [
-                Col("Cycle", lambda row: f"{row['cycle']:%a %Y-%m-%d %H:%M}", "26%"),
+                Col("Cycle", lambda row: f"{row['cycle']:%a %Y-%m-%d %H:%M}", "172px"),
                 Col("Status", lambda row: status_badge(row["status"])),
                 _clock("Forecast", "forecast"),
                 _clock("Finished", "finish"),
                 Col("Margin", lambda row: signed(row["margin"]), numeric=True),
-                _clock("First warning", "warned_at"),
+                replace(_clock("First warning", "warned_at"), spare=True),
             ],
             key=lambda row: row["cycle"].timestamp(),
             on_click=self.guarded(self.open_cycle),
