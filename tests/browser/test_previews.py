@@ -3,7 +3,6 @@
 import pytest
 import sqlalchemy as sa
 
-import dqkit as dq
 from tests.browser.lab import expect, on_show, press
 from tests.servers import PASSWORD
 
@@ -54,7 +53,7 @@ def test_rules_are_previewed_on_postgres_and_checked_again(postgres_url, noteboo
     expect(on_show(out.get_by_role("row", name="passed"))).to_contain_text("age is between")
 
 
-def test_a_double_click_deletes_one_rule_and_a_fixed_file_is_noticed(notebook):
+def test_a_double_click_deletes_one_rule_and_a_changed_file_is_noticed(notebook):
     (notebook.folder / "a.csv").write_text("id,age\n1,140\n")
     out = notebook.run(
         "import dqkit as dq\nfrom dqkit import rules as r\n"
@@ -68,10 +67,7 @@ def test_a_double_click_deletes_one_rule_and_a_fixed_file_is_noticed(notebook):
         expect(out.get_by_text("Deleted 1 rule.")).to_be_visible()
         on_show(out.get_by_role("button", name="Delete")).first.hover()
     notebook.settle()
-    assert notebook.value("bench.rules") == [
-        repr(dq.rules.not_null("id")),
-        repr(dq.rules.between("age", 0, 120)),
-    ]
+    assert notebook.value("bench.rules") == ["r.unique('id')", "r.not_null('id')"]
 
-    (notebook.folder / "a.csv").write_text("id,age\n1,40\n")
-    expect(out.get_by_text("2 passed")).to_be_visible()
+    (notebook.folder / "a.csv").write_text("id,age\n1,40\n1,41\n")
+    expect(out.get_by_text("1 critical · 1 passed")).to_be_visible()
