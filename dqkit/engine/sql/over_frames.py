@@ -9,6 +9,7 @@ import polars as pl
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
 from dqkit.core.schema import Column
+from dqkit.engine.frames.decimals import needs_decimals
 from dqkit.engine.runner import Setting
 from dqkit.engine.sql.queries import TABLE_NAME, Queries, distinct_names
 from dqkit.expr.nodes import Query
@@ -39,7 +40,7 @@ class FrameQueries:
         from dqkit.sources.sql.duck import OWN_NAME, in_memory
 
         columns = _columns_read(query.sql.replace(TABLE_NAME, OWN_NAME), self._source.schema.columns)
-        stream = _Stream(self._source.scan(columns), columns)
+        stream = _Stream(self._source.scan(columns), columns, needs_decimals(query.sql, columns))
         with self._source.unchanged(), closing(in_memory(**{OWN_NAME: stream})) as database:
             database.keep_time(self._zone)
             yield Queries(database, OWN_NAME)
@@ -52,11 +53,12 @@ def runner_over(source: PolarsSource, setting: Setting) -> FrameQueries:
 class _Stream:
     """Starts anew for each reader, so that a query can name the table twice."""
 
-    def __init__(self, rows: pl.LazyFrame, columns: Sequence[Column]) -> None:
+    def __init__(self, rows: pl.LazyFrame, columns: Sequence[Column], as_decimals: bool) -> None:
         types = rows.collect_schema()
         named = zip(columns, distinct_names([column.name for column in columns]), strict=True)
         self._rows = rows.select(
-            for_duckdb(pl.col(key(each)), types[key(each)], each.scale).alias(name) for each, name in named
+            for_duckdb(pl.col(key(each)), types[key(each)], each.scale * as_decimals).alias(name)
+            for each, name in named
         )
 
     def __arrow_c_schema__(self) -> Any:

@@ -23,19 +23,19 @@ Mask = np.ndarray[Any, Any]
 
 @dataclass(frozen=True)
 class Form:
-    """What each record should be. `numbers` are the types of the columns that start with plain numbers."""
+    """What each record should be. Only where some column may hold `integers` are odd ones looked for."""
 
     separator: str
     width: int
     quoting: bool
-    numbers: set[pl.DataType]
+    integers: bool
 
 
 @dataclass
 class Census:
     """`blanks` has, for each record without a value, the other records above it, its line and its bytes.
 
-    `misread` are the columns with a cell that polars might take for a number that it is not, such as 007.
+    `misread` are the columns with a cell that polars might take for an integer that it is not, such as 007.
     """
 
     lines: int = 0
@@ -43,9 +43,11 @@ class Census:
     blanks: list[tuple[int, int, bytes]] = field(default_factory=list)
     last: bytes = b""
     misread: set[int] = field(default_factory=set)
+    has_quotes: bool = False
 
     def add(self, below: "Census") -> None:
         self.blanks += [(self.rows + rows, self.lines + line, text) for rows, line, text in below.blanks]
+        self.has_quotes |= below.has_quotes
         self.lines, self.rows = self.lines + below.lines, self.rows + below.rows
         self.last, self.misread = below.last if below.rows else self.last, self.misread | below.misread
 
@@ -96,13 +98,13 @@ def _of_span(file: str, form: Form, span: tuple[int, int]) -> Census | None:
 def _of_block(text: bytearray, size: int, form: Form) -> tuple[int, Census] | None:
     """The length and the census of the whole records that `text` starts with."""
     codes, separator, width = np.frombuffer(text, np.uint8, size), ord(form.separator), form.width
-    is_feed = codes == ord("\n")
-    separators, breaks, feeds = _mask(codes == separator), _mask(is_feed), np.flatnonzero(is_feed)
+    separators, breaks = _mask(codes == separator), _mask(codes == ord("\n"))
+    feeds, has_quotes = _places(breaks), form.quoting and b'"' in text
     lines, edges = np.arange(len(feeds)), separators | breaks
     marks = edges
-    if b'"' in text or b"\r" in text:
+    if has_quotes or b"\r" in text:
         returns = _mask(codes == ord("\r"))
-        quotes = _mask(codes == ord('"')) if form.quoting else np.zeros_like(edges)
+        quotes = _mask(codes == ord('"')) if has_quotes else np.zeros_like(edges)
         quoted, marks = _within(quotes), edges | quotes | returns
         stray = quotes & quoted & ~_after(marks) | quotes & ~quoted & ~_before(marks)
         if (stray | returns & ~quoted & ~_before(breaks)).any():
@@ -125,27 +127,24 @@ def _of_block(text: bytearray, size: int, form: Form) -> tuple[int, Census] | No
         return None
     blanks, last = np.flatnonzero(blank).tolist(), len(ends) - 1 - int(blank[::-1].argmin())
     census = Census(int(lines[-1]) + 1, len(ends) - len(blanks), last=bytes(text[starts[last] : ends[last]]))
+    census.has_quotes = has_quotes
     for earlier, at in enumerate(blanks):
         census.blanks.append((at - earlier, int(lines[at]) + 1, bytes(text[starts[at] : ends[at]])))
-    if form.numbers and (odd := _odd_numbers(codes, marks, form)).any():
+    if form.integers and (odd := _odd_integers(text, codes, marks)).any():
         in_step = (counts[:last] == width).all()
         census.misread = _columns_of(odd, edges, cells, width) if in_step else set(range(width))
     return used, census
 
 
-def _odd_numbers(codes: Mask, marks: Mask, form: Form) -> Mask:
-    """Where a cell starts with a space, a plus sign or a spare zero, or has what a float would change."""
-    digits, minus = _mask(codes - ord("0") < 10), _mask(codes == ord("-"))
-    starts = _after(marks)
-    zeros = _mask(codes == ord("0")) & _before(digits)
-    odd: Mask = starts & (zeros | minus & _before(zeros) | _mask(codes <= ord("+")) & ~marks)
-    if pl.Float64() in form.numbers:
-        points = _mask(codes == ord("."))
-        figures = digits | points
-        two, _, sixteen = _runs(figures)
-        tiny = figures & _before(~(figures | marks) & _before(minus & _before(two & _before(two))))
-        odd |= points & _before(marks) | sixteen & ~_before(sixteen) | tiny
-    return odd
+def _odd_integers(text: bytearray, codes: Mask, marks: Mask) -> Mask:
+    """Where a cell starts with a spare zero, a space or a plus sign."""
+    signs = _mask(codes < ord("0"))
+    zeros = _mask(codes == ord("0")) & ~_before(signs | marks)
+    odd = zeros | signs & _before(zeros)
+    if b" " in text or b"+" in text or b"\t" in text:
+        odd |= _mask(codes <= ord("+"))
+    starts: Mask = odd & _after(marks) & ~marks
+    return starts
 
 
 def _columns_of(mask: Mask, edges: Mask, cells: Mask, width: int) -> set[int]:
@@ -159,20 +158,15 @@ def _columns_of(mask: Mask, edges: Mask, cells: Mask, width: int) -> set[int]:
     return set(np.flatnonzero(found).tolist())
 
 
-def _runs(mask: Mask) -> tuple[Mask, Mask, Mask]:
-    """Where runs of 2, 4 and 16 start."""
-    two = mask & _before(mask)
-    four = two & _before(two, 2)
-    eight = four & _before(four, 4)
-    return two, four, eight & _before(eight, 8)
-
-
 def has_long_numbers(text: bytes) -> bool:
     """Whether some number may have more digits than a float holds, or an exponent of three."""
     for start in range(0, len(text), _BLOCK):
         codes = np.frombuffer(memoryview(text)[start : start + _BLOCK + 16], np.uint8)
         figures = _mask(codes - ord("-") <= ord("9") - ord("-"))
-        _, four, sixteen = _runs(figures)
+        two = figures & _before(figures)
+        four = two & _before(two, 2)
+        eight = four & _before(four, 4)
+        sixteen = eight & _before(eight, 8)
         if (sixteen | figures & _before(_mask(codes | 32 == ord("e"))) & _before(four, 2)).any():
             return True
     return False
@@ -180,7 +174,19 @@ def has_long_numbers(text: bytes) -> bool:
 
 def _mask(flags: Mask) -> Mask:
     packed = np.packbits(flags, bitorder="little")
-    return np.concatenate([packed, np.zeros(8 - len(packed) % 8, np.uint8)]).view("<u8")
+    packed.resize(len(packed) // 8 * 8 + 8, refcheck=False)
+    return packed.view("<u8")
+
+
+def _places(mask: Mask) -> Mask:
+    """Of the bits that are set. Unless two share a byte, an eighth of the search finds them."""
+    octets = mask.view(np.uint8)
+    at = np.flatnonzero(octets != 0)
+    below = octets[at] - 1
+    if (octets[at] & below).any():
+        return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
+    places: Mask = at * 8 + np.bitwise_count(below)
+    return places
 
 
 def _after(mask: Mask) -> Mask:

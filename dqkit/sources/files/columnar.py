@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from dqkit.core.errors import SourceError
 from dqkit.core.schema import Column, Schema
 from dqkit.sources.arrow_types import from_arrow, needs_converting, uuid_text
-from dqkit.sources.base import column_of
+from dqkit.sources.base import column_of, scale_of
 from dqkit.sources.files.folders import keys_in
 from dqkit.sources.files.footers import null_counts
 from dqkit.sources.files.listing import Listing
@@ -208,7 +208,11 @@ def _shared_type(name: str, key: str, held: list[tuple[str, pl.DataType, pl.Lazy
         return pl.String()
     zones = {dtype.time_zone is None for dtype in types if isinstance(dtype, pl.Datetime)}
     if len(zones) == 1 and all(dtype == pl.Datetime for dtype in types):
-        return max(types, key=lambda dtype: ("ms", "us", "ns").index(getattr(dtype, "time_unit", "ms")))
+        finest = max(types, key=scale_of)
+        too_far = ~pl.col(key).dt.year().is_between(1678, 2261)
+        coarser = [rows.select(too_far.any()) for _, dtype, rows in held if 0 < scale_of(dtype) < 9]
+        if scale_of(finest) < 9 or not any(each.item() for each in pl.collect_all(coarser)):
+            return finest
     if all(dtype.is_integer() or dtype.is_decimal() for dtype in types):
         return pl.concat([pl.DataFrame(schema={key: each}) for each in types], how="vertical_relaxed").dtypes[
             0

@@ -1,12 +1,12 @@
 """The columns of text files, each read and typed only when it is first needed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from dqkit.sources.files.inference import Choice, Search, choose, choose_parsers, finish_searches
-from dqkit.sources.files.markers import ALWAYS_MISSING, holds_countries, markers_in
+from dqkit.sources.files.markers import ALWAYS_MISSING, holds_countries, holds_figures, markers_in
 from dqkit.sources.files.nested import structured
 from dqkit.sources.files.parsers import Parser, Style
 from dqkit.sources.files.parts import BATCH_ROWS, Rows, Spool, TextPart, line_up, stacked
@@ -42,6 +42,8 @@ class TextColumns:
     ) -> None:
         """`missing` are the texts that are missing in every column."""
         self._parts, self._style, self._missing, self._is_json = parts, style, list(missing), is_json
+        if self._missing == [""] and not any(part.has_empty_texts for part in parts):
+            self._missing = []
         self._line_up()
         self._spool = Spool()
         self._scanned: dict[str, _Scanned] = {}
@@ -170,8 +172,7 @@ class TextColumns:
             if key in guesses:
                 values = _confirmed(scanned, column, tried)
             elif column.dtype != pl.String:
-                is_plain = column.dtype == pl.Int64 or column.is_finite().all()
-                values = column if scanned.guessed and is_plain else None
+                values = column if scanned.guessed else None
             if values is None and column.dtype == pl.String and not scanned.frames:
                 values, scanned.guessed = column, None
             if values is None:
@@ -222,7 +223,8 @@ class TextColumns:
         if "NA" in found and holds_countries(rows.lazy()):
             found.remove("NA")
         quoted = self._quoted_nulls(key) if "NULL" in found else []
-        certain = ALWAYS_MISSING - {"NULL"} if quoted else ALWAYS_MISSING
+        certain: Set[str] = ALWAYS_MISSING - {"NULL"} if quoted else ALWAYS_MISSING
+        certain = found if found - certain and holds_figures(rows.lazy(), self._style.missing) else certain
         missing = [marker for marker in found if marker in certain or self._means_missing(marker)]
         if not missing and not quoted:
             return rows

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 from threading import RLock
 from typing import Any
 
@@ -25,8 +25,9 @@ from dqkit.sources.files.header import HEAD_ROWS, Row, find_header, is_blank
 from dqkit.sources.files.parts import BATCH_ROWS, Numbers, Spool, text_schema, unmapped
 
 LARGE = 200_000
+MANY_INTEGERS = 6
 _SEPARATORS = "\t;,|"
-_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_INTEGER = re.compile("-?[0-9]+")
 _BATCH_CELLS = 500_000
 _LONGEST_CELL = 100_000_000
 _LIMIT_LOCK = RLock()
@@ -78,8 +79,8 @@ class _Regular(_Delimited):
     """Read by polars. `left_out` are the places of the blank records among all."""
 
     left_out: list[int]
-    safe: dict[int, set[pl.DataType]]
-    """For each column, the types that polars can read it as without loss, or fail to."""
+    safe: set[int]
+    """The columns that polars can read as integers without loss, or fail to."""
 
     def scan(self, numbers: Numbers) -> pl.LazyFrame:
         rows = pl.scan_csv(
@@ -106,7 +107,7 @@ class _Regular(_Delimited):
     def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
         if not positions:
             return super().batches(positions, numbers)
-        safe = {at: dtype for at, dtype in numbers.items() if dtype in self.safe.get(at, ())}
+        safe = {at: dtype for at, dtype in numbers.items() if dtype == pl.Int64 and at in self.safe}
         rows = self.scan(safe).select(f"c{at}" for at in positions)
         return iter(rows.collect_batches(chunk_size=BATCH_ROWS))
 
@@ -292,11 +293,9 @@ def _regular(file: str, layout: _Layout, ref: FileRef) -> tuple[Grid, Row] | Non
         return None
     from dqkit.sources.files.census import Form, take_census
 
-    spelled = filter(None, map(_PLAIN_NUMBER.fullmatch, chain.from_iterable(layout.sample)))
-    numbers: set[pl.DataType] = {
-        dtype for each in spelled for dtype in (pl.Int64(), pl.Float64())[: 2 if each[1] else 1]
-    }
-    census = take_census(file, len(layout.opening), Form(separator, width, layout.quoting, numbers))
+    # To prove a few columns' integers sound, looking at their text is quicker than at the whole file's.
+    integers = any(len(list(filter(_INTEGER.fullmatch, row))) >= MANY_INTEGERS for row in layout.sample[:5])
+    census = take_census(file, len(layout.opening), Form(separator, width, layout.quoting, integers))
     if census is None or not census.rows or (census.blanks and layout.keeps_empty_rows):
         return None
     last: list[str] = next(layout.reader([census.last.decode()]))
@@ -308,12 +307,13 @@ def _regular(file: str, layout: _Layout, ref: FileRef) -> tuple[Grid, Row] | Non
         file,
         layout.names,
         rereads=True,
+        has_empty_texts=census.has_quotes,
         height=census.rows,
         empty_rows=[(above, line) for above, line, text in census.blanks if len(blanks[text]) > 1],
-        layout=layout,
+        layout=replace(layout, quoting=census.has_quotes),
         encoding=ref.encoding,
         left_out=[above + earlier for earlier, (above, _, _) in enumerate(census.blanks)],
-        safe={position: numbers for position in range(width) if position not in census.misread},
+        safe=set(range(width)) - census.misread if integers else set(),
     )
     grid.frames = [grid.scan({})]
     return grid, last

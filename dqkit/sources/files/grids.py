@@ -65,6 +65,8 @@ class Grid(TextPart):
         for number in (digits.str.replace_all(",", ""), by_comma):
             value = number.cast(pl.Float64, strict=False)
             adds_up = (value.sum() - 2 * value.last()).abs() <= 1e-3 * value.last().abs() + 1e-9
+            # Zeros add up in any row, so they count only if it has no other figure.
+            adds_up &= (value.last() != 0) | (not re.search("[1-9]", "".join(last)))
             if any(rows.lazy().select(adds_up).collect(engine="streaming").row(0)):
                 self.height -= 1
                 self.frames = [rows.head(self.height)]

@@ -81,6 +81,7 @@ _BOOLEANS: Family = (
 # Numbers. A leading zero or plus sign marks a code or a phone number, which stays text.
 
 _GAPS = "\xa0\u202f'’"
+_MINUS = "\u2212"
 _SCALES = (2, 4, 6, 9, 12, 18, 24, 30, 37)
 _EXPONENT = "(?:[eE][-+]?[0-9]{1,3})?"
 
@@ -89,7 +90,7 @@ def _numbers(decimal: str | None) -> Iterator[Family]:
     yield "-?[0-9]+", _integers
     for grouped in (False, True):
         for mark in decimal or ".,":
-            gate = f"[-0-9.,{_GAPS}]+" if grouped else rf"[-+0-9\{mark}eE]+|-?(?i:inf|infinity)"
+            gate = f"[-{_MINUS}0-9.,{_GAPS}]+" if grouped else rf"[-+0-9\{mark}eE]+|-?(?i:inf|infinity)"
             yield gate, partial(_fractions, mark, grouped)
 
 
@@ -101,7 +102,7 @@ def _number(
     dtype: pl.DataType, pattern: str, mark: str | None = None, grouping: str = "", holds: bool = False
 ) -> Parser:
     def convert(text: pl.Expr) -> pl.Expr:
-        text = text.str.replace_all(f"[{grouping}]", "") if grouping else text
+        text = text.str.replace_all(f"[{grouping}]", "").str.replace(_MINUS, "-") if grouping else text
         value = (text.str.replace(",", ".", literal=True) if mark == "," else text).cast(dtype, strict=False)
         return value.fill_nan(None) if dtype.is_float() else value
 
@@ -112,8 +113,7 @@ def _number(
 
 def _is_plain_integer(text: pl.Expr, value: pl.Expr) -> pl.Expr:
     """Besides the plain spelling, a cast takes only a plus sign and leading zeros."""
-    zero_first = text.str.starts_with("0") & (text.str.len_bytes() > 1)
-    return value.is_not_null() & ~(zero_first | text.str.starts_with("+") | text.str.starts_with("-0"))
+    return value.is_not_null() & ((text >= "1") | (text == "0") | (text >= "-1") & (text < "-:"))
 
 
 @cache
@@ -131,8 +131,10 @@ def _fractions(mark: str, grouped: bool) -> list[Parser]:
     grouping = ("," if mark == "." else ".") + _GAPS if grouped else ""
     whole = "(?:0|[1-9][0-9]*" + (f"|[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+)" if grouped else ")")
 
+    sign = f"[-{_MINUS}]?" if grouped else "-?"
+
     def spelled(places: str) -> str:
-        return rf"-?(?:{whole}(?:\{mark}[0-9]{places})?|\{mark}[0-9]{places})"
+        return rf"{sign}(?:{whole}(?:\{mark}[0-9]{places})?|\{mark}[0-9]{places})"
 
     number = partial(_number, mark=mark, grouping=grouping, holds=True)
     # Fifteen digits always survive as a float, so the usual case needs no arithmetic.
@@ -140,7 +142,7 @@ def _fractions(mark: str, grouped: bool) -> list[Parser]:
     wide = number(pl.Float64(), f"{spelled('+')}{_EXPONENT}|-?(?i:inf|infinity)")
     wide = replace(wide, plain=lambda text, value: value.cast(pl.String) == text) if mark == "." else wide
     return [
-        number(pl.Int64(), f"-?{whole}") if grouped else replace(short, wider=wide),
+        number(pl.Int64(), f"{sign}{whole}") if grouped else replace(short, wider=wide),
         wide,
         *(number(pl.Decimal(38, scale), spelled(f"{{1,{scale}}}")) for scale in _SCALES),
     ]

@@ -25,6 +25,8 @@ NESTED = "\ufdd0"
 LARGE = 100_000
 _BLOCK = 1 << 23
 _FIRST_LINES = 100
+_MOST_SPELLED = 300
+_FEW_KEYS = 100
 _FEW_CELLS = 10_000_000
 _CELLS_PER_BYTE = 5
 _SHAPE = 'Give a list of records, [{"id": 1}, {"id": 2}], or one record on each line.'
@@ -60,14 +62,16 @@ def read_records(files: list[str], ref: FileRef) -> Iterator[TextPart]:
 class _Records(TextPart):
     records: Sequence[Record] = ()
 
-    def all_names(self) -> Sequence[str]:
-        _refuse_sparse(self.file, len(self.records), len(self.names), sum(map(len, self.records)) * 10)
-        return self.names
+    def extent(self) -> tuple[int, int]:
+        """The records, and about how many bytes they take."""
+        return len(self.records), 10 * sum(map(len, self.records))
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame:
         return _as_cells(self.records[:_FIRST_LINES], self.named(positions), self.file)
 
     def named(self, positions: Sequence[int]) -> dict[str, str]:
+        if len(positions) > _FEW_KEYS:
+            _refuse_sparse(self.file, len(positions), *self.extent())
         return {f"c{position}": self.names[position] for position in positions}
 
     def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
@@ -86,17 +90,16 @@ class _Lines(_Records):
         self.names = self._every_name
         return self.names
 
+    def extent(self) -> tuple[int, int]:
+        counts = [(block.count(b"\n"), len(block)) for block in self._blocks()]
+        return sum(rows for rows, _ in counts), sum(size for _, size in counts)
+
     @cached_property
     def _every_name(self) -> list[str]:
-        names, rows, size = dict.fromkeys(self.names), 0, 0
+        names = dict.fromkeys(self.names)
         for number, block in enumerate(self._blocks()):
-            try:
-                found = pl.scan_ndjson(block, infer_schema_length=None).collect_schema().names()
-            except pl.exceptions.PolarsError:
-                found = _keys(self._decoded(block, number))
-            names.update(dict.fromkeys(found))
-            rows, size = rows + block.count(b"\n"), size + len(block)
-            _refuse_sparse(self.file, rows, len(names), size)
+            if not _has_only(block, list(names)):
+                names.update(dict.fromkeys(chain.from_iterable(self._decoded(block, number))))
         return list(names)
 
     def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
@@ -125,6 +128,15 @@ class _Lines(_Records):
             _decode(each.decode(), self.file, at) for at, each in enumerate(lines, first) if each.strip()
         ]
         return _only_records(found, self.file)
+
+
+def _has_only(block: bytes, names: list[str]) -> bool:
+    """Whether the lines are flat and have no other keys. polars' own inference is quadratic in the keys."""
+    if len(names) > _MOST_SPELLED:
+        return False
+    key = "|".join(pl.escape_regex(_as_text(name)) for name in names)
+    member = rf'(?:{key}) ?: ?(?:"(?:[^"\\]|\\.)*"|[-+.0-9A-Za-z]+)'
+    return pl.read_lines(block).to_series().str.contains(rf"^(?:\{{(?:{member}(?:, ?)?)*\}})?$").all()
 
 
 def _by_polars(
@@ -169,7 +181,7 @@ def _as_written(cells: pl.Series, read_lines: Callable[[], pl.Series]) -> pl.Ser
     return written.zip_with(number.is_not_null(), cells).alias(cells.name)
 
 
-def _refuse_sparse(file: str, rows: int, keys: int, size: int) -> None:
+def _refuse_sparse(file: str, keys: int, rows: int, size: int) -> None:
     if rows * keys > max(_FEW_CELLS, _CELLS_PER_BYTE * size):
         raise MeasureError(
             f"{file} has {keys:,} different keys in {rows:,} records, which makes a table that is nearly all "

@@ -13,6 +13,8 @@ from dqkit.core.errors import SourceError
 _FEW_CELLS, _SPARSEST = 2_000_000, 50
 _LITTLE_TEXT, _TEXT_PER_BYTE = 50_000_000, 10
 _FILLED = re.compile(rb"<(?:\w+:)?c( [^>]*[^/])>\s*<(?:\w+:)?(?:v>([-+.\deE]*)|f|is)")
+_SHORT_TEXT = 250
+_LETTERS = re.compile(rb"""r=["']([A-Z]{1,4})""")
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 _STRING = re.compile(rb"<(?:\w+:)?si[ >/]")
 _ELAPSED = re.compile(r"(?i)\[(?:h+|m+|s+)\]")
@@ -34,16 +36,18 @@ def outline_of(book: ZipFile, sheet: str, file: str) -> Outline:
     if not (path := _path_of(book, sheet)):
         return Outline()
     xml = book.read(path)
+    strings, elapsed = _member(book, "xl/sharedstrings.xml"), _elapsed_styles(_member(book, "xl/styles.xml"))
+    lengths = pl.Series([*(each.start() for each in _STRING.finditer(strings)), len(strings)]).diff()[1:]
+    merges = _MERGED.findall(xml, max(xml.rfind(b"sheetData>"), 0))
+    if not (merges or elapsed or (lengths > _SHORT_TEXT).any() or _may_be_sparse(xml)):
+        return Outline()
     cells = _filled_cells(xml)
     if cells.is_empty():
         return Outline()
     _refuse_sparse(cells, f"{file}, sheet {sheet!r}")
-    _refuse_repeated_text(cells, _member(book, "xl/sharedstrings.xml"), len(xml), file)
-    timed = cells.filter(
-        pl.col("style").is_in(_elapsed_styles(_member(book, "xl/styles.xml"))) & ~pl.col("text")
-    )
+    _refuse_repeated_text(cells, lengths, len(xml) + len(strings), file)
+    timed = cells.filter(pl.col("style").is_in(elapsed) & ~pl.col("text"))
     durations = timed.drop_nulls("number").group_by("column").agg("row", "number")
-    merges = _MERGED.findall(xml, max(xml.rfind(b"sheetData>"), 0))
     return Outline(
         cells.select(pl.min("column")).item(),
         [(_number(letters.decode()), int(first) - 1, int(last) - 1) for letters, first, last in merges],
@@ -69,6 +73,13 @@ def _path_of(book: ZipFile, sheet: str) -> str | None:
 
 def _number(letters: str) -> int:
     return sum((ord(each) - 64) * 26**place for place, each in enumerate(reversed(letters))) - 1
+
+
+def _may_be_sparse(xml: bytes) -> bool:
+    """A quick bound, which spares most sheets the look at each cell."""
+    columns = max((_number(each.decode()) + 1 for each in set(_LETTERS.findall(xml))), default=1)
+    most_rows = max(_FEW_CELLS, _SPARSEST * xml.count(b"</c>")) // columns
+    return bool(re.search(rb"""r=["'][A-Z]+\d{%d}""" % len(str(most_rows)), xml))
 
 
 def _filled_cells(xml: bytes) -> pl.DataFrame:
@@ -100,10 +111,9 @@ def _refuse_sparse(cells: pl.DataFrame, where: str) -> None:
         )
 
 
-def _refuse_repeated_text(cells: pl.DataFrame, strings: bytes, size: int, file: str) -> None:
-    lengths = pl.Series([*(each.start() for each in _STRING.finditer(strings)), len(strings)]).diff()[1:]
+def _refuse_repeated_text(cells: pl.DataFrame, lengths: pl.Series, size: int, file: str) -> None:
     total = int(lengths.gather(cells["shared"].filter(cells["shared"].is_between(0, len(lengths) - 1))).sum())
-    if total > max(_LITTLE_TEXT, _TEXT_PER_BYTE * (size + len(strings))):
+    if total > max(_LITTLE_TEXT, _TEXT_PER_BYTE * size):
         raise SourceError(
             f"{file} repeats long texts in so many cells that they add up to {total / 1e6:,.0f} MB. "
             "Shorten them, or save the sheet as CSV."

@@ -20,6 +20,7 @@ from dqkit.sources.files.parts import Spool, TextPart
 from dqkit.sources.files.records import read_records
 from dqkit.sources.files.source import FileSource, errors_in_plain_words
 
+_JSON = ("json", "jsonl")
 _MOST_NAMED = 5
 _LONE_READS = 2
 
@@ -28,7 +29,7 @@ class TextSource(FileSource):
     """A column is read from the files when it is first needed, and kept."""
 
     def read(self) -> None:
-        ref, is_json = self.ref, self.listing.format in ("json", "jsonl")
+        ref, is_json = self.ref, self.listing.format in _JSON
         _check_date_format(ref.date_format)
         self._spool = Spool()
         self._parts = parts = list(self._read_parts())
@@ -79,7 +80,7 @@ class TextSource(FileSource):
             from dqkit.sources.files.workbooks import read_workbooks
 
             return read_workbooks(files, self.ref, self._spool)
-        if kind in ("json", "jsonl"):
+        if kind in _JSON:
             return read_records(files, self.ref)
         return read_delimited(files, self.ref, self._spool, usual="\t" if kind == "tsv" else ",")
 
@@ -94,8 +95,8 @@ class TextSource(FileSource):
         return [*own, *((name, None) for name in self.keys.columns if name not in names)]
 
     def _all_names(self) -> list[str]:
-        with self._reading():
-            known = len(self._text.names)
+        known = len(self._text.names)
+        with self._reading() if self.listing.format in _JSON else nullcontext():
             self._text.find_all_names()
             self._places = self._placed() if len(self._text.names) > known else self._places
         return [name for name, _ in self._places]

@@ -64,7 +64,7 @@ def test_the_census_accepts_what_the_csv_module_writes(tmp_path_factory, rows):
     path = write(tmp_path_factory.getbasetemp() / "written.csv", text.getvalue())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(census, "_BLOCK", 4)
-        assert census.take_census(str(path), 0, census.Form(",", 3, True, set())).rows == len(rows)
+        assert census.take_census(str(path), 0, census.Form(",", 3, True, False)).rows == len(rows)
 
 
 LATE = [
@@ -106,4 +106,6 @@ def test_polars_reads_numbers_only_where_nothing_is_lost(tmp_path, monkeypatch, 
     path = write(tmp_path / "a.csv", "n,x,t\n" + "1,-1.5, 01.\n" * 120 + f"{last}\n3,4,y\n")
     by_python = read(path)
     monkeypatch.setattr(delimited, "LARGE", 0)
-    assert repr(read(path)) == repr(by_python)
+    for many in (1, 9):
+        monkeypatch.setattr(delimited, "MANY_INTEGERS", many)
+        assert repr(read(path)) == repr(by_python)

@@ -87,6 +87,13 @@ def test_types_are_widened_without_loss(lake, first, second):
     assert read(lake) == {"a": [first[0], second[0]]}
 
 
+def test_far_years_are_not_squeezed_into_nanoseconds(lake):
+    save(lake / "1.parquet", a=[datetime(9999, 12, 31)])
+    save(lake / "2.parquet", a=pl.Series([1], dtype=pl.Datetime("ns")))
+    with pytest.raises(SourceError, match="no type holds them all"):
+        read(lake)
+
+
 @pytest.mark.parametrize(("first", "second"), [(1, "x"), (2**53 + 1, 0.5)])
 def test_types_that_cannot_be_widened_are_refused(lake, first, second):
     save(lake / "1.parquet", a=[first])

@@ -61,6 +61,11 @@ def test_money_adds_up(tmp_path, name):
     assert [each.status for each in dq.check(tmp_path / name, rules)] == ["passed"] * 5
 
 
+def test_the_median_of_money_is_not_cut_short(tmp_path):
+    path = write(tmp_path / "a.csv", "x\n0.5\n1.0\n")
+    assert dq.check(path, [r.sql("select median(x + 1) from ${tableName}")])[0].value == 1.75
+
+
 def test_a_csv_loads_no_heavy_library(tmp_path):
     code = (
         "import sys, dqkit; from dqkit.sources.files import open_file; open_file(dqkit.file(sys.argv[1]));"
