@@ -1,15 +1,14 @@
 """CSV and TSV as cells of text.
 
 polars is fast, but pads short rows and cannot say on which line a file goes wrong. So it reads large
-files whose every line is a regular record, and Python's csv module reads the others.
+files that the census has found regular, and Python's csv module reads the others.
 """
 
 import csv
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from threading import RLock
@@ -21,33 +20,16 @@ from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.tables import FileRef
 from dqkit.sources.files.decoding import is_utf8, open_text
 from dqkit.sources.files.grids import Grid, footnotes_start
-from dqkit.sources.files.header import HEAD_ROWS, Row, find_header, is_blank
+from dqkit.sources.files.header import HEAD_ROWS, Row, is_blank
+from dqkit.sources.files.layouts import Layout, find_layout
 from dqkit.sources.files.parts import BATCH_ROWS, Numbers, Spool, text_schema, unmapped
 
 LARGE = 200_000
 MANY_INTEGERS = 6
-_SEPARATORS = "\t;,|"
 _INTEGER = re.compile("-?[0-9]+")
 _BATCH_CELLS = 500_000
 _LONGEST_CELL = 100_000_000
 _LIMIT_LOCK = RLock()
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """`opening` is the lines down to the header's last, and `width` the usual one in the `sample` below."""
-
-    separator: str
-    spaced: bool
-    quoting: bool
-    keeps_empty_rows: bool
-    opening: list[str]
-    names: list[str]
-    width: int
-    sample: list[list[str]]
-
-    def reader(self, lines: Iterable[str]) -> Any:
-        return _reader(lines, self.separator, self.spaced, self.quoting, strict=True)
 
 
 class _TextAfterQuote(SourceError):
@@ -56,7 +38,7 @@ class _TextAfterQuote(SourceError):
 
 @dataclass(kw_only=True)
 class _Delimited(Grid):
-    layout: _Layout
+    layout: Layout
     encoding: str | None
 
     def quoted_nulls(self, position: int) -> list[int]:
@@ -125,7 +107,7 @@ def read_delimited(files: list[str], ref: FileRef, spool: Spool, usual: str) -> 
             if any(len(line) > _LONGEST_CELL for line in head):
                 raise csv.Error
             if layout is None or head[: len(layout.opening)] != layout.opening:
-                layout = _find_layout(head, file, ref, usual)
+                layout = find_layout(head, file, ref, usual)
             try:
                 grids.append(_read(text, file, layout, ref, spool))
             except _TextAfterQuote:
@@ -152,7 +134,7 @@ def _long_cells(file: str) -> Iterator[None]:
             csv.field_size_limit(usual)
 
 
-def _read(text: Any, file: str, layout: _Layout, ref: FileRef, spool: Spool) -> Grid:
+def _read(text: Any, file: str, layout: Layout, ref: FileRef, spool: Spool) -> Grid:
     grid: Grid
     grid, last = (is_utf8(text) and _regular(file, layout, ref)) or _by_python(text, file, layout, ref, spool)
     grid.continental = layout.separator == ";"
@@ -160,7 +142,7 @@ def _read(text: Any, file: str, layout: _Layout, ref: FileRef, spool: Spool) -> 
     return grid
 
 
-def _by_python(text: Any, file: str, layout: _Layout, ref: FileRef, spool: Spool) -> tuple[Grid, Row]:
+def _by_python(text: Any, file: str, layout: Layout, ref: FileRef, spool: Spool) -> tuple[Grid, Row]:
     """The grid and its last row."""
     text.seek(0)
     grid = _Delimited(file, layout.names, layout=layout, encoding=ref.encoding)
@@ -173,57 +155,7 @@ def _by_python(text: Any, file: str, layout: _Layout, ref: FileRef, spool: Spool
     return grid, last
 
 
-def _reader(
-    lines: Iterable[str], separator: str, spaced: bool, quoting: bool = True, strict: bool = False
-) -> Any:
-    quotes: Any = csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=separator, skipinitialspace=spaced, quoting=quotes, strict=strict)
-
-
-def _usual_width(rows: Iterable[list[str]]) -> int:
-    widths = Counter(len(row) for row in rows if not is_blank(row))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def _find_separator(head: list[str], usual: str) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    # Without its quoted text a sample cannot mislead the sniffer, or keep it busy for long.
-    unquoted = re.sub('"[^"]*"|\'', "", "".join(head))
-    sample = "\n".join(
-        line for line in re.sub(f"[^{_SEPARATORS}\r\n]+", "x", unquoted).splitlines() if line[1:]
-    )
-    with suppress(csv.Error):
-        found = sniffer.sniff(sample, _SEPARATORS).delimiter
-        if _usual_width(_reader(head, found, False)) > 1:
-            return found
-    return usual
-
-
-def _find_layout(head: list[str], file: str, ref: FileRef, usual: str) -> _Layout:
-    declared = re.fullmatch('sep=([^\r\n"])[\r\n]*', head[0]) if head else None
-    lines = ["\n", *head[1:]] if declared else head
-    separator = ref.separator or (declared[1] if declared else _find_separator(lines[ref.skip_rows :], usual))
-    quoting = ref.quoting is not False
-    rows = list(_reader(lines, separator, True, quoting))
-    at, names = find_header(rows, file, ref.skip_rows)
-    header = next(islice(reader := _reader(lines, separator, False, quoting), at, None))
-    spaced = len(header) > 1 and all(name.startswith(" ") for name in header[1:])
-    if any("\0" in name for name in names):
-        raise SourceError(f"{file} is not text. Check that it is a CSV file, or give format= or encoding=.")
-    others = [sign for sign in _SEPARATORS if sign != separator and sign in head[reader.line_num - 1]]
-    if len(names) == 1 and others and not ref.separator and f'"{header[0]}"' not in head[reader.line_num - 1]:
-        raise SourceError(
-            f"{file}: its rows do not agree on a separator. Give separator={others[0]!r} if that is the one, "
-            f"or separator={separator!r} if the file has one column."
-        )
-    opening, width = head[: reader.line_num], _usual_width(rows[at + 1 :])
-    return _Layout(
-        separator, spaced, quoting, ref.empty_rows == "keep", opening, names, width, rows[at + 1 :]
-    )
-
-
-def _split(lines: Iterable[str], grid: Grid, layout: _Layout) -> Iterator[pl.DataFrame]:
+def _split(lines: Iterable[str], grid: Grid, layout: Layout) -> Iterator[pl.DataFrame]:
     """The rows in batches. The grid is told their number, and what was left out."""
     width, reader = len(layout.names), layout.reader(lines)
     cells: list[str] = []
@@ -272,7 +204,7 @@ def _as_columns(cells: list[str], width: int) -> pl.DataFrame:
     return pl.DataFrame([pl.Series(f"c{at}", cells[at::width], pl.String) for at in range(width)])
 
 
-def _fitted(row: list[str], layout: _Layout, where: str) -> list[str]:
+def _fitted(row: list[str], layout: Layout, where: str) -> list[str]:
     """A separator may trail the header or the rows. Any other difference means that cells have shifted."""
     names = layout.names
     only_trailing = is_blank(row[len(names) :]) and is_blank(names[len(row) :])
@@ -285,7 +217,7 @@ def _fitted(row: list[str], layout: _Layout, where: str) -> list[str]:
     return (row + [""] * len(names))[: len(names)]
 
 
-def _regular(file: str, layout: _Layout, ref: FileRef) -> tuple[Grid, Row] | None:
+def _regular(file: str, layout: Layout, ref: FileRef) -> tuple[Grid, Row] | None:
     """The grid and the last row of a large and regular file. Any other gives None."""
     separator, width = layout.separator, len(layout.names)
     ends_in_line_feeds = all(line.endswith("\n") for line in layout.opening)
