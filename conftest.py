@@ -2,12 +2,12 @@ import signal
 
 import pytest
 
-pytest_plugins = ["pytester", "tests.servers"]
+pytest_plugins = ["pytester", "tests.servers", "tests.stand_ins"]
 
 # A shell starts background jobs with Ctrl-C ignored, and the tests of interrupts would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-_SLOW_TO_START = {"spark", "lab"}
+_SLOW_TO_START = {"spark", "lab", "mysql", "trino", "snowflake", "hologres"}
 
 
 @pytest.hookimpl(tryfirst=True)

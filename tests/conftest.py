@@ -32,7 +32,6 @@ _FILES = {
     "xlsx": lambda frame, path: _write_workbook(frame, path),
 }
 KINDS = [*_FRAMES, *_FILES, "parquet-folder", *sql_sources.KINDS]
-_ON_THE_JVM = {"spark", "spark-connect", "hive"}
 
 
 def _as_numpy_backed(frame):
@@ -64,7 +63,7 @@ def _chosen_kinds():
     """DQKIT_TEST_SOURCES=polars,csv narrows a run to those kinds."""
     chosen = os.environ.get("DQKIT_TEST_SOURCES")
     for kind in chosen.split(",") if chosen else KINDS:
-        yield pytest.param(kind, marks=[pytest.mark.xdist_group("spark")] if kind in _ON_THE_JVM else [])
+        yield sql_sources.param(kind)
 
 
 @pytest.fixture(params=_chosen_kinds())

@@ -16,6 +16,8 @@ import pytest
 from tests.support import require
 
 PASSWORD = "throw-away-7"
+CONDA_SERVERS = Path(__file__).parents[1] / ".venv-servers"
+INSTALL = "micromamba create --prefix ./.venv-servers --channel conda-forge"
 
 
 def free_port():
@@ -121,6 +123,74 @@ def mariadb_server():
 
 
 @contextmanager
+def serving(command, ready, folder):
+    with (folder / "log").open("w") as log:
+        server = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+    try:
+        wait_until(lambda: ready() or server.poll() is not None, seconds=240)
+        assert server.poll() is None, (folder / "log").read_text()[-3000:]
+        yield
+    finally:
+        server.kill()
+        server.wait()
+
+
+@contextmanager
+def mysql_server():
+    """Its default collation ignores case and accents, and a first login needs RSA."""
+    daemon = CONDA_SERVERS / "bin" / "mysqld"
+    require(daemon.exists() and installed("pymysql"), f"MySQL 8 is missing: {INSTALL} mysql-server=8")
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="dqkit-") as name:
+        folder = Path(name)
+        place = [
+            daemon, "--no-defaults", f"--user={getpass.getuser()}", f"--datadir={folder}/data",
+            "--innodb-redo-log-capacity=8M", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF",
+            "--innodb-flush-log-at-trx-commit=0", "--skip-log-bin", "--performance-schema=OFF",
+        ]  # fmt: skip
+        run([*place, "--initialize-insecure"], None, folder)
+        (folder / "start.sql").write_text(
+            "CREATE DATABASE shop CHARACTER SET utf8mb4;\n"
+            f"CREATE USER dq@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
+            "GRANT ALL ON *.* TO dq@'127.0.0.1' WITH GRANT OPTION;\n"
+        )
+        settings = [
+            f"--port={port}", "--bind-address=127.0.0.1", f"--socket={folder}/socket", "--skip-name-resolve",
+            "--mysqlx=OFF", "--tls-version=", f"--init-file={folder}/start.sql", "--default-time-zone=-05:00",
+        ]  # fmt: skip
+        with serving([*place, *settings], lambda: is_listening(port), folder):
+            yield f"mysql+pymysql://dq:{PASSWORD}@127.0.0.1:{port}/shop"
+
+
+@contextmanager
+def trino_server():
+    """One node with the memory connector alone, as the others take long to load."""
+    home = CONDA_SERVERS / "opt" / "trino-server"
+    require(home.exists() and installed("trino"), f"Trino is missing: {INSTALL} trino-server")
+    port = free_port()
+    with tempfile.TemporaryDirectory(prefix="dqkit-") as name:
+        folder = Path(name)
+        (folder / "plugin").mkdir()
+        (folder / "plugin" / "memory").symlink_to(home / "plugin" / "memory")
+        (folder / "etc" / "catalog").mkdir(parents=True)
+        (folder / "etc" / "catalog" / "memory.properties").write_text("connector.name=memory")
+        settings = [
+            "node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1",
+            f"http-server.http.port={port}", f"discovery.uri=http://127.0.0.1:{port}", "web-ui.enabled=false",
+            "http-server.log.enabled=false", "task.concurrency=1", "query.max-history=10",
+            "query.min-expire-age=5s",
+        ]  # fmt: skip
+        (folder / "config").write_text("\n".join(settings))
+        command = [
+            CONDA_SERVERS / "bin" / "java", "-Xmx2G", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
+            "-XX:ReservedCodeCacheSize=256m", "-Duser.timezone=America/Lima", "-Dconfig=config",
+            "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer",
+        ]  # fmt: skip
+        with serving(command, lambda: "SERVER STARTED" in (folder / "log").read_text(), folder):
+            yield f"trino://dq@127.0.0.1:{port}/memory/default"
+
+
+@contextmanager
 def spark_server():
     """One local JVM serves classic sessions, Spark Connect and HiveServer2."""
     require(
@@ -179,6 +249,18 @@ def postgres_url():
 @pytest.fixture(scope="session")
 def mariadb_url():
     with mariadb_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def mysql_url():
+    with mysql_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def trino_url():
+    with trino_server() as url:
         yield url
 
 

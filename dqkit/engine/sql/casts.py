@@ -4,9 +4,9 @@ from functools import partial, reduce
 
 from dqkit.core.periods import PERIOD_NAMES, Cycle
 from dqkit.core.schema import Type
-from dqkit.engine.sql.dialects import Dialect
 from dqkit.expr.nodes import EXACT, HUGE, NUMBER_TEXT
 from dqkit.rules.formats import FORMATS
+from dqkit.sources.sql.dialect import Dialect
 
 _DAY = FORMATS["date"].pattern
 _CLOCK = r"[T ](?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?"

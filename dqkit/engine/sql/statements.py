@@ -93,7 +93,8 @@ class Statements:
             case n.Aggregate("min" | "max" as function, value):
                 return f"{function.upper()}({scan.value(value)})"
             case n.Aggregate(function, value, q):
-                return sql.form(function, scan.value(value), sql.constant(float(q or 0)))
+                plain = np.format_float_positional(float(q or 0), trim="0")  # some take only a literal
+                return sql.form(function, scan.value(value), sql.constant(float(q or 0)), plain)
         raise AssertionError(f"{measure} takes a statement of its own.")
 
     def _duplicates(self, measure: n.Duplicates) -> Statement:

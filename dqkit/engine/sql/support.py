@@ -2,17 +2,11 @@
 
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.engines import ENGINES
+from dqkit.sources.sql.forms import OPTIONAL
 
-_OPTIONAL = {
-    "lower": "`lower`, `upper`",
-    "seconds_between": "differences of times, days of the week",
-    "add_months": "adding months",
-    "to_decimal": "casts to decimal",
-    "fail": "casts that can fail, `sqrt`, `ln`, `%` and `//` by a column",
-}
 _HEADER = (
     "Dialect",
-    "Run against a server",
+    "Tested on",
     "One snapshot per check",
     "`table_size` of",
     "Refused in conditions",
@@ -29,10 +23,10 @@ def _row(dialect: type[Dialect]) -> tuple[str, ...]:
     refused = (
         []
         if dialect.runs_conditions
-        else [what for form, what in _OPTIONAL.items() if form not in dialect.forms]
+        else [what for form, what in OPTIONAL.items() if form not in dialect.forms]
     )
-    tried, snapshot = ("yes" if holds else "no" for holds in (dialect.tried, dialect.snapshot))
-    return dialect.title, tried, snapshot, dialect.sizes, "; ".join(refused) or "–"
+    snapshot = "yes" if dialect.snapshot else "no"
+    return dialect.title, dialect.tested_on, snapshot, dialect.sizes, "; ".join(refused) or "–"
 
 
 if __name__ == "__main__":

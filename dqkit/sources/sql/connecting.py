@@ -25,7 +25,12 @@ def connect(connection: Any, timeout: float) -> SqlDatabase:
         if any(_is_a(connection, name) for name in engine.connections):
             return _open(engine, "on_connection", connection, timeout)
     if _is_a(connection, "sqlalchemy.Engine") or _is_a(connection, "sqlalchemy.Connection"):
-        return _open(_engine(connection.dialect.name), "on_engine", connection, timeout)
+        return _open(
+            _engine(connection.dialect.name, connection.engine.url.host or ""),
+            "on_engine",
+            connection,
+            timeout,
+        )
     raise DefinitionError(
         f"A {type(connection).__name__} is not a connection. Give a URL, a DuckDB or SQLite file or "
         "connection, a SQLAlchemy engine or a Spark session."
@@ -56,8 +61,8 @@ def _from_text(template: str, timeout: float) -> SqlDatabase:
         raise SourceError(str(error)) from None
     if found := _FILE_URL.fullmatch(text):
         text = found[1]
-    if scheme := re.match(r"([\w.-]+)(?:\+\w+)?://", text):
-        return _open(_engine(scheme[1].lower()), "on_url", template, timeout)
+    if scheme := re.match(r"([\w.-]+)(?:\+\w+)?://(?:[^/]*@)?([\w.-]*)", text):
+        return _open(_engine(scheme[1].lower(), scheme[2]), "on_url", template, timeout)
     path = Path(text).expanduser()
     try:
         with path.open("rb") as file:
@@ -73,12 +78,13 @@ def _from_text(template: str, timeout: float) -> SqlDatabase:
     return _open(SQLITE if start.startswith(b"SQLite") else DUCKDB, "on_file", path, timeout)
 
 
-def _engine(scheme: str) -> Engine:
+def _engine(scheme: str, host: str) -> Engine:
     if scheme not in _SCHEMES:
         raise SourceError(
             f"dqkit cannot read this {scheme} connection. {suggest_names(scheme, list(_SCHEMES))}"
         )
-    return _SCHEMES[scheme]
+    hosted = (each for each in ENGINES if each.domain and host.lower().endswith(each.domain))
+    return next(hosted, _SCHEMES[scheme])
 
 
 def _open(engine: Engine, opener: str, connection: Any, timeout: float) -> SqlDatabase:

@@ -110,6 +110,11 @@ def parsed_url(template: str) -> Any:
     return url
 
 
+def url_options(url: Any) -> dict[str, Any]:
+    """A URL's query, as a driver's keyword arguments."""
+    return {name: {"true": True, "false": False}.get(value, value) for name, value in url.query.items()}
+
+
 @lru_cache(maxsize=32)
 def _engine(url: Any) -> Any:
     from sqlalchemy import NullPool, create_engine

@@ -49,6 +49,10 @@ class SqlDatabase(ABC):
     zoned_type = ""
     names_zones: ClassVar[bool] = True
     """Whether the driver says in which zone it gives an instant."""
+    ways_out: ClassVar[str] = ""
+    """A pattern of its own ways to a file or host, in a query's spaced tokens, with texts cut to a letter."""
+    folds_to_capitals: ClassVar[bool] = False
+    """Whether it stores in capitals a name that was written without quotes."""
 
     aborted_users_work = False
     """Whether a failed statement has undone the transaction that the user had open."""
@@ -107,7 +111,7 @@ class SqlDatabase(ABC):
 
     def require_no_files(self, query: str) -> None:
         """Refuse a rule's query that would read past the database's tables, into files or other hosts."""
-        if found := outside_reference(query, self.grammar):
+        if found := outside_reference(query, self.grammar, self.ways_out):
             raise reads_outside(found)
 
     def can_join(self, other: "SqlDatabase") -> bool:

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
 from dqkit.expr import nodes as n
-from dqkit.sources.sql.forms import COMMON
+from dqkit.sources.sql.forms import COMMON, OPTIONAL
 from dqkit.sources.sql.patterns import portable
 from dqkit.sources.sql.values import as_instant
 
@@ -23,8 +23,8 @@ SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B
 
 class Dialect:
     title: ClassVar[str]
-    tried: ClassVar[bool] = True
-    """Whether the tests run it against a real server."""
+    tested_on: ClassVar[str] = "itself"
+    """What the tests run it on, where no real server is to be had."""
     snapshot: ClassVar[bool] = True
     sizes: ClassVar[str] = "tables"
     """What table_size can measure."""
@@ -46,7 +46,7 @@ class Dialect:
 
     def form(self, name: str, *parts: object) -> str:
         if not self.forms.get(name):
-            raise self.cannot(name.replace("_", " "))
+            raise self.cannot(OPTIONAL.get(name, name.replace("_", " ")).replace("`", ""))
         zone = self.text(self.zone.key) if "{zone}" in self.forms[name] else ""
         return self.forms[name].format(*parts, zone=zone)
 

@@ -17,6 +17,8 @@ class Engine:
     """What its URLs start with."""
     connections: tuple[str, ...] = ()
     """The classes of its live connections."""
+    domain: str | None = None
+    """Of its hosts, for a service that people reach with another engine's URL."""
 
     @property
     def package(self) -> ModuleType:
@@ -29,6 +31,10 @@ ENGINES = (
     Engine("postgres", ("postgresql", "postgres")),
     Engine("mysql", ("mysql", "mariadb")),
     Engine("spark", ("sc",), ("pyspark.sql.SparkSession", "pyspark.sql.connect.session.SparkSession")),
+    Engine("trino", ("trino",), ("trino.dbapi.Connection",)),
+    Engine("snowflake", ("snowflake",), ("snowflake.connector.SnowflakeConnection",)),
+    Engine("hologres", ("hologres",), domain=".hologres.aliyuncs.com"),
+    Engine("analyticdb", ("analyticdb",), domain=".ads.aliyuncs.com"),
     Engine("hive", ("hive",)),
     Engine("starrocks", ("starrocks",)),
     Engine("maxcompute", ("odps", "maxcompute"), ("odps.ODPS",)),

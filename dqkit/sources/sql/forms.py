@@ -1,5 +1,7 @@
 """The templates that most dialects share. `{0}` is the first operand, and `{zone}` the check's time zone."""
 
+from collections.abc import Mapping
+
 COMMON = {
     "double_literal": "({0})",
     "date_literal": "DATE '{0}'",
@@ -41,7 +43,15 @@ COMMON = {
     "epoch": "(DATEDIFF({0}, '1970-01-01') * 86400e0 + HOUR({0}) * 3600 + MINUTE({0}) * 60 + SECOND({0}))",
     "date_part": "{1}({0})",
 }
+OPTIONAL = {
+    "lower": "`lower`, `upper`",
+    "seconds_between": "differences of times, days of the week",
+    "add_months": "adding months",
+    "to_decimal": "casts to decimal",
+    "fail": "casts that can fail, `sqrt`, `ln`, `%` and `//` by a column",
+}
+"""What a dialect refuses if it lacks one of these forms."""
 
 
-def without(forms: dict[str, str], *names: str) -> dict[str, str]:
+def without(forms: Mapping[str, str], *names: str) -> dict[str, str]:
     return {name: template for name, template in forms.items() if name not in names}

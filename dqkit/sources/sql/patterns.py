@@ -5,6 +5,7 @@ takes, and those are listed.
 """
 
 import re
+import string
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
@@ -29,6 +30,16 @@ _BY_FLAG = {
 def portable(pattern: str) -> str:
     """Unanchored, with each code point that is not a letter or digit written `\\x{…}`."""
     return "".join(_rewritten(_TOKEN.findall(respell(pattern, Spelling()))))
+
+
+def with_plain_characters(pattern: str) -> str:
+    """A portable pattern for an engine that does not read `\\x{…}`."""
+
+    def plain(code: re.Match[str]) -> str:
+        character = chr(int(code[1], 16))
+        return "\\" * (character in string.punctuation and character != "_") + character
+
+    return re.sub(r"\\x\{(\w+)\}", plain, pattern)
 
 
 def _rewritten(tokens: list[str]) -> Iterator[str]:

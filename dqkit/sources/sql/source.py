@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -85,13 +86,16 @@ def open_live(data: Any) -> SqlSource | None:
 
 
 def named_table(database: SqlDatabase, name: str) -> SqlSource:
-    """The name is matched exactly, then ignoring case if that is unambiguous."""
+    """The name is matched as the database would match it, then ignoring case if that is unambiguous."""
 
     def opened(parts: list[str]) -> SqlSource:
         relation = database.quote(*parts)
         return SqlSource(database, name, relation, database.columns(relation, parts), parts)
 
     try:
+        if database.folds_to_capitals and '"' not in name:
+            with suppress(MeasureError):
+                return opened(name_parts(name.upper()))
         return opened(name_parts(name))
     except MeasureError as error:
         known = _table_names(database)

@@ -67,11 +67,15 @@ def one_query(sql: str, grammar: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def outside_reference(query: str, grammar: str) -> str | None:
+def outside_reference(query: str, grammar: str, own_ways: str = "") -> str | None:
     """The first function or path in a query by which a server reads a file, its environment or a host."""
     import sqlglot
 
-    words = [token.text.lower() for token in sqlglot.tokenize(query, read=grammar)]
+    tokens = sqlglot.tokenize(query, read=grammar)
+    words = [token.text.lower() for token in tokens]
+    spaced = " ".join(f"'{t.text[:1]}'" if "STRING" in t.token_type.name else t.text for t in tokens)
+    if own_ways and (found := re.search(own_ways, spaced, re.IGNORECASE)):
+        return found[0]
     for word, after, third in zip(words, [*words[1:], ""], [*words[2:], "", ""], strict=False):
         if after == "(" and _OUTSIDE_FUNCTIONS.fullmatch(word):
             return word

@@ -44,12 +44,15 @@ def comparable(result, near=False):
 
 
 def test_on_small_awkward_frames(load, kind):
-    @settings(max_examples=2 if kind == "spark" else 8, phases=[Phase.generate])
+    @settings(max_examples=2 if kind in ("spark", "trino") else 8, phases=[Phase.generate])
     @given(frames(), st.lists(rules, min_size=8, max_size=8), st.sampled_from([None, "b=true", "s >= 'a'"]))
     def agree(frame, chosen, scope):
         frame = frame.with_row_index("id")
         if kind == "sqlite":
             frame = frame.cast({"narrow": pl.Float64, "money": pl.Float64})
+        if kind == "snowflake":  # which has one size of float, and refuses word boundaries
+            frame = frame.cast({"narrow": pl.Float64})
+            chosen = [rule for rule in chosen if r"\b" not in repr(rule)]
         report, reference = (dq.check(data, chosen, scope=scope) for data in (load(frame), frame))
         for mine, theirs in zip(report.results, reference.results, strict=True):
             assert comparable(mine) == comparable(theirs, near=True), (mine.rule, mine.message)
@@ -61,9 +64,13 @@ def test_on_small_awkward_frames(load, kind):
     agree()
 
 
-def test_patterns_are_re2s(load):
+def test_patterns_are_re2s(load, kind):
     frame = pl.DataFrame({"id": range(len(TEXTS)), "s": TEXTS})
     checks = [r.matches("s", pattern) for pattern in PATTERNS]
+    if kind == "snowflake":
+        refused = [each for each in checks if "(?m)" in repr(each) or r"\b" in repr(each)]
+        assert ["Snowflake cannot" in each for each in values(load(frame), *refused)] == [True, True]
+        checks = [each for each in checks if each not in refused]
     found, wanted = (dq.check(data, checks).bad_rows().sort("id").rows() for data in (load(frame), frame))
     assert found == wanted
 
@@ -109,15 +116,18 @@ def test_long_keys_that_differ_only_at_the_end(load):
 
 
 def test_large_sets_and_many_rules(load, kind):
-    many = [r.between("a", i, None) for i in range(30 if kind == "spark" else 1100)]
+    many = [r.between("a", i, None) for i in range(30 if kind in ("spark", "trino", "snowflake") else 1100)]
     found = values(load(a=[1, 5, 3001]), r.in_set("a", range(1, 3000, 2)), *many)
     assert (found[:8], found[-1]) == ([1, 0, 0, 1, 1, 1, 1, 2], 2)
 
 
-def test_numbers_are_what_was_written_whatever_their_type(load):
+def test_numbers_are_what_was_written_whatever_their_type(load, kind):
     data = load(narrow=pl.Series([0.3], dtype=pl.Float32), money=[Decimal("1.10")])
     most, unmatched = values(data, r.max("narrow"), r.references("money", pl.DataFrame({"money": [1.1]})))
-    assert (most, unmatched) == (pytest.approx(0.3, rel=1e-7 if "sqlite" in repr(data) else 0, abs=0), 0)
+    assert (most, unmatched) == (
+        pytest.approx(0.3, rel=1e-7 if kind in ("sqlite", "snowflake") else 0, abs=0),
+        0,
+    )
 
 
 def test_duckdb_over_parquet_with_nan_and_nanoseconds(tmp_path):

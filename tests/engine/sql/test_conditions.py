@@ -99,6 +99,10 @@ CONDITIONS = {
         d = min(d) over (partition by b) | first_value(i) over (order by id) = i
     """,
 }
+REFUSED = {
+    "hologres": r"lower|upper",
+    "analyticdb": r"% nullif|sqrt|ln\(|try_cast\([tu] |[bm]::int\b",
+}
 
 
 def listed(family):
@@ -124,6 +128,8 @@ def test_conditions_mean_what_they_do_in_duckdb(load, kind, family):
     rules = [r.sum("bit", where=side) for each in conditions for side in (each, f"not ({each})")]
     found = values(load(ROWS.with_columns(bit=2 ** pl.col("id"))), *rules, timezone=ZONE)
     pairs = {each: found[2 * place : 2 * place + 2] for place, each in enumerate(conditions)}
+    for each in filter(re.compile(REFUSED.get(kind, "$^")).search, conditions):
+        assert "exactly as other sources do" in pairs.pop(each)[0], each
     wrong = [
         f"{each}: {pair}, not {by_duckdb(each)}" for each, pair in pairs.items() if pair != by_duckdb(each)
     ]
@@ -136,7 +142,9 @@ def test_what_is_an_error_in_duckdb_is_never_a_made_up_value(load):
     assert [each for each in wrong if only(data, r.satisfies(each)).status != "error"] == []
 
 
-def test_where_guards_a_cast(load):
+def test_where_guards_a_cast(load, kind):
+    if kind == "analyticdb":
+        pytest.skip("AnalyticDB refuses casts that can fail")
     assert values(load(ROWS), r.satisfies("t::int > 0", where="t in ('12', '-3')")) == [1]
 
 

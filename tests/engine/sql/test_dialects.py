@@ -1,14 +1,12 @@
 """The dialects that have no server here, as far as they can be tried without one, and the support table."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
-from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 import sqlglot
 
-import dqkit as dq
 from dqkit import rules as r
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.engine.sql.support import support_table
@@ -16,12 +14,10 @@ from dqkit.sources.sql import SqlSource, open_table
 from dqkit.sources.sql.engines import ENGINES
 from dqkit.sources.sql.hive.dialect import Hive
 from dqkit.sources.sql.maxcompute.database import MaxComputeDatabase
-from dqkit.sources.sql.mysql.database import MysqlDatabase
 from dqkit.sources.sql.starrocks.database import StarRocksDatabase
 from tests import sql_sources
 from tests.rules.shop import SHOP
-from tests.servers import installed
-from tests.support import require, values
+from tests.support import values
 
 NATIVES = {
     "id": "bigint",
@@ -51,7 +47,7 @@ def test_every_dialect_says_how_it_samples():
 
 @pytest.mark.parametrize(
     ("database", "grammar"),
-    [(MysqlDatabase, "mysql"), (StarRocksDatabase, "starrocks"), (MaxComputeDatabase, "hive")],
+    [(StarRocksDatabase, "starrocks"), (MaxComputeDatabase, "hive")],
 )
 def test_every_node_is_written_in_the_dialects_syntax(database, grammar):
     database, sent = database("unconnected", 1, None), []
@@ -73,42 +69,9 @@ def test_hives_dialect_gives_the_same_values_on_sparks_hiveserver2(request):
     assert values(source, *RULES) == pytest.approx(values(SHOP, *RULES))
 
 
-def test_maxcompute_jobs_carry_their_own_settings_and_are_stopped():
-    require(installed("odps"), "PyODPS is missing: pip install 'dqkit[maxcompute]'")
-    from odps import ODPS
-    from odps.models import Record, TableSchema
-
-    schema = TableSchema.from_lists(["id", "at"], ["bigint", "datetime"], ["ds"], ["string"])
-    jobs, stopped = [], []
-
-    class Project(ODPS):
-        def __init__(self):
-            pass
-
-        def get_project(self):
-            return SimpleNamespace(reload=lambda: None)
-
-        def get_table(self, name):
-            days = {"ds='20260301'": [SimpleNamespace(size=70)]}
-            return SimpleNamespace(table_schema=schema, is_virtual_view=False, iterate_partitions=days.get)
-
-        def run_sql(self, sql, hints):
-            jobs.append((sql, hints))
-            row = Record(schema=TableSchema.from_lists(["m0"], ["bigint"]), values=[4])
-            return SimpleNamespace(
-                is_terminated=lambda: "slow" not in sql,
-                stop=lambda: stopped.append(sql),
-                wait_for_success=lambda: None,
-                open_reader=lambda tunnel, limit: [row],
-            )
-
-    table = dq.table(Project(), "orders", timeout="0.3s")
-    rules = [
-        r.sql("select 4", flags="set odps.sql.allow.fullscan=true;"),
-        r.sql("select slow"),
-        r.table_size(),
-    ]
-    custom, late, size, rows = values(table, *rules, r.row_count(), scope="ds=20260301", at=datetime.now(UTC))
-    assert (custom, "time limit" in late, size, rows, len(stopped)) == (4, True, 70, 4, 1)
-    assert jobs[0][1] == {"odps.sql.allow.fullscan": "true"}
-    assert ("r2 = '20260301'" in jobs[-1][0], jobs[-1][1]["odps.sql.timezone"]) == (True, "Etc/GMT")
+def test_starrocks_gets_a_plain_literal_for_a_quantile():
+    database, sent = StarRocksDatabase("unconnected", 1, None), []
+    database.rows = lambda sql: sent.append(sql) or []
+    source = SqlSource(database, "shop", "shop", [database.column("amount", 0, "double")])
+    ScopedTable(source, datetime.now(ZoneInfo("UTC"))).read([r.median("amount")])
+    assert "AS DOUBLE), 0.5)" in sent[-1]

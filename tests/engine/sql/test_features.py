@@ -25,7 +25,9 @@ def orders(load):
 
 
 @pytest.fixture(
-    params=sql_sources.chosen("duckdb-file", "sqlite", "postgres", "mariadb", "spark-connect", "hive")
+    params=sql_sources.chosen(
+        "duckdb-file", "sqlite", "postgres", "mariadb", "mysql", "trino", "snowflake", "spark-connect", "hive"
+    )
 )
 def kind(request):
     return request.param

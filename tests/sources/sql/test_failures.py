@@ -91,6 +91,8 @@ def test_wrong_connections(tmp_path, monkeypatch):
         ("mysql", "pymysql", "dqkit[mysql]"),
         ("hive", "impala.dbapi", "dqkit[hive]"),
         ("sc", "pyspark.sql.connect.session", "dqkit[spark]"),
+        ("trino", "trino.dbapi", "dqkit[trino]"),
+        ("snowflake", "snowflake.connector", "dqkit[snowflake]"),
         ("odps", "odps", "dqkit[maxcompute]"),
     ],
 )

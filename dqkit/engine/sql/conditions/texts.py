@@ -1,4 +1,4 @@
-"""Text. LIKE becomes a pattern, so no engine's idea of case or escapes comes into it."""
+"""Text. LIKE becomes a pattern, unless the engine's own is known to be exact."""
 
 import re
 from functools import reduce
@@ -11,6 +11,7 @@ from dqkit.core.schema import Type
 from dqkit.engine.sql.conditions.terms import Term, truth
 from dqkit.engine.sql.conditions.translator import Translator, writes
 from dqkit.expr.regex import check_pattern
+from dqkit.sources.sql.dialect import Dialect
 
 _ANYTHING = "(?s:.*)"
 _LONGEST = 2**30
@@ -26,11 +27,22 @@ def _like(to: Translator, node: Any) -> Term:
     if like.key not in ("like", "ilike"):
         raise to.cannot(node)
     pieces = re.findall(f"{re.escape(escape)}.|." if escape else ".", to.fixed(like.expression), re.DOTALL)
-    pattern = "".join(
-        {"%": _ANYTHING, "_": "(?s:.)"}.get(each, rf"\x{{{ord(each[-1]):X}}}") for each in pieces
-    )
-    test = to.sql.matches(_text(to, like.this), "(?i)" * (like.key == "ilike") + pattern)
+    write = _own_like if "like" in to.sql.forms else _like_as_pattern
+    test = write(to.sql, _text(to, like.this), pieces, like.key == "ilike")
     return truth(f"NOT {test}" if like.args.get("negate") else test)
+
+
+def _own_like(sql: Dialect, text: str, pieces: list[str], any_case: bool) -> str:
+    escaped = (each if each in ("%", "_") else re.sub("[%_!]", r"!\g<0>", each[-1]) for each in pieces)
+    sides = [text, sql.text("".join(escaped))]
+    if any_case:
+        sides = [sql.form("lower", sql.form("to_text", side)) for side in sides]
+    return sql.form("like", *sides)
+
+
+def _like_as_pattern(sql: Dialect, text: str, pieces: list[str], any_case: bool) -> str:
+    atoms = ({"%": _ANYTHING, "_": "(?s:.)"}.get(each, rf"\x{{{ord(each[-1]):X}}}") for each in pieces)
+    return sql.matches(text, "(?i)" * any_case + "".join(atoms))
 
 
 @writes("regexplike", "regexpfullmatch", "similarto")

@@ -4,21 +4,31 @@ import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from typing import Any
+from decimal import Decimal
+from itertools import takewhile
+from typing import Any, ClassVar
 
-from dqkit.core.errors import MeasureError
-from dqkit.core.schema import Column
+from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.connecting import driver
-from dqkit.sources.sql.cursors import Borrowed, CursorDatabase, parsed_url
+from dqkit.sources.sql.cursors import Borrowed, CursorDatabase, parsed_url, url_options
+from dqkit.sources.sql.database import Flags
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.hive.dialect import Hive
 from dqkit.sources.sql.spark.dialect import Spark
-from dqkit.sources.sql.warehouse import Warehouse
+from dqkit.sources.sql.values import Row
+from dqkit.sources.sql.warehouse import TYPES, Warehouse
+
+_INSTANT = "timestamp with local time zone"
+_ZONE = "hive.local.time.zone"
 
 
 class HiveDatabase(Warehouse, CursorDatabase):
     dialect: type[Dialect] = Hive
+    types: ClassVar = TYPES | {_INSTANT: Type.TIMESTAMP}
+    zoned_type = _INSTANT
     names_zones = False
+    _reads_instants = False
+    """Hive casts an instant in the session's zone, so a table that has any is read in UTC."""
 
     def _connect(self, undo: ExitStack) -> None:
         super()._connect(undo)
@@ -29,6 +39,29 @@ class HiveDatabase(Warehouse, CursorDatabase):
         with suppress(Exception):
             self._rows("SELECT TIMESTAMP_NTZ '2001-02-03 00:00:00'")
             self.dialect, self.zoned_type = Spark, "timestamp"
+        if self.dialect is Hive:
+            # Statistics, from which it would answer COUNT(*), miss files that were added by other means.
+            self._rows("SET hive.compute.query.using.stats=false")
+        if self._reads_instants:
+            self._rows(f"SET {_ZONE}=UTC")
+
+    @contextmanager
+    def flagged(self, flags: Flags) -> Iterator[None]:
+        """Custom SQL runs in the server's zone."""
+        with super().flagged([(_ZONE, "LOCAL")] * self._reads_instants + list(flags)):
+            yield
+
+    def _rows(self, sql: str) -> Sequence[Row]:
+        """Decimals arrive as text."""
+        with self._executed(sql) as cursor:
+            exact = [each[1] == "DECIMAL" for each in cursor.description or ()]
+            return [
+                [
+                    Decimal(v) if is_exact and v is not None else v
+                    for v, is_exact in zip(row, exact, strict=True)
+                ]
+                for row in (cursor.fetchall() if exact else ())
+            ]
 
     @contextmanager
     def _executed(self, sql: str, streaming: bool = False) -> Iterator[Any]:
@@ -59,14 +92,27 @@ class HiveDatabase(Warehouse, CursorDatabase):
         if self.dialect is Spark:  # the protocol has one name for Spark's two kinds of timestamp
             found = self.rows(f"DESCRIBE QUERY SELECT * FROM {relation} AS t")
             return [self.column(row[0], position, row[1], row[2]) for position, row in enumerate(found)]
-        comments = {}
-        with suppress(MeasureError):
-            comments = {row[0].strip(): row[2] for row in self.rows(f"DESCRIBE {relation}")} if name else {}
-        described = [(each[0].removeprefix("t."), _native(each)) for each in self._description(relation)]
-        return [
-            self.column(title, position, native, comments.get(title))
-            for position, (title, native) in enumerate(described)
+        if not name:
+            described = enumerate(self._description(relation))
+            return [
+                self.column(each[0].removeprefix("t."), place, _native(each)) for place, each in described
+            ]
+        # The driver cannot describe a result with an instant in it. Notes on partitions follow the columns.
+        listed = takewhile(
+            lambda row: row[1] and not row[0].startswith("#"), self.rows(f"DESCRIBE {relation}")
+        )
+        columns = [
+            self.column(row[0].strip(), place, row[1].strip(), row[2]) for place, row in enumerate(listed)
         ]
+        if not self._reads_instants and any(column.zoned for column in columns):
+            self._reads_instants = True
+            self.rows(f"SET {_ZONE}=UTC")
+        return columns
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, KeyError):
+            return f"The driver cannot read a column's type. Cast a {_INSTANT} to timestamp in the query."
+        return super()._explain(error)
 
 
 def _native(described: Sequence[Any]) -> str:
@@ -79,13 +125,10 @@ def on_url(template: str, timeout: float) -> HiveDatabase:
 
     def borrow(undo: ExitStack) -> Borrowed:
         url = parsed_url(template)
-        options = {
-            name: {"true": True, "false": False}.get(value, value) for name, value in url.query.items()
-        }
         usual = {"auth_mechanism": "PLAIN", "user": url.username, "password": url.password, "retries": 1}
         connect = driver("impala.dbapi", "dqkit[hive]").connect
         logging.getLogger("thrift").addHandler(_QUIET)
-        connection = connect(url.host, url.port or 10000, url.database, **usual | options)
+        connection = connect(url.host, url.port or 10000, url.database, **usual | url_options(url))
         return Borrowed(undo.enter_context(closing(connection)))
 
     return HiveDatabase(template, timeout, borrow)

@@ -1,4 +1,4 @@
-"""Apache Hive 3 and later, whose timestamps have no zone."""
+"""Apache Hive 3 and later."""
 
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.forms import COMMON
@@ -8,13 +8,14 @@ _DAY = "CAST(CAST({0} AS DATE) AS TIMESTAMP)"
 
 class Hive(Dialect):
     title = "Hive"
-    tried = False
+    tested_on = "Spark"
     snapshot = False
     sizes = "tables and partitions"
     sample = "WHERE RAND(1) < {share:.12f}"
     forms = COMMON | {
         "clean_float": "CASE WHEN CAST({0} AS STRING) <> 'NaN' THEN {0} END",
         "clean_text": "CAST({0} AS STRING)",
+        "clean_zoned": "CAST({0} AS TIMESTAMP)",  # the session is then in UTC
         "place": "0",
         "sum_integer": "SUM(CAST({0} AS DECIMAL(28, 0)))",
         "to_text": "CAST({0} AS STRING)",

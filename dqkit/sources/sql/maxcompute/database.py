@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
+from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column
 from dqkit.sources.sql.connecting import driver
 from dqkit.sources.sql.cursors import parsed_url
@@ -16,6 +17,7 @@ from dqkit.sources.sql.maxcompute.dialect import MaxCompute
 from dqkit.sources.sql.values import BATCH_ROWS, Row, as_frames
 from dqkit.sources.sql.warehouse import TYPES, backslashed
 
+_MOST_PROTECTED_ROWS = 10_000
 _OWN_SETTINGS = {
     "odps.sql.type.system.odps2": "true",
     "odps.sql.decimal.odps2": "true",
@@ -31,9 +33,15 @@ class MaxComputeDatabase(SqlDatabase):
     types: ClassVar = TYPES
     zoned_type = "datetime|timestamp"
 
-    def __init__(self, identity: Hashable, timeout: float, project: Callable[[], Any]) -> None:
+    def __init__(
+        self,
+        identity: Hashable,
+        timeout: float,
+        project: Callable[[], Any],
+        full_scan: Callable[[], bool] = bool,
+    ) -> None:
         super().__init__(identity, timeout)
-        self._opener = project
+        self._opener, self._full_scan = project, full_scan
         self._settings = dict(_OWN_SETTINGS)
 
     def text(self, value: str) -> str:
@@ -61,7 +69,8 @@ class MaxComputeDatabase(SqlDatabase):
         self._settings[name] = value.strip("'")
 
     def _result(self, sql: str) -> Any:
-        job, pause = self._odps.run_sql(sql, hints=dict(self._settings)), 0.1
+        hints = ({"odps.sql.allow.fullscan": "true"} if self._full_scan() else {}) | self._settings
+        job, pause = self._odps.run_sql(sql, hints=hints), 0.1
         try:
             while not job.is_terminated():
                 if self._cancelled.wait(pause := min(pause * 1.5, 3)):
@@ -71,7 +80,24 @@ class MaxComputeDatabase(SqlDatabase):
             raise
         job.wait_for_success()
         # Without the tunnel, a result is cut off at 10,000 rows in silence.
-        return job.open_reader(tunnel=True, limit=False)
+        try:
+            return job.open_reader(tunnel=True, limit=False)
+        except driver("odps.errors", "dqkit[maxcompute]").NoPermission:
+            reader = job.open_reader(tunnel=True, limit=True)
+        if reader.count >= _MOST_PROTECTED_ROWS:
+            raise MeasureError(
+                f"This project is protected, and gives out under {_MOST_PROTECTED_ROWS:,} rows at a time. "
+                "Ask for fewer rows or groups, or get the Download permission."
+            )
+        return reader
+
+    def _explain(self, error: Exception) -> str:
+        if "ODPS-0130071" in str(error) and "full scan" in str(error):
+            return (
+                "This project refuses to read every partition of a table. Give a scope, such as "
+                "ds=$[yyyymmdd-1], or add full_scan=true to the URL's query, and pay for the whole table."
+            )
+        return super()._explain(error)
 
     def _batches(self, sql: str) -> Iterator[Sequence[Row]]:
         records = iter(self._result(sql))
@@ -128,7 +154,9 @@ def on_url(template: str, timeout: float) -> MaxComputeDatabase:
     """PyODPS's own form: odps://access_id:secret@project/?endpoint=https://…"""
 
     def project() -> Any:
-        url = parsed_url(template)
+        url = parsed_url(template).difference_update_query(["full_scan"])
         return driver("odps", "dqkit[maxcompute]").ODPS(url.username, url.password, url.host, **url.query)
 
-    return MaxComputeDatabase(template, timeout, project)
+    return MaxComputeDatabase(
+        template, timeout, project, lambda: parsed_url(template).query.get("full_scan") == "true"
+    )

@@ -8,15 +8,14 @@ _UNITS = {"second": "ss", "hour": "hh", "day": "dd", "week": "week", "month": "m
 
 class MaxCompute(Hive):
     title = "MaxCompute"
+    tested_on = "nothing"
+    # TOLOWER and TOUPPER know English letters alone.
     forms = (
-        without(Hive.forms, "nan")
+        without(Hive.forms, "nan", "lower", "upper")
         | {f"start_of_{unit}": f"DATETRUNC({{0}}, '{part}')" for unit, part in _UNITS.items()}
         | {
-            "clean_zoned": "CAST({0} AS TIMESTAMP)",
             "clean_timestamp": "CAST({0} AS TIMESTAMP)",
             "infinity": "1e300",
-            "lower": "TOLOWER({0})",
-            "upper": "TOUPPER({0})",
             "add_seconds": "DATEADD({0}, {1}, 'ss')",
             "add_months": "DATEADD({0}, {1}, 'mm')",
         }

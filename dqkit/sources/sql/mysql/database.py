@@ -102,10 +102,14 @@ class MysqlDatabase(CursorDatabase):
 
     def _natives(self, relation: str, described: Sequence[Any]) -> list[str]:
         """The protocol has one code for text and bytes."""
-        asked = ", ".join(f"CHARSET(MAX({self.quote(each[0])}))" for each in described)
-        (charsets,) = self.rows(f"SELECT {asked} FROM (SELECT * FROM {relation} AS t LIMIT 0) AS e")
+        asked = ", ".join(
+            "NULL" if each[1] in _TYPE_CODES else f"CHARSET(MAX({self.quote(each[0])}))" for each in described
+        )
+        ((_, *charsets),) = self.rows(
+            f"SELECT COUNT(*), {asked} FROM (SELECT * FROM {relation} AS t LIMIT 0) AS e"
+        )
         return [
-            native_of(each, "blob" if charset == "binary" else "text")
+            _native(each, "blob" if charset == "binary" else "text")
             for each, charset in zip(described, charsets, strict=True)
         ]
 
@@ -119,15 +123,31 @@ class MysqlDatabase(CursorDatabase):
         ]
 
     def size_in_bytes(self, name: Sequence[str], partition: Partition) -> int | None:
+        self.open()
         schema = self.text(name[-2]) if len(name) > 1 else "DATABASE()"
-        found = self.rows(
-            "SELECT data_length + COALESCE(index_length, 0) FROM information_schema.tables "
-            f"WHERE table_schema = {schema} AND table_name = {self.text(name[-1])}"
-        )
+        # MySQL otherwise answers from a cache, for a day.
+        with self.flagged([("information_schema_stats_expiry", "0")] if self.dialect is MySQL else []):
+            found = self.rows(
+                "SELECT data_length + COALESCE(index_length, 0) FROM information_schema.tables "
+                f"WHERE table_schema = {schema} AND table_name = {self.text(name[-1])}"
+            )
         return None if partition or not found or found[0][0] is None else int(found[0][0])
 
 
-def native_of(described: Sequence[Any], otherwise: str) -> str:
+class MysqlLookalike(MysqlDatabase):
+    """An engine with MySQL's protocol, and neither its transactions nor its character sets."""
+
+    def text(self, value: str) -> str:
+        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+    def _begin(self, version: str, undo: ExitStack) -> None:
+        pass
+
+    def _natives(self, relation: str, described: Sequence[Any]) -> list[str]:
+        return [_native(each, "text") for each in described]
+
+
+def _native(described: Sequence[Any], otherwise: str) -> str:
     native = _TYPE_CODES.get(described[1], otherwise)
     if native == "tinyint" and described[3] == 1:
         return "tinyint(1)"

@@ -1,4 +1,4 @@
-"""MySQL 8 and MariaDB. MySQL's is also the dialect of AnalyticDB for MySQL."""
+"""MySQL 8 and MariaDB."""
 
 from bisect import bisect
 from collections.abc import Sequence
@@ -34,6 +34,7 @@ def _forms(collation: str) -> dict[str, str]:
         "length": "CHAR_LENGTH({0})",
         "concat": "CONCAT({0}, {1})",
         "matches": "({0} REGEXP {1})",
+        "like": "({0} LIKE {1} ESCAPE '!')",  # a pattern would pass the server's limits on long text
         "divide_integers": "({0} DIV {1})",
         "start_of_second": "({0} - INTERVAL MICROSECOND({0}) MICROSECOND)",
         "start_of_hour": "(CAST(DATE({0}) AS DATETIME) + INTERVAL HOUR({0}) HOUR)",
@@ -49,7 +50,6 @@ def _forms(collation: str) -> dict[str, str]:
 
 class MySQL(Dialect):
     title = "MySQL"
-    tried = False
     sample = "WHERE RAND(1) < {share:.12f}"
     forms = _forms("utf8mb4_0900_bin")
 
@@ -81,7 +81,6 @@ class MySQL(Dialect):
 
 class MariaDB(MySQL):
     title = "MariaDB"
-    tried = True
     forms = _forms("utf8mb4_nopad_bin")
 
 

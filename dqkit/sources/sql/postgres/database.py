@@ -43,6 +43,9 @@ class PostgresDatabase(CursorDatabase):
 
     def _connect(self, undo: ExitStack) -> None:
         super()._connect(undo)
+        self._begin(undo)
+
+    def _begin(self, undo: ExitStack) -> None:
         self._savepoint = f"dqkit_{next(_NUMBERS)}"
         autocommits = self._connection.autocommit
         if self._borrowed.in_use and not autocommits:
@@ -59,12 +62,15 @@ class PostgresDatabase(CursorDatabase):
             self._rows(f"SET TRANSACTION SNAPSHOT {self.text(self._snapshot)}")
             # It could otherwise queue behind a writer that is waiting for the first session.
             self._rows("SET LOCAL lock_timeout = '1s'")
+        self._configure()
+        self._rows(f"SAVEPOINT {self._savepoint}")
+
+    def _configure(self) -> None:
         self._rows("SET LOCAL DateStyle = ISO")
         # Compiling a scan of many rules takes longer than it saves.
         self._rows("SELECT set_config(name, 'off', true) FROM pg_settings WHERE name = 'jit'")
         # The server keeps to the limit even if this process dies. It is set late, so that ours speaks first.
         self._rows(f"SET LOCAL statement_timeout = {min(int((self.timeout or 0) * 1000) + 2000, 2**31 - 1)}")
-        self._rows(f"SAVEPOINT {self._savepoint}")
 
     def _cursor(self, streaming: bool) -> Any:
         cursor = super()._cursor(streaming)

@@ -1,4 +1,4 @@
-"""PostgreSQL, which is also the dialect of Hologres and AnalyticDB for PostgreSQL."""
+"""PostgreSQL, which is also the dialect of AnalyticDB for PostgreSQL."""
 
 import re
 from collections.abc import Sequence

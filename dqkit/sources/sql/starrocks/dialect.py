@@ -6,7 +6,7 @@ from dqkit.sources.sql.forms import COMMON, without
 
 class StarRocks(Dialect):
     title = "StarRocks"
-    tried = False
+    tested_on = "nothing"
     snapshot = False
     sample = "WHERE RAND() < {share:.12f}"
     # Its LOWER and UPPER know ASCII alone, unless a session says otherwise.
@@ -15,7 +15,7 @@ class StarRocks(Dialect):
         "timestamp_literal": "CAST('{0}' AS DATETIME)",
         "infinity": "1e300",
         "sum_integer": "SUM(CAST({0} AS LARGEINT))",
-        "quantile": "PERCENTILE_CONT(CAST({0} AS DOUBLE), {1})",
+        "quantile": "PERCENTILE_CONT(CAST({0} AS DOUBLE), {2})",
         "to_timestamp": "CAST({0} AS DATETIME)",
         "to_text": "CAST({0} AS VARCHAR)",
         "length": "CHAR_LENGTH({0})",

@@ -1,3 +1,0 @@
-from dqkit.sources.sql.dialect import Dialect
-
-__all__ = ["Dialect"]
