@@ -1,5 +1,6 @@
 """A report as people read it: HTML in a notebook or a file, and text in a terminal."""
 
+import math
 from typing import Any
 
 from dqkit.checks.findings import Findings
@@ -9,6 +10,7 @@ from dqkit.checks.peeking import peeks as peeks
 from dqkit.checks.result import Result
 from dqkit.core.numbers import Unit, format_beside, format_share, format_value, plural
 from dqkit.core.status import Status
+from dqkit.render.columns import roughly
 from dqkit.render.look import SYMBOLS
 
 _PEEK_RULES, _GROUPS_SHOWN = 12, 5
@@ -131,7 +133,7 @@ def _html_line(report: Findings, result: Result) -> dict[str, Any]:
         "weak": rule.severity == "weak",
         "blocks": report.policy.blocks(result),
         "value": _value(result),
-        "expect": threshold.describe() if threshold else "",
+        "expect": passing_range(result) or (threshold.describe() if threshold else ""),
         "share": result.share,
         "percent": format_share(result.share) if result.share else "",
         "note": skipped if plain or not result.status.failed else result.message,
@@ -149,3 +151,21 @@ def _failing_groups(result: Result) -> list[tuple[str, str, str]]:
         for row in result.groups.head(_GROUPS_SHOWN).iter_rows()
         if Status(row[width + 2]).failed
     ]
+
+
+def passing_range(result: Result) -> str:
+    """The numbers that a threshold on history came to. Empty for any other, which spells its own."""
+    rule, low, high = result.rule, result.low, result.high
+    if not (rule.threshold and rule.threshold.needs_history):
+        return ""
+    if rule.unit in (Unit.COUNT, Unit.VIOLATIONS):
+        # Inwards, so that a count which failed never appears to lie inside.
+        low, high = low and max(math.ceil(low), 0), high and math.floor(high)
+    least, most = ("" if end is None else roughly(end, rule.unit) for end in (low, high))
+    return (
+        f"{least} to {most}"
+        if least and most
+        else f"at least {least}"
+        if least
+        else most and f"at most {most}"
+    )

@@ -1,21 +1,20 @@
 """How results, rules and times read in the screens' tables."""
 
-import math
 from datetime import datetime
 
 from markupsafe import Markup
 
+from dqkit.checks.presenting import passing_range
 from dqkit.checks.result import Result
-from dqkit.core.numbers import Unit, format_share, format_value
+from dqkit.core.numbers import format_share, format_value
 from dqkit.core.status import Status
 from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.profile_view import line_for
-from dqkit.render.columns import roughly
 from dqkit.render.look import SYMBOLS
 from dqkit.rules.base import Rule
 from dqkit.widgets.parts import badge, tag, two_lines
 from dqkit.widgets.parts.templates import macro, piece
-from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows, needs_history
+from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows
 
 PENDING = Markup('<span class="dq-pending" aria-label="Loading"></span>')
 CYCLES = [("Hourly", "1h"), ("Daily", "1d"), ("Weekly", "1w"), ("Monthly", "1mo")]
@@ -49,15 +48,8 @@ def expected(rule: Rule) -> str:
 
 def expected_of(result: Result) -> Markup:
     """A threshold on history with the numbers that it came to."""
-    unit, low, high = result.rule.unit, result.low, result.high
-    if unit in (Unit.COUNT, Unit.VIOLATIONS):
-        # Inwards, so that a count which failed never appears to lie inside.
-        low, high = low and max(math.ceil(low), 0), high and math.floor(high)
-    least, most = (end if end is None else roughly(end, unit) for end in (low, high))
-    if not needs_history(result.rule) or not (least or most):
-        return two_lines(short(expected(result.rule)))
-    ends = f"{least} to {most}" if least and most else f"at least {least}" if least else f"at most {most}"
-    return two_lines(ends, short(expected(result.rule)))
+    ends, words = passing_range(result), short(expected(result.rule))
+    return two_lines(ends, words) if ends else two_lines(words)
 
 
 def count_bad_rows(rows: BadRows) -> str:

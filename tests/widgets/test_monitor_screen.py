@@ -82,7 +82,7 @@ def test_a_test_run_tries_the_unsaved_monitor_at_the_chosen_time(screen, shop):
     assert shop.runs(kind="test").select("partition", "status", "blocked").rows() == [
         ("order_date=2026-02-10", "critical", False)
     ]
-    assert "Failed, not blocked" in shown(screen)
+    assert "Failed, not blocked" in shown(screen) and "within the learned band" not in shown(screen._report)
 
 
 def test_a_deleted_monitor_can_be_brought_back(screen, shop):
