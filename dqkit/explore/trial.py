@@ -21,7 +21,6 @@ from dqkit.thresholds import Dynamic
 
 BUDGET = 0.02
 """The share of past periods in which a new alarm may start. Some of those were real."""
-_LEAST_BUDGET = 2
 _DEPTHS: dict[Cycle, int] = {"1h": 504, "1d": 120, "1w": 104, "1mo": 60}
 _SETTLING = 21
 """Alarms in the first periods of learning say little about later ones."""
@@ -38,7 +37,7 @@ def try_out(table: ScopedTable, rules: Sequence[Rule], timing: Timing) -> Backte
     past = Backtest(MeasuredPeriods(recent, over, every, None, None, None), rules)
     if _may_be_empty(past):
         past = past.rejudge([rule for rule in rules if rule.kind != "row_count" and not rule.needs_rows])
-    budget = max(BUDGET * len(past.periods), _LEAST_BUDGET)
+    budget = max(BUDGET * len(past.periods), 1)
     for _ in range(_MOST_ROUNDS):
         alarms = [_alarms(line.rule, line.results) for line in past.lines]
         if len(set().union(*alarms)) <= budget:
@@ -73,7 +72,7 @@ def _may_be_empty(past: Backtest) -> bool:
         if not each.closed
     ]
     few = sum(0 < (count or 0) <= _FEW_ROWS for count in counts) if len(set(counts) - {0}) > 1 else 0
-    return max(few, counts.count(0)) > max(2 * BUDGET * len(counts), _LEAST_BUDGET)
+    return max(few, counts.count(0)) > max(2 * BUDGET * len(counts), 2)
 
 
 def _alarms(rule: Rule, results: Sequence[Result]) -> dict[int, Result]:
