@@ -87,8 +87,8 @@ SIGNALS = {
     "lag": Signal("{is} {shift} than usual", 2, scale="hours", spread=50),
     "newest": Signal("{ends} {shift} than usual", 3, scale="hours", spread=500),
     **{f"from_{at}": _mix(f"{{falls}} between {at:02}:00 and {at + 6:02}:00") for at in range(0, 24, 6)},
-    "=": _mix("is {value}"),
     "other": _mix("{has} uncommon or new values", rises=True),
+    "=": _mix("is {value}"),
 }
 
 

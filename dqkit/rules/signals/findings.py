@@ -16,7 +16,7 @@ from dqkit.thresholds import Verdict
 from dqkit.thresholds.learning.robust import Flags, Floats, Ints
 
 _MOST_NAMED, _MOST_PAIRED = 3, 12
-_RANKS = {id(signal): rank for rank, signal in enumerate(SIGNALS.values())}
+_RANKS = {name: rank for rank, name in enumerate(SIGNALS)}
 _VERBS = {"is": "are", "has": "have", "its": "their"} | {
     verb: verb.removesuffix("s") for verb in ("holds", "breaks", "falls", "ends")
 }
@@ -98,15 +98,27 @@ class Scene:
         return f"{plural(rows, 'row')} arrived, {size}"
 
     def _rank(self, place: int) -> tuple[float, float]:
-        """A stuck column is said to be so, whatever else its one value changes."""
-        if self.layout.commonest[place] and self.now[place] == 1:
-            return _RANKS[id(SIGNALS["placeholder"])] + 0.5, 0
-        if self._is_gone(place) and self.now[self.layout.sibling("other")[place]] < self.limits.usual[place]:
-            return _RANKS[id(SIGNALS["padded"])] + 0.5, -self.limits.usual[place]
-        return _RANKS[id(signal_of(self.layout.keys[place][1]))], self.now[place] - self.limits.usual[place]
+        """The catalogue's order, but for signals that are the cause whatever else they move."""
+        name, move = self.layout.keys[place][1], self.now[place] - self.limits.usual[place]
+        if self._is_gone(place):
+            has_fewer_rows = self.now[self.layout.place[ROWS]] < 0.9 * (self.volume.expected or 0)
+            return _RANKS["placeholder"] + (0.25 if has_fewer_rows else 0.75), move
+        if name == "commonest" and self.now[place] == 1:
+            return _RANKS["placeholder"] + 0.5, 0
+        if name == "newest" and abs(move) > 1.5 * abs(self._move_of("lag", place)):
+            return _RANKS["lag"] - 0.5, 0
+        return _RANKS["=" if self.layout.segment[place] else name], move
+
+    def _move_of(self, name: str, beside: int) -> float:
+        place = self.layout.sibling(name)[beside]
+        return float(self.now[place] - self.limits.usual[place])
 
     def _is_gone(self, place: int) -> bool:
-        return bool(self.layout.segment[place] and self.now[place] == 0)
+        """A segment whose rows are still there under other values has only changed."""
+        if not self.layout.segment[place] or self.now[place]:
+            return False
+        share, others = self.limits.usual[[place, self.layout.sibling("other")[place]]]
+        return bool(self._move_of("other", place) < share / 2 + others * share / max(1 - share, 1e-9))
 
     def _swaps(self, by_column: dict[str, list[int]]) -> Iterator[Cause]:
         """Takes the columns that it names out of `by_column`."""
@@ -133,7 +145,10 @@ class Scene:
             for at in unusual
             if at in there
         )
-        return any(nearer) and not any(misfits)
+        # Two columns of labels of one shape differ only in their values.
+        segments = [at for at in unusual if self.layout.segment[at]]
+        replaced = len(segments) > 1 and not any(self.now[segments]) and not self._is_gone(segments[0])
+        return (replaced or any(nearer)) and not any(misfits)
 
     def _together(self, leads: Sequence[int]) -> list[Cause]:
         """Columns that moved alike share a sentence."""
@@ -144,7 +159,7 @@ class Scene:
                 group.append(place)
             else:
                 groups.append([place])
-        return list(map(self._cause, groups))
+        return list(map(self._cause, sorted(groups, key=len, reverse=True)))
 
     def _moved_alike(self, one: int, other: int) -> bool:
         moves = self.now[[one, other]] - self.limits.usual[[one, other]]
@@ -195,4 +210,4 @@ def _ratio(ratio: float) -> str:
     for round_one, words in _RATIOS.items():
         if math.isclose(ratio, round_one, rel_tol=0.05 if round_one in (0.5, 2) else 0.15):
             return words
-    return f"{format_share(float(f'{ratio:.2g}'))} of" if ratio < 1 else f"{float(f'{ratio:.3g}'):,g} times"
+    return f"{format_share(float(f'{ratio:.2g}'))} of" if ratio < 1 else f"{float(f'{ratio:.2g}'):,g} times"

@@ -68,6 +68,10 @@ FAULTS = {
         lambda rows: rows.filter(pl.col("country") != "PL"),
         r"country = PL is gone \(usually 10% of rows\)$",
     ),
+    "segment renamed": (
+        changed(pl.col("country").replace("FR", "FX")),
+        r"country has uncommon or new values in \d\d% of rows \(usually 0%\)$",
+    ),
     "missing": (changed(pl.when(HALF).then(amount)), r"amount is missing in 50% of rows \(usually 0%\)$"),
     "missing together": (
         changed(pl.when(HALF).then(pl.col("amount", "city"))),
