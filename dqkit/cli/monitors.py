@@ -1,9 +1,10 @@
-"""`dqkit init`, `run`, `backfill` and `report`."""
+"""`dqkit init`, `run`, `backfill`, `report` and `prune`."""
 
+import json
 import os
-import shlex
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,9 +18,15 @@ from dqkit.cli.common import (
     reads_table,
     write_html,
 )
+from dqkit.core.errors import DefinitionError
+
+if TYPE_CHECKING:
+    from dqkit.monitors.runs import Runs
+    from dqkit.workspace import Workspace
 
 commands = typer.Typer()
 _CRON = {"1h": "15 * * * *", "1d": "0 6 * * *", "1w": "0 6 * * 1", "1mo": "0 6 1 * *"}
+_DATABASES, _ENTRIES_COMPARED = (".duckdb", ".ddb", ".sqlite", ".sqlite3", ".db"), 50
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="The monitor's name.")]
 Data = Annotated[str | None, typer.Option(help="A file to check, for a monitor with no table or a test run.")]
 
@@ -33,34 +40,98 @@ def init(
     name: Annotated[str | None, typer.Option(help="The monitor's name. By default the table's.")] = None,
     every: Annotated[str | None, typer.Option(help="The period: 1h, 1d, 1w or 1mo.")] = None,
     owner: Annotated[str | None, typer.Option(help="Who answers for the table.")] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="A tag to give. Repeat for more.")] = None,
+    delay: Annotated[str | None, typer.Option(help="How far into each period run --all waits.")] = None,
+    tables: Annotated[
+        list[str] | None, typer.Option(help="A name or glob of a source's tables. Repeat for more.")
+    ] = None,
     workspace: WorkspaceFolder = ".",
 ) -> None:
-    """Put a table under watch, and show what the monitor would have said about its past."""
+    """Put a table under watch, or all the tables of a database, a folder or a saved source."""
     from dqkit.workspace import Workspace
 
-    made = Workspace(workspace).auto_monitor(
-        data, False if whole else over, name=name, every=every, owner=owner
-    )
-    command = shlex.join(["dqkit", "run", made.name, "-w", os.path.abspath(workspace)])
-    typer.echo(f"{made!r}\nFor cron: {_CRON[made.monitor.every]}  {command}")
+    ws, shared = Workspace(workspace), dict[str, Any](every=every, owner=owner, tags=tag or (), delay=delay)
+    if not tables and not _is_source(ws, data):
+        typer.echo(repr(ws.auto_monitor(data, False if whole else over, name=name, **shared)))
+        return
+    if over or whole or name or not isinstance(data, str):
+        raise DefinitionError("--over, --whole, --name, --table and the options for reading suit one table.")
+    made = ws.auto_monitor_all(data, tables or "*", **shared)
+    typer.echo(repr(made))
+    raise typer.Exit(2 if made.failed else 0)
+
+
+def _is_source(ws: "Workspace", given: Any) -> bool:
+    """A folder whose entries all have the same columns is one table."""
+    from dqkit.core.schema import Schema
+    from dqkit.monitoring.sources import schemas_of
+    from dqkit.monitors import DataSource
+
+    if not isinstance(given, str):
+        return False
+    if (
+        given in ws.names(DataSource)
+        or "://" in given
+        or given.startswith("${")
+        or given.endswith(_DATABASES)
+    ):
+        return True
+    entries = [str(path) for path in Path(given).glob("[!._]*") if "=" not in path.name][:_ENTRIES_COMPARED]
+    schemas = [each for each in schemas_of(ws, None, entries).values() if isinstance(each, Schema)]
+    return len({frozenset(column.name for column in each) for each in schemas}) > 1
 
 
 @commands.command()
 def run(
-    monitor: MonitorName,
+    monitors: Annotated[
+        list[str] | None, typer.Argument(help="A monitor. Of several names or globs, those that are due.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Run all that are due, and watch once.")] = False,
+    tag: Annotated[list[str] | None, typer.Option(help="Only those with this tag. Repeat for more.")] = None,
     at: At = None,
+    per_source: Annotated[int, typer.Option(min=1, help="How many runs a source takes at a time.")] = 4,
+    timeout: Annotated[str, typer.Option(help="When one of several runs is given up.")] = "15m",
     test: Annotated[bool, typer.Option("--test", help="Send no alerts, and never be a baseline.")] = False,
     data: Data = None,
     as_json: AsJson = False,
+    junit: Annotated[Path | None, typer.Option(help="Also write the results as JUnit XML.")] = None,
     html: Annotated[Path | None, typer.Option(help="Also write the report as one HTML file.")] = None,
     peek: Peek = None,
     workspace: WorkspaceFolder = ".",
 ) -> None:
-    """Run a monitor, record the run, and send its alerts."""
-    ws = open_workspace(workspace)
-    report = (ws.test_run if test else ws.run)(monitor, at, data=data)
-    write_html(report, html, peek)
-    finish(report, as_json)
+    """Run a monitor, or all that are due. Record the runs, and send their alerts."""
+    from dqkit.monitors import Monitor
+    from dqkit.monitors.runs import Runs
+
+    if not (monitors or everything or tag):
+        raise DefinitionError("Name a monitor, or give --all.")
+    ws, (first, *others) = open_workspace(workspace), monitors or ["*"]
+    is_glob = any(sign in first for sign in "*?[") and first not in ws.names(Monitor)
+    if not (everything or tag or others or is_glob):
+        report = (ws.test_run if test else ws.run)(first, at, data=data)
+        write_html(report, html, peek)
+        if junit:
+            Runs([report]).to_junit(junit)
+        finish(report, as_json)
+    if test or data or peek:
+        raise DefinitionError("--test, --data and --peek suit one monitor only.")
+    runs = ws.run_all(at, monitors=monitors or None, tags=tag or None, per_source=per_source, timeout=timeout)
+    if junit:
+        runs.to_junit(junit)
+    if html:
+        ws.to_html(html)
+    _finish_all(runs, as_json)
+
+
+def _finish_all(runs: "Runs", as_json: bool) -> None:
+    typer.echo(json.dumps([each.to_dict() for each in runs], indent=2) if as_json else repr(runs))
+    for name, why in runs.problems.items() if as_json else ():
+        typer.echo(f"Error: {name} could not be run. {why}", err=True)
+    status = 2 if runs.problems else int(runs.blocked)
+    if runs.given_up:  # Python's exit would wait for those runs' helper threads.
+        sys.stdout.flush()
+        os._exit(status)
+    raise typer.Exit(status)
 
 
 @commands.command()
@@ -92,3 +163,18 @@ def report(
     else:
         ws.to_html(output, monitors or None, periods=periods)
     typer.echo(f"Wrote {output}")
+
+
+@commands.command()
+def prune(
+    before: Annotated[str, typer.Argument(help="A date, or an age such as 400d.")],
+    monitors: Annotated[list[str] | None, typer.Argument(help="Names or globs. By default all.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count them, and delete nothing.")] = False,
+    workspace: WorkspaceFolder = ".",
+) -> None:
+    """Delete old runs for good. The values that monitors still judge by stay."""
+    from dqkit.core.numbers import plural
+
+    counts = open_workspace(workspace).prune(before, monitors or None, dry_run=dry_run).remove(runs=0)
+    total = f"{plural(int(counts['runs'].sum()), 'run')} of {plural(counts.height, 'monitor')}"
+    typer.echo(f"{'Would delete' if dry_run else 'Deleted'} {total}.")

@@ -106,9 +106,9 @@ class MonitorInit:
         table: str | PathLike[str] | FileRef | TableRef | None = None,
         base: str | PathLike[str] | None = None, scope: str | None = None, over: str | None = None,
         lookback: str | timedelta | None = None, closed: str | date | Iterable[str | date] | None = None,
-        every: Literal['1h', '1d', '1w', '1mo'] = '1d', timezone: str | None = None,
-        owner: str | None = None, tags: str | Iterable[str] = (), after: str | Iterable[str] = (),
-        enabled: bool = True, retain_days: int = 15, policy: Policy = ...,
+        every: Literal['1h', '1d', '1w', '1mo'] = '1d', delay: str | timedelta | None = None,
+        timezone: str | None = None, owner: str | None = None, tags: str | Iterable[str] = (),
+        after: str | Iterable[str] = (), enabled: bool = True, retain_days: int = 15, policy: Policy = ...,
         subscriptions: Subscription | Iterable[Subscription] = (), rules: Rule | Iterable[Rule] = ()
     ) -> None:
         """A table, the part of it to check in each period, and the rules. A workspace runs it and keeps history.

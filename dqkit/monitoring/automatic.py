@@ -82,6 +82,8 @@ def auto_monitor(
     scope: str | None = None,
     timezone: str | None = None,
     owner: str | None = None,
+    tags: str | Iterable[str] = (),
+    delay: str | None = None,
     subscriptions: Subscription | Iterable[Subscription] = (),
     progress: Progress = None,
 ) -> AutoMonitor:
@@ -95,9 +97,10 @@ def auto_monitor(
     storable = isinstance(table, str | os.PathLike | FileRef) or (
         isinstance(table, TableRef) and isinstance(table.connection, str)
     )
-    given = {"source": source, "scope": scope, "owner": owner, "subscriptions": subscriptions}
+    given: dict[str, Any] = {"source": source, "scope": scope, "owner": owner, "subscriptions": subscriptions}
+    given |= {"tags": tags, "delay": delay}
     blank = Monitor.from_data(
-        {"name": name or _name_for(table), "table": table if storable else None, **given}
+        {"name": name or name_for(table), "table": table if storable else None, **given}
     )
     saved = load_monitor(ws, blank.name) if blank.name in names_of(ws, Monitor) else None
     if saved and not _is_the_same(ws, saved, blank, over):
@@ -125,7 +128,7 @@ def auto_monitor(
     return AutoMonitor(monitor, history(ws, monitor), suggested, not saved, _advice(ws, monitor, timing))
 
 
-def _name_for(table: Any) -> str:
+def name_for(table: Any) -> str:
     if isinstance(table, TableRef):
         return table.name or "query"
     if not isinstance(path := table.path if isinstance(table, FileRef) else table, str | os.PathLike):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -73,6 +74,19 @@ def overview(ws: Context) -> pl.DataFrame:
 def stored_report(ws: Context, run_id: str | Run) -> Run:
     """A run as it was, with each rule's value, baselines, query and duration, and its log."""
     return store.runs.read(ws.database, run_id)
+
+
+def matching(names: list[str], patterns: Several, what: str) -> list[str]:
+    """The names that are given or fit a glob, or with None all. A pattern that fits nothing is a slip."""
+    if patterns is None:
+        return names
+    found: set[str] = set()
+    for pattern in _listed("", patterns):
+        fitting = [pattern] if pattern in names else [name for name in names if fnmatchcase(name, pattern)]
+        if not fitting and pattern != "*":
+            raise DefinitionError(f"No {what} matches {pattern!r}. {suggest_names(pattern, names)}")
+        found.update(fitting)
+    return [name for name in names if name in found]
 
 
 def _filter(

@@ -1,10 +1,11 @@
 """Running a monitor: measure, judge against history, keep problem rows, record, and act."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from dqkit import store
 from dqkit.alerting.runs import queue_run_alerts, send_run_alerts
@@ -23,6 +24,15 @@ from dqkit.monitors.run import blank_run
 from dqkit.rules.base import Rule
 
 
+class Judged(NamedTuple):
+    """A run that is not yet on record. `news` are earlier periods whose problems changed with late rows."""
+
+    monitor: Monitor
+    run: Run
+    news: list[Run]
+    write: Callable[[], None]
+
+
 def run_monitor(
     ws: Context,
     monitor: str | Monitor,
@@ -36,7 +46,16 @@ def run_monitor(
     """Check the period that holds `at`, record it, and alert. `data` is for a monitor with no table."""
     __tracebackhide__ = True
     saved = as_saved(ws, monitor)
-    blank = blank_run(saved, "run", ws.now(), at, task)
+    judged = judge_period(ws, saved, blank_run(saved, "run", ws.now(), at, task), data)
+    record(ws, judged, task_owner)
+    send_run_alerts(ws, saved, [*judged.news, judged.run])
+    tidy(ws)
+    if raise_if_blocked:
+        judged.run.raise_if_blocked()
+    return judged.run
+
+
+def judge_period(ws: Context, saved: Monitor, blank: Run, data: Any = None) -> Judged:
     table, recent = table_or(ws, saved, data, blank.at), recent_runs(ws, saved, blank)
     rules, too_late = _rules_for(ws, saved, blank)
     judge = Judge(ws, saved, table, recent[0].at if recent else blank.at, blank.at)
@@ -48,15 +67,16 @@ def run_monitor(
         timed = timed_rules(saved)
         kept = [point if rule in timed else None for rule, point in zip(saved.rules, kept, strict=True)]
     news = [made[0] for before, made in changes if _problems(made[0]) != _problems(before)]
+    write = partial(judge.record, [*(made for _, made in changes), (run, kept)])
+    return Judged(saved, run, news, write)
+
+
+def record(ws: Context, judged: Judged, task_owner: str | None = None) -> None:
+    """The run and its alerts, both or neither."""
     with ws.database.transaction():
-        note_change(ws, Monitor, saved.name)
-        judge.record([*(made for _, made in changes), (run, kept)])
-        queue_run_alerts(ws, saved, run, task_owner, news)
-    send_run_alerts(ws, saved, [*news, run])
-    tidy(ws)
-    if raise_if_blocked:
-        run.raise_if_blocked()
-    return run
+        note_change(ws, Monitor, judged.monitor.name)
+        judged.write()
+        queue_run_alerts(ws, judged.monitor, judged.run, task_owner, judged.news)
 
 
 def test_run(

@@ -1,16 +1,17 @@
 """A workspace's sources, and opening the tables that its monitors name."""
 
 import os
+import re
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
-from dqkit.core.errors import DefinitionError, SourceError
+from dqkit.core.errors import DefinitionError, SourceError, suggest_names
 from dqkit.core.periods import Moment, moment
 from dqkit.core.schema import Schema
 from dqkit.core.secrets import expand
 from dqkit.core.tables import FileRef, Table, TableRef
-from dqkit.definitions import Context, base_of, given_or_saved, load, save, usable
+from dqkit.definitions import Context, base_of, given_or_saved, load, names_of, save, usable
 from dqkit.engine.reach import require_reach
 from dqkit.engine.scoped_table import Opener
 from dqkit.monitors import DataSource, Monitor
@@ -28,6 +29,33 @@ def add_source(
     save(ws, DataSource.from_data({"name": name, "connection": connection, "description": description}))
 
 
+def source_named(ws: Context, given: str | os.PathLike[str]) -> str:
+    """The saved source of that name or connection. A new one is tried, and saved under its last word."""
+    from dqkit.sources.sql import check_connection
+
+    saved = names_of(ws, DataSource)
+    if isinstance(given, str) and given in saved:
+        return given
+    new = DataSource.from_data({"name": "new", "connection": given})
+    place = anchored(new.connection, Path.cwd())
+    for name in saved:
+        if os.path.normpath(connection_of(ws, name)) == os.path.normpath(place):
+            return name
+    if not os.path.isdir(path := os.path.expanduser(expand(place))):
+        if "://" not in path and not os.path.exists(path):
+            known = suggest_names(new.connection, saved)
+            raise DefinitionError(f"{new.connection!r} is no saved source, URL, database or folder. {known}")
+        check_connection(place)
+    word = (
+        re.sub(r"\W+", "_", PurePath(os.path.normpath(place.partition("?")[0])).stem).strip("_") or "source"
+    )
+    taken = {name.casefold() for name in saved}
+    name = next(
+        n for n in (word, *(f"{word}_{i}" for i in range(2, len(saved) + 3))) if n.casefold() not in taken
+    )
+    return save(ws, new.replace(name=name)).name
+
+
 def connection_of(ws: Context, source: str) -> str:
     """What dq.table takes for a source, from any working directory. Secrets stay references."""
     named = load(ws, DataSource, source)
@@ -41,7 +69,8 @@ def list_tables(ws: Context, source: str) -> dict[str, str | None]:
 
     if folder := _folder_of(ws, source):
         names = sorted(path.name for path in folder.glob("[!._]*"))
-        return {name: None for name in names if (folder / name).is_dir() or looks_like_file(name)}
+        tables = (name for name in names if not (folder / name / "workspace.yaml").exists())
+        return {name: None for name in tables if (folder / name).is_dir() or looks_like_file(name)}
     return {table.name: table.comment for table in catalogue(connection_of(ws, source)).tables()}
 
 

@@ -75,6 +75,9 @@ class Monitor(constructors.MonitorInit, Definition):
         examples=["sat, sun", "sat, sun, US", "never"],
     )
     every: Every = Field("1d", title="Cycle", description="History is kept by hour, day, week or month.")
+    delay: Duration | None = Field(
+        None, title="Delay", description="How far into each period run --all waits.", examples=["6h"]
+    )
     timezone: ZoneName | None = Field(None, title="Time zone", description="By default the machine's.")
     owner: str | None = Field(None, title="Owner")
     tags: Annotated[tuple[Name, ...], BeforeValidator(_several), Takes(str | Iterable[str])] = Field(
@@ -143,6 +146,14 @@ class Monitor(constructors.MonitorInit, Definition):
             raise DefinitionError.of_field(
                 "lookback",
                 f"Give from 1 to {_MOST_LOOKED_BACK:,} periods of {self.every}, such as '3d' for 1d.",
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _delay_ends_in_time(self) -> Self:
+        if self.delay and parse_duration(self.delay) >= timedelta(hours=_HOURS[self.every]):
+            raise DefinitionError.of_field(
+                "delay", f"Give less than a period of {self.every}, or it never runs."
             )
         return self
 

@@ -58,11 +58,19 @@ def _keep_rows_and_standings(connection: sa.Connection, folder: Path) -> None:
         connection.exec_driver_sql(f'ALTER TABLE dq_points ADD COLUMN "{column}" TEXT')
 
 
+def _add_claims(connection: sa.Connection, folder: Path) -> None:
+    connection.exec_driver_sql(
+        "CREATE TABLE dq_claims (monitor TEXT NOT NULL, period BIGINT NOT NULL, batch TEXT NOT NULL, "
+        "process TEXT NOT NULL, heartbeat BIGINT NOT NULL, PRIMARY KEY (monitor, period))"
+    )
+
+
 STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {
     2: _tell_tables_apart,
     3: _keep_rows_and_standings,
     4: gather_incidents,
     5: compact,
+    6: _add_claims,
 }
 """By the version that each leads to. A step is also given the workspace's folder."""
 

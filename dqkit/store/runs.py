@@ -28,6 +28,7 @@ _COLUMNS: dict[str, Any] = {
     "at": TIME, "started": TIME, "seconds": pl.Float64, "table_name": pl.String, "owner": pl.String,
     "task": pl.String, "timezone": pl.String,
 }  # fmt: skip
+_OWN_RESULTS = slots.c.layout == runs.c.layout, results.c.slot == slots.c.id, results.c.run == runs.c.id
 _LATEST_FIRST = (runs.c.period.desc(), runs.c.id.desc())
 
 
@@ -129,8 +130,7 @@ class Filter:
             # With a rule, the status asked for is that rule's.
             own_status = [results.c.status.in_(among.pop("status"))] if "status" in among else []
             named = sa.select(rules.c.id).where(rules.c.label.icontains(self.rule, autoescape=True))
-            own = slots.c.layout == runs.c.layout, results.c.slot == slots.c.id, results.c.run == runs.c.id
-            yield sa.exists().where(*own, slots.c.rule.in_(named), *own_status)
+            yield sa.exists().where(*_OWN_RESULTS, slots.c.rule.in_(named), *own_status)
         yield from (runs.c[name].in_(values) for name, values in among.items())
         if self.blocked is not None:
             yield runs.c.blocked == self.blocked
@@ -176,6 +176,13 @@ def in_periods(db: Database, monitor: str, first: int, last: int) -> Sequence[Ro
     query = sa.select(*runs.c["run_id", "period", "started"]).filter_by(monitor=monitor)
     query = query.where(runs.c.kind != "test", runs.c.period.between(first, last))
     return db.rows(query.order_by(runs.c.period, runs.c.id))
+
+
+def last_of_period(db: Database, monitor: str, period: int) -> Row | None:
+    """When its last real run `started`, and whether that `measured` anything."""
+    has_value = sa.exists().where(*_OWN_RESULTS, results.c.value.is_not(None))
+    query = sa.select(runs.c.started, ((runs.c.status != "error") | has_value).label("measured"))
+    return db.first(query.filter_by(monitor=monitor, period=period, kind="run").order_by(runs.c.id.desc()))
 
 
 def last_starts(db: Database, monitor: str, most: int) -> Sequence[Row]:

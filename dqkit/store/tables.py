@@ -142,6 +142,15 @@ outcomes = runs.join(slots, slots.c.layout == runs.c.layout).join(
     results, (results.c.slot == slots.c.id) & (results.c.run == runs.c.id)
 )
 """Runs with their results."""
+claims = sa.Table(
+    "dq_claims",
+    metadata,
+    sa.Column("monitor", sa.Text, primary_key=True),
+    sa.Column("period", sa.BigInteger, primary_key=True),
+    sa.Column("batch", sa.Text, nullable=False),
+    sa.Column("process", sa.Text, nullable=False),
+    sa.Column("heartbeat", Instant, nullable=False),
+)
 marks = sa.Table(
     "dq_marks",
     metadata,

@@ -1,5 +1,6 @@
 """The workspace: its folder, settings, history and clock, and the index of all that can be done with them."""
 
+import logging
 import os
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -20,17 +21,20 @@ import dqkit.monitoring.backfill
 import dqkit.monitoring.browsing
 import dqkit.monitoring.marks
 import dqkit.monitoring.problem_rows
+import dqkit.monitoring.pruning
 import dqkit.monitoring.running
 import dqkit.monitoring.site
 import dqkit.monitoring.sources
 import dqkit.monitoring.templates
 import dqkit.monitoring.trends
+import dqkit.monitoring.warehouse
 import dqkit.pipelines.dbt
 import dqkit.pipelines.graphs
 import dqkit.pipelines.records
 import dqkit.pipelines.running
 import dqkit.watching.events
 import dqkit.watching.forecasts
+import dqkit.watching.rounds
 import dqkit.watching.watcher
 from dqkit.alerts import Contact, ShiftSchedule
 from dqkit.core.documents import check_version, read_document, write_atomically, write_document
@@ -41,10 +45,12 @@ from dqkit.definitions import FORMAT_VERSION
 from dqkit.monitors import DataSource, Monitor
 from dqkit.monitors.places import refuse_secrets
 from dqkit.store import Database
+from dqkit.store.moving import move_to_server
 from dqkit.workspace import renaming
 from dqkit.workspace.kinds import KINDS
 
 SETTINGS = "workspace.yaml"
+_HISTORY = "history.sqlite"
 _NOT_FOR_GIT = "history.sqlite*\nproblem_rows/\n.*.tmp\n"
 
 
@@ -80,12 +86,12 @@ class Workspace:
         self.settings = self._read_settings()
         refuse_secrets(history)
         # A server is tried first, so that a wrong URL leaves no folder behind.
-        shared = (url := history or self.settings.get("history")) and Database(url, self.folder)
+        shared = (url := history or self.settings.get("history")) and self._server(url)
         if is_new and not (self.folder / ".gitignore").exists():
             write_atomically(self.folder / ".gitignore", _NOT_FOR_GIT)
-        self.database: Database = shared or Database(self.folder / "history.sqlite", self.folder)
+        self.database: Database = shared or Database(self.folder / _HISTORY, self.folder)
         if is_new or (history and history != self.settings.get("history")):
-            self.configure(history=history)
+            self._write_settings({"history": history})
 
     def configure(
         self, *, history: str | EllipsisType | None = ..., report_url: str | EllipsisType | None = ...
@@ -94,6 +100,23 @@ class Workspace:
         given = {"history": history, "report_url": report_url}
         for value in given.values():
             refuse_secrets(value)
+        if history is not ... and history != self.settings.get("history"):
+            self.database = (
+                self._server(history) if history else Database(self.folder / _HISTORY, self.folder)
+            )
+        self._write_settings(given)
+
+    def _server(self, url: str) -> Database:
+        """What the folder has in SQLite goes along."""
+        server, file = Database(url, self.folder), self.folder / _HISTORY
+        if file.exists() and not move_to_server(file, server):
+            both = f"The server already has runs, so those in {file} cannot be moved there."
+            if not self.settings.get("history"):
+                raise DefinitionError(f"{both} Give an empty database, or take that file away.")
+            logging.getLogger("dqkit").warning("%s They are not used. Take that file away.", both)
+        return server
+
+    def _write_settings(self, given: dict[str, Any]) -> None:
         with self.database.transaction():
             merged = self._read_settings() | {
                 name: value for name, value in given.items() if value is not ...
@@ -126,6 +149,8 @@ class Workspace:
 
     # Running monitors
     auto_monitor = dqkit.monitoring.automatic.auto_monitor
+    auto_monitor_all = dqkit.monitoring.warehouse.auto_monitor_all
+    run_all = dqkit.watching.rounds.run_all
     run = dqkit.monitoring.running.run_monitor
     test_run = dqkit.monitoring.running.test_run
     backfill = dqkit.monitoring.backfill.backfill
@@ -142,6 +167,7 @@ class Workspace:
     report = dqkit.monitoring.browsing.stored_report
     history = dqkit.monitoring.trends.history
     to_html = dqkit.monitoring.site.to_html
+    prune = dqkit.monitoring.pruning.prune
     problem_rows = dqkit.monitoring.problem_rows.problem_rows
     scan_problem_rows = dqkit.monitoring.problem_rows.scan_problem_rows
     export_problem_rows = dqkit.monitoring.problem_rows.export_problem_rows

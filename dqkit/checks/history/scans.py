@@ -79,8 +79,10 @@ def listed_moments(first: datetime, last: datetime, every: Cycle) -> list[dateti
 
 
 @contextmanager
-def reporting(progress: Progress, total: int, title: str) -> Iterator[Callable[[int], object]]:
-    """Gives the function to call with the number of periods done."""
+def reporting(
+    progress: Progress, total: int, title: str, unit: str = "periods"
+) -> Iterator[Callable[[int], object]]:
+    """Gives the function to call with the number done."""
     if callable(progress):
         progress(0, total)
         yield lambda done: progress(done, total)
@@ -93,6 +95,6 @@ def reporting(progress: Progress, total: int, title: str) -> Iterator[Callable[[
         watched = progress or "ipykernel" in sys.modules or sys.stderr.isatty()
         wait = 0 if progress else 2
         with tqdm(
-            total=total, desc=title, unit=" periods", delay=wait, leave=False, disable=not watched
+            total=total, desc=title, unit=f" {unit}", delay=wait, leave=False, disable=not watched
         ) as bar:
             yield lambda done: bar.update(done - bar.n)

@@ -1,0 +1,113 @@
+"""The reports of many monitors, as `ws.run_all` returns them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from xml.etree import ElementTree
+
+from dqkit.checks.lookup import distinct_labels
+from dqkit.core.documents import write_atomically
+from dqkit.core.numbers import plural
+from dqkit.core.status import Status
+from dqkit.monitors.run import Run
+
+_MOST_FAILURES = 3
+_NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_OUTCOMES = {
+    Status.WARNING: "failure", Status.CRITICAL: "failure", Status.ERROR: "error",
+    Status.SKIPPED: "skipped", Status.LEARNING: "skipped", Status.MEASURED: "skipped",
+}  # fmt: skip
+
+
+class Runs(list[Run]):
+    """A list of the runs that were made, in the order of their monitors' names."""
+
+    def __init__(self, runs: Iterable[Run] = ()) -> None:
+        super().__init__(runs)
+        self.left: dict[str, str] = {}
+        """Why each other monitor was not due."""
+        self.problems: dict[str, str] = {}
+        """What should have run and could not, such as a monitor whose file does not load, and why."""
+        self.given_up: list[str] = []
+        """The monitors whose run outlasted the timeout."""
+        self.watched: list[str] = []
+        """What the watch found of deadlines and overdue monitors."""
+
+    @property
+    def blocked(self) -> bool:
+        return any(run.blocked for run in self)
+
+    def to_junit(self, path: str | os.PathLike[str] | None = None) -> str | None:
+        """JUnit XML, with a suite for each monitor and a case for each rule: at `path`, or returned."""
+        root = ElementTree.Element("testsuites", name="dqkit")
+        for run in self:
+            began = run.started.replace(tzinfo=None).isoformat(timespec="seconds")
+            suite = _add(root, "testsuite", name=run.monitor, timestamp=began, time=f"{run.seconds:.3f}")
+            for label, result in zip(
+                distinct_labels([r.rule for r in run.results]), run.results, strict=True
+            ):
+                case = _add(suite, "testcase", classname=run.monitor, name=label)
+                if outcome := _OUTCOMES.get(result.status):
+                    kind = {} if outcome == "skipped" else {"type": result.category}
+                    _add(case, outcome, message=result.message_without_data, **kind)
+        for name, why in self.problems.items():
+            case = _add(_add(root, "testsuite", name=name), "testcase", classname=name, name="can be run")
+            _add(case, "error", message=why)
+        for element in (root, *root):
+            for name, tag in {"tests": "testcase", "failures": "failure", "errors": "error"}.items():
+                element.set(name, str(len(element.findall(f".//{tag}"))))
+            element.set("skipped", str(len(element.findall(".//skipped"))))
+        ElementTree.indent(root)
+        xml = f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+        return xml if path is None else write_atomically(path, xml)
+
+    def __repr__(self) -> str:
+        lines = [" ".join(self._about())]
+        for run in self._failing():
+            lines.append(f"  {run.monitor}{' (blocked)' * run.blocked}")
+            lines += [f"    {line}" for line in _failures(run)]
+        lines += [f"  {name} could not be run. {why}" for name, why in self.problems.items()]
+        return "\n".join([*lines, *self.watched])
+
+    def _repr_html_(self) -> str:
+        from dqkit.render.html import fragment
+
+        title, about = self._about()
+        rows = [
+            (run.status, "blocked" if run.blocked else None, run.monitor, _failures(run))
+            for run in self._failing()
+        ]
+        rows += [(Status.ERROR, "not run", name, [why]) for name, why in self.problems.items()]
+        return fragment("listing.html", title=title.rstrip("."), about=about, rows=rows, notes=self.watched)
+
+    def _failing(self) -> list[Run]:
+        failing = (run for run in self if run.blocked or run.failures)
+        return sorted(failing, key=lambda run: (not run.blocked, -run.status.rank))
+
+    def _about(self) -> tuple[str, str]:
+        def tally(words: Iterable[str]) -> str:
+            return ", ".join(f"{count:,} {word}" for word, count in Counter(words).items())
+
+        words = ["blocked" if run.blocked else "with failures" for run in self._failing()]
+        ran = f"Ran {plural(len(self), 'monitor')}: {tally(words + ['passing'] * (len(self) - len(words)))}."
+        return ran if self else "No monitor was due.", f"Not due: {tally(self.left.values())}." * bool(
+            self.left
+        )
+
+
+def _failures(run: Run) -> list[str]:
+    """A message that several rules share, as when the table cannot be read, is said once."""
+    by_message: dict[str, list[str]] = {}
+    for result in run.failures:
+        by_message.setdefault(result.message, []).append(result.rule.label)
+    lines = [
+        f"{labels[0] if len(labels) == 1 else plural(len(labels), 'rule')}: {message}"
+        for message, labels in by_message.items()
+    ]
+    more = [f"and {len(lines) - _MOST_FAILURES:,} more"] if lines[_MOST_FAILURES:] else []
+    return [*lines[:_MOST_FAILURES], *more] or ["Nothing was judged."]
+
+
+def _add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
+    return ElementTree.SubElement(parent, tag, {k: _NOT_XML.sub("\ufffd", v) for k, v in attributes.items()})
