@@ -11,6 +11,7 @@ TOPICS = [
     "shapes",
     "scaling",
     "history",
+    "warehouse",
     "dynamic",
     "profile",
     "automatic",

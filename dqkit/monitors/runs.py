@@ -38,6 +38,10 @@ class Runs(list[Run]):
     def blocked(self) -> bool:
         return any(run.blocked for run in self)
 
+    @property
+    def summary(self) -> str:
+        return " ".join(self._about()).strip()
+
     def to_junit(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """JUnit XML, with a suite for each monitor and a case for each rule: at `path`, or returned."""
         root = ElementTree.Element("testsuites", name="dqkit")
@@ -63,7 +67,7 @@ class Runs(list[Run]):
         return xml if path is None else write_atomically(path, xml)
 
     def __repr__(self) -> str:
-        lines = [" ".join(self._about())]
+        lines = [self.summary]
         for run in self._failing():
             lines.append(f"  {run.monitor}{' (blocked)' * run.blocked}")
             lines += [f"    {line}" for line in _failures(run)]

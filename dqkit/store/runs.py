@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 import sqlalchemy as sa
 
+from dqkit.checks.history import FAILED
 from dqkit.checks.history.timeline import Point, stamp
 from dqkit.checks.policy import Policy
 from dqkit.checks.result import Result
@@ -20,7 +21,7 @@ from dqkit.store import encoding, points
 from dqkit.store.database import Database, Row
 from dqkit.store.encoding import rule_id
 from dqkit.store.results import Cells, Writer, of_run
-from dqkit.store.tables import TIME, results, rules, runs, slots
+from dqkit.store.tables import TIME, outcomes, results, rules, runs, slots
 
 _COLUMNS: dict[str, Any] = {
     "run_id": pl.String, "monitor": pl.String, "period": pl.Int64, "partition": pl.String,
@@ -176,6 +177,19 @@ def in_periods(db: Database, monitor: str, first: int, last: int) -> Sequence[Ro
     query = sa.select(*runs.c["run_id", "period", "started"]).filter_by(monitor=monitor)
     query = query.where(runs.c.kind != "test", runs.c.period.between(first, last))
     return db.rows(query.order_by(runs.c.period, runs.c.id))
+
+
+def statuses(db: Database, monitor: str, first: int, last: int) -> tuple[list[Row], list[Row]]:
+    """The last run of each of these periods, in order, and the rules that failed in those runs."""
+    chosen = runs.c.monitor == monitor, runs.c.kind != "test", runs.c.period.between(first, last)
+    made = sa.select(*runs.c["id", "period", "status"]).where(*chosen).order_by(runs.c.period, runs.c.id)
+    failed = sa.select(runs.c.id, rules.c.label, results.c.status).where(*chosen, runs.c.failed > 0)
+    failed = failed.select_from(outcomes.join(rules, rules.c.id == slots.c.rule))
+    with db.reading() as connection:
+        standing = {row.period: row for row in connection.execute(made)}
+        ids = {row.id for row in standing.values()}
+        found = connection.execute(failed.where(results.c.status.in_(FAILED)))
+        return list(standing.values()), [row for row in found if row.id in ids]
 
 
 def last_of_period(db: Database, monitor: str, period: int) -> Row | None:

@@ -67,3 +67,34 @@ def test_backfill_and_report(dqkit):
     assert done == (0, "Backfilled 2 periods of m: 2 critical\n")
     assert dqkit("report", "-w", "quality", "-o", "all.html") == (0, "Wrote all.html\n")
     assert "ds=20260302" in Path("all.html").read_text()
+
+
+def test_run_all_writes_junit_and_exits_by_the_worst(dqkit, ws):
+    status, said = dqkit("run", "--all", "--at", "2026-03-02", "--junit", "out.xml", "-w", "quality")
+    assert (status, said.split("\n")[0]) == (1, "Ran 1 monitor: 1 blocked.")
+    assert 'tests="4" failures="1"' in Path("out.xml").read_text()
+    assert dqkit("run", "m*", "--at", "2026-03-02", "--json", "-w", "quality") == (0, "[]\n")
+    Path("quality/monitors/torn.yaml").write_text("rules: [")
+    assert dqkit("run", "--all", "--at", "2026-03-01", "-w", "quality")[0] == 2
+    assert dqkit("run", "-w", "quality") == (2, "Error: Name a monitor, or give --all.\n")
+    assert dqkit("prune", "2026-03-02", "m", "--dry-run", "-w", "quality") == (
+        0,
+        "Would delete 1 run of 1 monitor.\n",
+    )
+    assert dqkit("prune", "2026-03-02", "m", "-w", "quality")[0] == 0 and ws.count_runs() == 1
+
+
+def test_init_takes_a_folder_of_unlike_files_as_a_source(dqkit, ws):
+    for path, text in {"lake/a": "x", "lake/b": "y", "parts/1": "x", "parts/2": "x"}.items():
+        Path(path).parent.mkdir(exist_ok=True)
+        Path(f"{path}.csv").write_text(f"{text}\n1\n")
+    assert dqkit("init", "lake", "--tag", "t", "-w", "quality")[1].startswith(
+        "Watching 2 tables of 'lake': 2 added"
+    )
+    assert dqkit("init", "parts", "-w", "quality")[0] == 0
+    assert {each.name: each.tags for each in ws.monitors()} == {
+        "a": ("t",),
+        "b": ("t",),
+        "m": (),
+        "parts": (),
+    }

@@ -122,3 +122,13 @@ def test_a_monitor_whose_file_is_broken_meanwhile_keeps_its_history(engine):
     ws = opened()
     path.write_text(text)
     assert values(ws, "orders", 0) == [3, 3, 3]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no modes.")
+@pytest.mark.parametrize(("before", "after"), [(0o644, 0o600), (0o664, 0o660)])
+def test_those_who_could_only_read_the_history_no_longer_can(before, after):
+    shutil.copytree(RELEASED / "quality", "quality")
+    fill(file := "quality/history.sqlite", "sqlite.sql")
+    os.chmod(file, before)
+    opened()
+    assert os.stat(file).st_mode & 0o777 == after

@@ -185,3 +185,10 @@ def test_a_broken_file_does_not_stop_a_batch_on_other_tables(screen, shop):
     screen.refresh(), plan(screen)
     fill(screen, "Scope", SCOPE), click(screen, "Add the rules")
     assert shop.names(dq.Monitor) == ["broken", "orders", "refunds", "shipments"]
+
+
+def test_a_whole_source_goes_under_watch(screen, shop):
+    fill(screen, "Tables", "orders, ref*")
+    fill(screen, "Owner", "ana")
+    click(screen, "Watch its tables")
+    assert "1 added, 1 kept" in shown(screen) and shop.monitor("refunds").owner == "ana"

@@ -184,3 +184,10 @@ def test_a_backfill_into_the_future_is_refused(screen, shop):
         click(screen, "Start backfill"),
     )
     assert "2026-04-01" in screen.notice.text and shop.count_runs() == 30
+
+
+def test_all_that_are_due_are_run(shop):
+    screen, before = RunsScreen(shop), shop.count_runs()
+    shop.save(shop.monitor("orders").replace(name="copy"))
+    click(screen, "Run all due")
+    assert shop.runs("copy").height == 1 and f"Ran {shop.count_runs() - before} monitor" in shown(screen)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FAILED = [status.value for status in Status if status.failed]
-_MOST_RECENT, _MOST_RECENT_GROUPS = 1_000, 100_000
+_MOST_RECENT, _MOST_RECENT_GROUPS = 1_000, 50_000
 _ENDS = ("low", "expected", "high")
 
 

@@ -13,6 +13,7 @@ from dqkit.monitors import Monitor
 from dqkit.widgets import cells
 from dqkit.widgets.batch.results import BatchResults
 from dqkit.widgets.batch.targets import Targets
+from dqkit.widgets.batch.whole_source import WholeSource
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.forms import Form, choice
 from dqkit.widgets.forms.controls import typed
@@ -28,6 +29,7 @@ from dqkit.widgets.parts import (
     empty,
     reveal,
     row,
+    stack,
     tag,
     two_lines,
 )
@@ -75,10 +77,11 @@ class BatchScreen(BenchScreen):
             search=lambda each: f"{each.rule.label} {each.monitor.name}",
             page_size=8,
         )
+        self.whole_source = WholeSource(self, self.session)
         self.results = BatchResults(self, self.session)
         hint = "A table's monitor with this scope is used, or else a new one is made."
         self.pages = Pages(
-            card("What should be checked?", self.gallery),
+            stack(self.whole_source, card("What should be checked?", self.gallery)),
             card(self._form_title, self._form_place, self._suffix.widget).add_class("dq-narrow"),
             self.targets,
             columns(
@@ -95,6 +98,7 @@ class BatchScreen(BenchScreen):
 
     def refresh(self) -> None:
         if self.step == _TEMPLATE:
+            self.whole_source.offer()
             self.gallery.offer(templates_of(self.ws))
         elif self.step == _TEST:
             self.results.look_up()

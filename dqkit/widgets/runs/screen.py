@@ -11,6 +11,7 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.monitors import Run
+from dqkit.monitors.runs import Runs
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.history import HistoryFigure
@@ -83,10 +84,17 @@ class RunsScreen(BenchScreen):
             self._heading, self.backfill, self.heatmap, self._plotted, self.figure, actions=actions
         )
         self._of_one = reveal(stack(history, self.runs), False)
+        self._running_all = Background(self.notice)
+        self._run_all_button = self.button("Run all due", self._run_all, icon="play")
         monitors = card(
             self._tally,
             self.monitors,
-            actions=[self.work, self.button("Refresh", self.refresh, "quiet", "refresh")],
+            actions=[
+                self.work,
+                self._running_all,
+                self._run_all_button,
+                self.button("Refresh", self.refresh, "quiet", "refresh"),
+            ],
         )
         self._overview = stack(monitors, self._of_one)
         self.pages = Pages(self._overview)
@@ -209,6 +217,25 @@ class RunsScreen(BenchScreen):
 
     def run(self, name: str) -> None:
         self._once_saved(name, self._run_saved)
+
+    def _run_all(self) -> None:
+        def progress(done: int, total: int) -> None:
+            if self._running_all.stopping:
+                raise DefinitionError("Stopped. The runs that had ended are recorded.")
+            self._running_all.progress(done, total or 1)
+
+        def ended(outcome: Runs | Exception) -> None:
+            self._run_all_button.disabled = False
+            self._read()
+            if isinstance(outcome, Exception):
+                self.notice.fail(outcome)
+            elif outcome.problems:
+                self.notice.warn("\n".join([outcome.summary, *outcome.problems.values()]))
+            else:
+                self.notice.done(outcome.summary)
+
+        self._run_all_button.disabled = True
+        self._running_all.run(partial(self.ws.run_all, progress=progress), ended, "Running…", ended)
 
     def _once_saved(self, name: str, start: Callable[[str], object]) -> None:
         """A run is of the saved monitor, which may not be the one on show."""
