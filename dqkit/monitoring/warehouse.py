@@ -14,7 +14,7 @@ from dqkit import store
 from dqkit.alerts import Subscription
 from dqkit.checks.history.scans import Progress, reporting
 from dqkit.core.documents import parse_document
-from dqkit.core.errors import DefinitionError, DqError
+from dqkit.core.errors import DefinitionError, DqError, SourceError
 from dqkit.core.numbers import plural
 from dqkit.core.periods import PERIOD_NAMES, name_period, periods_apart, zone
 from dqkit.core.status import Status
@@ -23,7 +23,7 @@ from dqkit.explore.profile import profile
 from dqkit.explore.timing import Timing, find_timing
 from dqkit.monitoring.automatic import auto_monitor, name_for
 from dqkit.monitoring.browsing import matching
-from dqkit.monitoring.sources import list_tables, source_named, table_of
+from dqkit.monitoring.sources import list_tables, schemas_of, source_named, table_of
 from dqkit.monitors import Monitor
 from dqkit.monitors.places import dated_path
 
@@ -104,11 +104,20 @@ def auto_monitor_all(
         {"name": "model", "timezone": zone(timezone).key, "every": every or "1d"} | shared
     )
     name, patterns = source_named(ws, source), several(tables)
-    done, listed, watched = AutoMonitors(name), list(list_tables(ws, name)), _watched(ws, name)
-    wanted = matching(sorted({*listed, *watched}), patterns, f"table of {name!r}")
-    done.dropped = {t: watched[t] for t in wanted if t not in listed and watched[t].enabled}
-    done.kept = {t: watched[t] for t in wanted if t in listed and t in watched}
-    deleted = {t for t in _deleted(ws, name) if t not in patterns}
+    done, listed = AutoMonitors(name), list(list_tables(ws, name))
+    spelled = {_short(table).casefold(): table for table in listed} | {table: table for table in listed}
+
+    def as_listed(table: str) -> str:
+        return spelled.get(table) or spelled.get(_short(table).casefold(), table)
+
+    watched = {as_listed(table): monitor for table, monitor in _watched(ws, name).items()}
+    spellings = {_short(t): t for t in (*listed, *watched)} | {t: t for t in (*listed, *watched)}
+    wanted = sorted({spellings[each] for each in matching(list(spellings), patterns, f"table of {name!r}")})
+    unlisted = [t for t in wanted if t not in listed and watched[t].enabled]
+    unread = schemas_of(ws, name, unlisted) if unlisted else {}
+    done.dropped = {t: watched[t] for t in unlisted if isinstance(unread[t], SourceError)}
+    done.kept = {t: watched[t] for t in wanted if t in watched and t not in done.dropped}
+    deleted = set(map(as_listed, _deleted(ws, name))) - set(map(as_listed, patterns))
     new = [t for t in wanted if t not in watched]
     done.skipped = {
         t: "Its monitor was deleted. Name the table to watch it again." for t in new if t in deleted
@@ -130,6 +139,11 @@ def auto_monitor_all(
     _each(_unfinished(ws, done.kept), lambda t: _fill_in(ws, done.kept[t]), done, lambda count: None)
     done.advice += _schedule(ws, done.monitors)
     return done
+
+
+def _short(table: str) -> str:
+    """PostgreSQL lists its tables with their schema, and people leave the usual one out."""
+    return table.removeprefix("public.")
 
 
 def _each(
@@ -208,7 +222,11 @@ def _names(ws: Context, source: str, tables: Iterable[str]) -> dict[str, str]:
     """The table's own, or else with the source's before it."""
     taken, names = {name.casefold() for name in names_of(ws, Monitor)}, {}
     for table in tables:
-        tried = [name_for(table), f"{source}.{table}", *(f"{source}.{table}.{n}" for n in range(2, 100))]
+        tried = [
+            name_for(_short(table)),
+            f"{source}.{table}",
+            *(f"{source}.{table}.{n}" for n in range(2, 100)),
+        ]
         names[table] = next(name for name in tried if name.casefold() not in taken)
         taken.add(names[table].casefold())
     return names

@@ -64,7 +64,10 @@ class Runs(list[Run]):
             element.set("skipped", str(len(element.findall(".//skipped"))))
         ElementTree.indent(root)
         xml = f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
-        return xml if path is None else write_atomically(path, xml)
+        if path is None:
+            return xml
+        write_atomically(path, xml)
+        return None
 
     def __repr__(self) -> str:
         lines = [self.summary]

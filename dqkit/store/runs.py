@@ -195,7 +195,8 @@ def statuses(db: Database, monitor: str, first: int, last: int) -> tuple[list[Ro
 def last_of_period(db: Database, monitor: str, period: int) -> Row | None:
     """When its last real run `started`, and whether that `measured` anything."""
     has_value = sa.exists().where(*_OWN_RESULTS, results.c.value.is_not(None))
-    query = sa.select(runs.c.started, ((runs.c.status != "error") | has_value).label("measured"))
+    columns: list[Any] = [runs.c.started, ((runs.c.status != "error") | has_value).label("measured")]
+    query = sa.select(*columns)
     return db.first(query.filter_by(monitor=monitor, period=period, kind="run").order_by(runs.c.id.desc()))
 
 

@@ -100,7 +100,10 @@ def test_thirty_tables_on_postgresql_and_a_segment_lost_from_five(ws, history_ur
                     flights(TODAY + timedelta(1), 30, n).write_csv(include_header=False, separator="\t")
                 )
         told = dq.Subscription("callback", callback=heard.append)
-        assert list(ws.auto_monitor_all(history_url, subscriptions=told, timezone="UTC").added) == names
+        made = ws.auto_monitor_all(history_url, "t*", subscriptions=told, timezone="UTC")
+        assert [monitor.name for monitor in made.monitors] == names
+        ws.save(made.monitors[-1].replace(table="t29"))
+        assert len(ws.auto_monitor_all(made.source).kept) == 30
         assert len(ws.run_all()) == 30 and heard == []
         for name in names[:5]:
             connection.execute(f"delete from {name} where origin = 'LGA' and day = '{TODAY}'")
