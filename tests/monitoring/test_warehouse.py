@@ -16,7 +16,7 @@ TODAY = date(2026, 3, 1)
 def flights(last, days=16, seed=0):
     day = pl.Series(np.repeat([np.datetime64(last - timedelta(back)) for back in range(days)][::-1], 90))
     origin = np.random.default_rng(seed).choice(["EWR", "JFK", "LGA"], len(day))
-    return pl.DataFrame({"day": day, "origin": origin})
+    return pl.DataFrame({"id": range(len(day)), "day": day, "origin": origin})
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_thirty_tables_on_postgresql_and_a_segment_lost_from_five(ws, history_ur
     heard, names = [], [f"t{n:02}" for n in range(30)]
     with psycopg.connect(expand(history_url), autocommit=True) as connection:
         for n, name in enumerate(names):
-            connection.execute(f"create table {name} (day date, origin text)")
+            connection.execute(f"create table {name} (id int, day date, origin text)")
             with connection.cursor().copy(f"copy {name} from stdin") as copy:
                 copy.write(
                     flights(TODAY + timedelta(1), 30, n).write_csv(include_header=False, separator="\t")
