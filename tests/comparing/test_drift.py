@@ -106,3 +106,14 @@ def test_the_figure_and_the_page():
     assert len(found.plot().data) == 6 and "image/svg+xml" in found.plot()._repr_mimebundle_()
     assert not re.search("<u>", found._repr_html_() + found.plot().to_json())
     assert json.loads(found.to_json())["drifted"] == found.drifted
+
+
+def test_quantiles_that_share_a_sort_are_the_plain_ones():
+    table = made_up(50_001, 3).with_columns(
+        pl.when("rare").then(float("nan")).otherwise("skewed").alias("gappy"), none=pl.lit(None, pl.Int64)
+    )
+    rules = [r.quantile(name, q) for name in ("gappy", "code", "none") for q in (0, 0.123, 0.5, 1)]
+    fast, plain = (
+        [each.value for each in dq.check(table, rules, fast_paths=on).results] for on in (True, False)
+    )
+    assert fast == plain and None not in fast[:4]
