@@ -64,8 +64,13 @@ def test_any_source_against_a_frame(load):
 
 def test_the_rule(load):
     result = only(load(NEW), r.compare(load(OLD), on=["id", "day"], tolerance=1e-3, expect="< 70%"))
-    assert (result.value, result.rows, result.status) == (7, 11, "passed")
+    assert (result.value, result.rows, result.status) == (7 / 11, 11, "passed")
     assert "2 added, 3 removed and 2 changed" in result.message
+
+
+def test_a_report_of_the_rule_shows_and_splits():
+    report = dq.check(NEW, [r.compare(OLD, on="id"), r.not_null("id")])
+    assert report[0].value == 8 and "3 changed" in report.to_html() and len(report.split()[1]) == 1
 
 
 def in_duckdb(database, **frames):

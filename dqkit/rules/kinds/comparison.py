@@ -11,6 +11,7 @@ from dqkit.expr.matching import match, read_tolerance
 from dqkit.rules.base import NONE_EXPECTED, Rule, listed
 from dqkit.rules.fields import ColumnNames, OtherTable
 from dqkit.rules.plan import Context, Measurements
+from dqkit.thresholds import Fixed
 
 
 def _tolerances(given: Any) -> Any:
@@ -29,7 +30,6 @@ class Compare(Rule):
     phrase = "rows that differ from {other_table}"
     usual_dimension = "consistency"
     usual_threshold = NONE_EXPECTED
-    counts = Unit.VIOLATIONS
     sliceable = False
     splittable = False
 
@@ -43,6 +43,14 @@ class Compare(Rule):
     other_scope: str | None = Field(
         None, title="Its scope", description="If not this table's. NOTAPARTITIONTABLE is all of it."
     )
+
+    @property
+    def unit(self) -> Unit:
+        """A threshold in percent judges the share of the rows that either table has."""
+        return Unit.SHARE if isinstance(self.expect, Fixed) and "%" in self.expect.normal else Unit.COUNT
+
+    def metric_fields(self) -> dict[str, Any]:
+        return super().metric_fields() | ({"relative": True} if self.unit is Unit.SHARE else {})
 
     def __hash__(self) -> int:
         return hash(self.metric_key)
@@ -64,4 +72,7 @@ class Compare(Rule):
         )
         notes += [plural(found.duplicate_keys, "duplicate key")] * bool(found.duplicate_keys and self.on)
         notes += [f"{column.name} is new" for column in matching.only_new]
-        return Measurements([differing], [differing + found.same], note=listed(tuple(notes)))
+        rows = differing + found.same
+        return Measurements(
+            [differing / rows if self.unit is Unit.SHARE else differing], [rows], note=listed(tuple(notes))
+        )
