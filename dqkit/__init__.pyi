@@ -61,6 +61,7 @@ from .monitoring.backfill import Backfill as Backfill
 from .monitoring.batch import Batch as Batch
 from .monitoring.batch import Placement as Placement
 from .monitoring.marks import Mark as Mark
+from .monitoring.scorecard.scores import Scorecard as Scorecard
 from .monitors import DataSource as DataSource
 from .monitors import Monitor as Monitor
 from .monitors import Run as Run

@@ -57,7 +57,8 @@ def goes_with(one: Row, other: Row) -> bool:
 
 def combined(ws: Context, alerts: Sequence[Row]) -> Notice:
     """An alert as it goes out: with the rest of its incident, and what lies downstream."""
-    notices = [Notice.from_data(row.notice) for row in alerts]
+    # A monitor may have been renamed since.
+    notices = [replace(Notice.from_data(row.notice), topic=row.topic) for row in alerts]
     if alerts[0].incident is None:
         return notices[0]
     incident = load_incident(ws, alerts[0].incident)

@@ -14,7 +14,7 @@ from typer.core import TyperGroup
 import dqkit
 from dqkit.core.errors import Blocked, DqError
 
-_COMMAND_MODULES = ("check", "explore", "comparing", "exchange", "monitors", "deadlines")
+_COMMAND_MODULES = ("check", "explore", "comparing", "exchange", "monitors", "incidents", "deadlines")
 
 
 def _show_version(asked: bool) -> None:

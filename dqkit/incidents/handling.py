@@ -113,7 +113,12 @@ def _teach(
 ) -> None:
     """An incident's marks are what its verdict taught, so a new verdict replaces them."""
     store.incidents.delete_marks(ws.database, number)
-    about = {"incident": number, "note": note, "author": user_name(), "at": ws.now()}
+    about = {
+        "incident": number,
+        "note": note and note.replace("\0", ""),
+        "author": user_name(),
+        "at": ws.now(),
+    }
     for name in {each.monitor for each in failures if can_load(ws, Monitor, each.monitor)}:
         # A period that was fixed and checked again now holds good values.
         own = [

@@ -47,6 +47,7 @@ class Failure(NamedTuple):
     cause: str
     run_id: str | None
     ended: datetime | None
+    problems: Sequence[str] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -78,6 +79,16 @@ class Incident:
     def latest(self) -> list[Failure]:
         """Each monitor's last failure."""
         return list({each.monitor: each for each in self.failures}.values())
+
+    @property
+    def began(self) -> datetime:
+        """The scheduled time of its first failure."""
+        return min((each.at for each in self.failures), default=self.opened)
+
+    @property
+    def by_hand(self) -> bool:
+        """Whether nothing failed, and somebody marked it afterwards."""
+        return not self.tasks and not any(each.problems for each in self.failures)
 
     @property
     def subject(self) -> str:
@@ -148,9 +159,9 @@ def find(ws: Context, incident: "int | Incident") -> Row:
     return row
 
 
-def read(ws: Context, chosen: Collection[str] | int) -> list[Incident]:
-    """Those in these states, or the one of that number."""
-    rows, failures, events = store.incidents.listed(ws.database, chosen)
+def read(ws: Context, chosen: Collection[str] | int, or_since: datetime | None = None) -> list[Incident]:
+    """The one of that number, or those in these states and any that were opened since then."""
+    rows, failures, events = store.incidents.listed(ws.database, chosen, or_since)
     failed, raised = defaultdict(list), defaultdict(list)
     for row in sorted(failures, key=lambda row: (row.depth, row.period, row.monitor)):
         failed[row.incident].append(row)
@@ -163,7 +174,8 @@ def read(ws: Context, chosen: Collection[str] | int) -> list[Incident]:
 
 def _incident(row: Row, failed: Sequence[Row], events: Sequence[Row]) -> Incident:
     failures = tuple(
-        Failure(f.monitor, f.at, _status(f.status), f.blocked, f.cause, f.run_id, f.ended) for f in failed
+        Failure(f.monitor, f.at, _status(f.status), f.blocked, f.cause, f.run_id, f.ended, f.problems)
+        for f in failed
     )
     # A task that a monitor blocked is the effect, and one that failed by itself is the cause.
     causes = [each.message for each in events if each.message.endswith(" failed")]
@@ -192,7 +204,7 @@ def name_some(names: Sequence[str], most: int = _MOST_NAMED) -> str:
 
 def rough_duration(span: timedelta) -> str:
     seconds = span.total_seconds()
-    unit = 60 if seconds < 3_600 else 3_600 if seconds < 72 * 3_600 else 86_400
+    unit = 60 if seconds < 10 * 3_600 else 3_600 if seconds < 72 * 3_600 else 86_400
     return format_duration(max(round(seconds / unit), 1) * unit)
 
 

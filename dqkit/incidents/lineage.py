@@ -8,6 +8,7 @@ from dqkit.deadlines.lineage import recommend
 from dqkit.definitions import Context, can_load, load_monitor, usable
 from dqkit.monitors import Monitor
 
+_UNPLACED = 2**30
 Step = tuple[str, str]
 """A pipeline and one of its tasks."""
 
@@ -38,6 +39,10 @@ class Lineage:
                 for each in self._pipelines[name].upstream(self._pipelines[name].by_name[task].after)
             }
         return self._above[monitor]
+
+    def depth(self, monitor: str) -> int:
+        """Less than that of any monitor downstream. One that is in no pipeline comes last."""
+        return len(self.above(monitor)) if self.tasks(monitor) else _UNPLACED
 
     def feeds(self, upper: str, lower: str) -> bool:
         return upper != lower and not self.tasks(upper).isdisjoint(self.above(lower))

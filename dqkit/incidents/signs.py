@@ -43,8 +43,13 @@ def is_of_the_whole(result: Result) -> bool:
 def cause_in_words(failing: Sequence[Result]) -> str:
     if whole := whole_cause(failing):
         return whole.text
-    explained = (each.cause for each in failing if each.cause)
-    return next(explained, f"{failing[0].rule.label}: {failing[0].message_without_data}")
+    result = leading(failing)
+    return result.cause or f"{result.rule.label}: {result.message_without_data}"
+
+
+def leading(failing: Sequence[Result]) -> Result:
+    """The worst of those whose cause is known, or else the worst."""
+    return next((each for each in failing if each.causes), failing[0])
 
 
 def signs_of(monitor: Monitor, failing: Sequence[Result]) -> list[str]:

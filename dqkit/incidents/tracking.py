@@ -120,7 +120,7 @@ def _file(ws: Context, monitor: Monitor, new: dict[str, Any], own: Sequence[Row]
         number or _related(ws, monitor, new, lineage) or store.incidents.add(ws.database, now, monitor.owner)
     )
     seen = {problem for row in own if row.incident == number for problem in row.problems}
-    more = {"incident": number, "monitor": monitor.name, "depth": len(lineage.above(monitor.name))}
+    more = {"incident": number, "monitor": monitor.name, "depth": lineage.depth(monitor.name)}
     store.incidents.add_failure(ws.database, new | more)
     acknowledged = problems <= seen and current(ws, number, now).state == "acknowledged"
     return Tracked(number, f"Incident {number} is acknowledged." if acknowledged else None)

@@ -51,6 +51,7 @@ def timelines_of(ws: Context, monitor: Monitor, first: datetime, last: datetime)
                 [each.standings for each in found],
                 monitor.lag(first, rules[0]),
                 monitor.name,
+                set(marked(marks, "usual", metric)) - set(_at_new_levels(marks, metric)),
             )
     return timelines
 
@@ -60,6 +61,11 @@ def filled_periods(ws: Context, monitor: Monitor) -> dict[int, bool]:
     incidents = set(marked(list_marks(ws, monitor), "incident", ""))
     sizes = store.points.sizes(ws.database, monitor)
     return {period: rows > 0 for period, rows in sizes.items() if period not in incidents}
+
+
+def _at_new_levels(marks: Sequence[Mark], metric: str) -> list[int]:
+    shifts = {mark.incident for mark in marks if mark.kind == "level"}
+    return marked((mark for mark in marks if mark.incident in shifts), "usual", metric)
 
 
 def _as_taught(

@@ -14,6 +14,7 @@ from dqkit.core.periods import name_period, shift
 from dqkit.core.status import Status
 from dqkit.definitions import Context, can_load, load_all, load_monitor, names_of, several
 from dqkit.monitoring.browsing import overview, stored_report
+from dqkit.monitoring.scorecard import scorecard, views
 from dqkit.monitoring.trends import history
 from dqkit.monitors import Monitor, Run
 
@@ -53,7 +54,8 @@ def to_html(
                 parts.append(charts(history(ws, monitor, since=since)))
             parts.append("</section>")
     parts = [part.replace(style(), "") for part in parts]
-    summary = summary_html(ws, names)
+    scores = views.as_html(scorecard(ws)) if monitors is None and names else ""
+    summary = scores + summary_html(ws, names)
     html = page(f"Data quality: {ws.folder.name}", summary, script() if parts and charted else "", *parts)
     if path is None:
         return html

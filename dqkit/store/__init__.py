@@ -12,6 +12,7 @@ from dqkit.store import (
     pruning,
     results,
     runs,
+    scores,
     task_runs,
 )
 from dqkit.store.database import Database, Row, StorageError
@@ -33,5 +34,6 @@ __all__ = [
     "pruning",
     "results",
     "runs",
+    "scores",
     "task_runs",
 ]

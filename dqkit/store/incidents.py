@@ -37,9 +37,12 @@ def merge(db: Database, number: int, into: int) -> None:
     update(db, number, merged_into=into)
 
 
-def listed(db: Database, chosen: Collection[str] | int) -> tuple[Sequence[Row], ...]:
+def listed(
+    db: Database, chosen: Collection[str] | int, or_since: datetime | None = None
+) -> tuple[Sequence[Row], ...]:
     """Those in these states, newest first, or the one of that number; their failures; and their events."""
-    query = _STANDING.where(_c.id == chosen if isinstance(chosen, int) else _c.state.in_(chosen))
+    wanted = _c.id == chosen if isinstance(chosen, int) else _c.state.in_(chosen)
+    query = _STANDING.where(wanted | (_c.opened >= or_since) if or_since else wanted)
     numbers = query.with_only_columns(_c.id)
     parts = (each.select().where(each.c.incident.in_(numbers)).order_by("id") for each in (failures, events))
     return db.rows(query.order_by(_c.id.desc())), *map(db.rows, parts)

@@ -30,6 +30,8 @@ class Past:
     set_aside: Sequence[tuple[datetime, Number]] = ()
     """The critical periods, which are no baseline."""
     lag: int = 0
+    false_alarms: Sequence[datetime] = ()
+    """The periods that failed, and that people then called usual."""
 
     @property
     def end(self) -> int:

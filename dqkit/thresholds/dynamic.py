@@ -19,6 +19,7 @@ from dqkit.thresholds.days_off import Holidays, days_off
 from dqkit.thresholds.points import as_past
 
 _WIDTHS = {"low": 1.5, "medium": 1.0, "high": 0.7}
+_MOST_FALSE_ALARMS, _ROOM = 10, 1.1
 _DEPTHS: dict[Cycle, int] = {"1h": 1_680, "1d": 400, "1w": 160, "1mo": 60}
 
 
@@ -66,6 +67,8 @@ class Dynamic(constructors.DynamicInit, Threshold):
         if band is None:
             known = sum(map(is_finite, past.values[: past.end])) if past else 0
             return Verdict(Status.LEARNING, f"with {plural(known, 'period')} of history, of the 7 it needs")
+        if past and past.false_alarms and not band.low <= value <= band.high:
+            band = self._widened(band, past, unit)
         if band.low <= value <= band.high:
             status = Status.PASSED
         else:
@@ -80,6 +83,22 @@ class Dynamic(constructors.DynamicInit, Threshold):
 
     def earliest_needed(self, period: datetime, every: Cycle) -> datetime:
         return shift(period, every, -_DEPTHS[every])
+
+    def _widened(self, band: Band, past: Past, unit: Unit) -> Band:
+        """Learning shrugs off one odd value, so room for a false alarm's change has to be made."""
+        for time in past.false_alarms[-_MOST_FALSE_ALARMS:]:
+            if (at := past.index(time)) >= past.end or instant(past.times[at]) != instant(time):
+                continue
+            value, then = float(past.values[at]), self._band(replace(past, period=time), unit)
+            if then is None or not is_finite(value) or then.low <= value <= then.high:
+                continue
+            scale = abs(band.expected / then.expected) if band.expected and then.expected else 1
+            end = band.expected + _ROOM * (value - then.expected) * scale
+            # A load that was small excuses none that is empty.
+            end = max(end, band.expected * 1e-9) if value > 0 else end
+            band = replace(band, low=min(band.low, end), high=max(band.high, end))
+        lowest, highest = min(band.critical_low, band.low), max(band.critical_high, band.high)
+        return replace(band, critical_low=lowest, critical_high=highest)
 
     def _band(self, past: Past, unit: Unit, rows: int | None = None) -> Band | None:
         from dqkit.thresholds.learning.band import learn

@@ -5,5 +5,6 @@ from .bench import workbench as workbench
 from .deadlines import DeadlinesScreen as DeadlinesScreen
 from .explore import ExploreScreen as ExploreScreen
 from .monitor.screen import MonitorScreen as MonitorScreen
+from .overview.screen import OverviewScreen as OverviewScreen
 from .rules.screen import RulesScreen as RulesScreen
 from .runs.screen import RunsScreen as RunsScreen

@@ -16,7 +16,7 @@ from dqkit.widgets.parts.base import Widget
 from dqkit.widgets.workspace_picker import WorkspacePicker
 
 _ON_A_TABLE = ("Explore", "Rules", "Monitor")
-_ON_A_WORKSPACE = ("Runs", "Batch", "Deadlines", "Alerts")
+_ON_A_WORKSPACE = ("Overview", "Runs", "Batch", "Deadlines", "Alerts")
 _OF_THE_WORKSPACE_ALONE = ("Deadlines", "Alerts")
 _BRAND = Markup('<span class="dq-logo" aria-hidden="true">✓</span><b>dqkit</b>')
 

@@ -19,10 +19,12 @@ import dqkit.incidents.incident
 import dqkit.monitoring.automatic
 import dqkit.monitoring.backfill
 import dqkit.monitoring.browsing
+import dqkit.monitoring.incident_rows
 import dqkit.monitoring.marks
 import dqkit.monitoring.problem_rows
 import dqkit.monitoring.pruning
 import dqkit.monitoring.running
+import dqkit.monitoring.scorecard
 import dqkit.monitoring.site
 import dqkit.monitoring.sources
 import dqkit.monitoring.templates
@@ -182,10 +184,12 @@ class Workspace:
     # Incidents
     incidents = dqkit.incidents.incident.list_incidents
     incident = dqkit.incidents.incident.load_incident
+    incident_rows = dqkit.monitoring.incident_rows.incident_rows
     acknowledge_incident = dqkit.incidents.handling.acknowledge_incident
     update_incident = dqkit.incidents.handling.update_incident
     resolve_incident = dqkit.incidents.handling.resolve_incident
     reopen_incident = dqkit.incidents.handling.reopen_incident
+    scorecard = dqkit.monitoring.scorecard.scorecard
 
     # Alerts
     alerts_together = dqkit.alerting.batches.alerts_together

@@ -33,8 +33,8 @@ def diagnosed(
     failed = [at for at, result in enumerate(results) if result.status.failed]
     found: dict[int, Cause | None] = {}
     if rows == 0:
-        where = f" in {scoped.partition}" if scoped and scoped.partition else ""
-        said = error.without_data if error else f"There are no rows{where}"
+        said = f"No rows arrived ({scoped.partition})" if scoped and scoped.partition else "There are no rows"
+        said = error.without_data if error else said
         # What does not go by the rows, as a schema does not, has a cause of its own.
         found = {at: Cause(said, "empty") for at in failed if error or results[at].rows in (0, None)}
     elif error:

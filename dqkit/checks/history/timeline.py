@@ -76,6 +76,8 @@ class Timeline:
     standings: list[dict[str, Standing]] = field(default_factory=list)
     lag: int = 0
     monitor: str | None = None
+    usual: Collection[int] = ()
+    """The periods whose failure people called a false alarm."""
     replayed: dict[int, dict[str, Standing]] = field(default_factory=dict)
     _learned: dict[str, _Learned] = field(default_factory=dict)
 
@@ -129,7 +131,9 @@ class Timeline:
         first = bisect_left(self.stamps, stamp(earliest_needed([rule], period, self.every)))
         first = max(first, bisect_left(self.stamps, self.levels[level - 1]) if level else 0)
         times = list(map(self._of_data, self.times[first:end]))
-        past = Past(self._of_data(period), self.every, times, (), lag=self.lag)
+        past = Past(
+            self._of_data(period), self.every, times, (), lag=self.lag, false_alarms=self._false_alarms()
+        )
         patience = PERIODS_TO_ACCEPT if rule.severity == "weak" else math.inf
         seen = review(rule.watched(measurements.state), past, self.points[first:end], rule.band, patience)
         result = Result(rule, seen.status, seen.message, len(seen.found), measurements.rows[0], query=query)
@@ -196,11 +200,14 @@ class Timeline:
             said = f"{plural(len(measurements.state), 'column')}, with no earlier run to compare with"
             return Result(rule, Status.LEARNING, said, 0)
         of_data, averaged = self._of_data(period), rule.unit is Unit.SHARE or rule.kind in _AVERAGES
+        excused = self._false_alarms()
 
         def past_of(key: GroupKey) -> Past:
             track = tracks.get(key) or Track()
             rows = track.rows if averaged else ()
-            return Past(of_data, self.every, track.times, track.values, rows, track.set_aside, self.lag)
+            return Past(
+                of_data, self.every, track.times, track.values, rows, track.set_aside, self.lag, excused
+            )
 
         return judging.judge(rule, measurements, judging.Memory(past_of, groups), query)
 
@@ -299,6 +306,10 @@ class Timeline:
                 tracks[key].add(time, 0 if rule.additive else math.nan, 0, sound=False)
             learned.groups = point
         learned.aside = standing.aside
+
+    def _false_alarms(self) -> list[datetime]:
+        places = (at for at, key in enumerate(self.stamps) if key in self.usual) if self.usual else ()
+        return [self._of_data(self.times[at]) for at in places]
 
     def _of_data(self, period: datetime) -> datetime:
         return shift(period, self.every, -self.lag) if self.lag else period

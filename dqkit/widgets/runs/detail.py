@@ -112,7 +112,7 @@ class RunDetail(Slot):
             run.task and f"after {run.task}",
             f"took {format_duration(run.seconds)}",
         ]
-        marks = [tag("incident" if each == "incident" else "new level") for each in sorted(self._marked)]
+        marks = [tag("new level" if each == "level" else each) for each in sorted(self._marked)]
         detail = Markup(" ").join([" · ".join(filter(None, about)), *marks])
         status = Status.CRITICAL if run.blocked else run.status if run.status.failed else Status.PASSED
         self._verdict.show(cells.verdict(status, f"{run.monitor}: {headline(run).lower()}", detail))
@@ -120,7 +120,8 @@ class RunDetail(Slot):
     def _choose(self, position: int) -> None:
         self._position, run, result = position, self.run, self.run.results[position]
         self.results.select(position)
-        self._heading.show(two_lines(cells.short(result.rule.label), result.message))
+        said = ". Cause: ".join(filter(None, [result.message, result.untold_cause]))
+        self._heading.show(two_lines(cells.short(result.rule.label), said))
         self._baselines.show(_baselines(result))
         self.rows.load(run, position)
         self.causes.load(run, result)
