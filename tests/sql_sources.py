@@ -46,6 +46,7 @@ _SQL_TYPES = {
     pl.Date: ("date", "date", "date", "date", "date"),
     pl.Datetime: ("timestamp", "datetime(6)", "datetime", "timestamp(6)", "timestamp_ntz"),
     pl.Time: ("time", "time(6)", "time", "time(6)", "time"),
+    pl.Duration: ("interval", None, None, None, None),
     pl.Binary: ("bytea", "blob", "blob", "varbinary", "binary"),
     "zoned": ("timestamptz", "timestamp(6) null", "text", "timestamp(6) with time zone", "timestamp_tz"),
 }
@@ -123,7 +124,7 @@ def _sql_type(dtype, engine):
         return f"decimal({dtype.precision}, {dtype.scale})"
     kind = "zoned" if getattr(dtype, "time_zone", None) else dtype.base_type()
     kind = pl.String if kind in (pl.Categorical, pl.Enum) else kind
-    if kind not in _SQL_TYPES:
+    if kind not in _SQL_TYPES or not _SQL_TYPES[kind][engine]:
         pytest.skip(f"this database has no type for {dtype}")
     return _SQL_TYPES[kind][engine]
 

@@ -44,7 +44,7 @@ def _peek(scoped: ScopedTable, rule: Rule, key: list[str], asked: list[str]) -> 
         checked, read = [], [name for name in rows.columns if _is_named(name, picked, scoped.schema)]
     else:
         checked = [rows.columns[column.position] for column in columns_in(picked)]
-        read = [*checked, *(rows.columns[column.position] for column in rule.groups(scoped))]
+        read = [*checked, *(rows.columns[column.position] for column in columns_in(*rule.groups(scoped)))]
     kept = [name for name in dict.fromkeys([*key, *read[:_MOST_READ], *asked]) if name in rows.columns]
     if not kept:
         raise DqError("The rule reads no column.")

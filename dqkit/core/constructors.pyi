@@ -104,7 +104,7 @@ class MonitorInit:
     def __init__(
         self, name: str, *, description: str | None = None, source: str | None = None,
         table: str | PathLike[str] | FileRef | TableRef | None = None,
-        base: str | PathLike[str] | None = None, scope: str | None = None, over: str | None = None,
+        base: str | PathLike[str] | None = None, scope: str | None = None, over: str | int | None = None,
         lookback: str | timedelta | None = None, closed: str | date | Iterable[str | date] | None = None,
         every: Literal['1h', '1d', '1w', '1mo'] = '1d', delay: str | timedelta | None = None,
         timezone: str | None = None, owner: str | None = None, tags: str | Iterable[str] = (),

@@ -18,6 +18,14 @@ LAST_PERIOD: dict[Cycle, str] = {
 _LAST_CYCLES = {written: cycle for cycle, written in LAST_PERIOD.items()}
 _NAMED = {"$bizdate": "${yyyymmdd}", "$gmtdate": "$[yyyymmdd]", "$cyctime": "$[yyyymmddhh24miss]"}
 # What follows `$[` tells ours from a JSON path such as $[0], $[*] or $[last]; `\$` belongs to a regex.
+QUOTED = r"""'[^']*'|"[^"]*"|--.*|/\*(?s:.*?)\*/"""
+"""In SQL: text, a quoted name or a comment."""
+_CLOCK = re.compile(
+    rf"{QUOTED}|(?<![\w./])(?:(?P<date>current_date|today(?=\())"
+    r"|(?P<instant>current_timestamp|(?:now|get_current_timestamp|transaction_timestamp)(?=\())"
+    r"|(?P<local>(?:current_)?localtimestamp)|(?P<time>current_time|(?:current_)?localtime))\b(?:\(\s*\))?",
+    re.IGNORECASE,
+)
 _EXPRESSION = re.compile(
     r"""(?<!\\)\$(?:
         \[(?![-0-9*#?'"]|last\b)[^\]\[$'"\n]*\]?
@@ -96,8 +104,20 @@ def resolve(expression: str, at: Moment | None = None, timezone: str | None = No
 
 
 def depends_on_time(text: str) -> bool:
-    """Whether `resolve` fills in any date. A malformed expression is refused here too."""
-    return any([each in _LAST_CYCLES or _parse(each) for each in _EXPRESSION.findall(text)])  # noqa: C419
+    """Whether `resolve` or `with_clock` fills in any date. A malformed expression is refused here too."""
+    named = [each in _LAST_CYCLES or _parse(each) for each in _EXPRESSION.findall(text)]
+    return any(named) or any(found.lastgroup for found in _CLOCK.finditer(text))
+
+
+def with_clock(condition: str, at: datetime) -> str:
+    """With the aware time `at` in place of SQL's calls for the present date or time."""
+    values = {
+        "date": f"(DATE '{at.date()}')",
+        "instant": f"(TIMESTAMPTZ '{at.isoformat(' ')}')",
+        "local": f"(TIMESTAMP '{at.replace(tzinfo=None)}')",
+        "time": f"(TIME '{at.time()}')",
+    }
+    return _CLOCK.sub(lambda found: values.get(found.lastgroup or "", found[0]), condition)
 
 
 def earliest_named(text: str, at: datetime) -> datetime | None:

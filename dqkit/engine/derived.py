@@ -1,15 +1,14 @@
 """Columns that the table does not have: SQL formulas, polars expressions and what a function returned."""
 
-import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.schema import TEMPORAL, Column, Schema, Type
+from dqkit.core.schema import TEMPORAL, Column, Schema, Type, position_for
 from dqkit.engine.runner import Runner
 from dqkit.expr import conditions
 from dqkit.expr import nodes as n
@@ -40,6 +39,9 @@ class _WithExpressions(Schema):
         expression = expression_named(name)
         return self._source.schema.find(name) if expression is None else _of(name, expression, self._source)
 
+    def opened(self, column: Column) -> Column:
+        return self._source.schema.opened(column)
+
 
 def _of(name: str, expression: pl.Expr, source: Source) -> Column:
     require_frame(source, "A polars expression", "Write the condition in SQL.")
@@ -57,7 +59,7 @@ def _of(name: str, expression: pl.Expr, source: Source) -> Column:
 def computed(reads: n.Condition, compute: Callable[[pl.DataFrame], pl.Series]) -> n.Derived:
     """A boolean for each row. The text in `reads` only tells it from others."""
     return n.Derived(
-        "the expression", _position(reads), Type.BOOLEAN, "Boolean", reads=reads, compute=compute
+        "the expression", position_for(reads.sql), Type.BOOLEAN, "Boolean", reads=reads, compute=compute
     )
 
 
@@ -67,7 +69,7 @@ def formula(name: str, reads: n.Condition, runner: Runner) -> n.Derived:
     if found.type is Type.FLOAT:
         # Division by zero is missing everywhere. Some databases have no infinity, and 1e300 stands in for it.
         reads = replace(reads, sql=f"CASE WHEN abs({reads.sql}) < 1e250::DOUBLE THEN ({reads.sql}) END")
-    return n.Derived(*astuple(replace(found, name=name, position=_position(reads))), reads=reads)
+    return n.Derived(**replace(found, name=name, position=position_for(reads.sql)).arguments(), reads=reads)
 
 
 def _widened(reads: n.Condition) -> n.Condition:
@@ -90,11 +92,6 @@ def require_frame(source: Source, what: str, instead: str) -> None:
 def raised(what: str, error: Exception) -> MeasureError:
     said = str(error.args[0] if isinstance(error, KeyError) and error.args else error).strip()
     return MeasureError(f"{what} raised {type(error).__name__}", quoted=said.split("\n")[0][:300] or None)
-
-
-def _position(reads: n.Condition) -> int:
-    """Columns go by position. This is past any table's own, and the same in every scope."""
-    return int("1" + hashlib.sha256(reads.sql.encode()).hexdigest()[:12], 16)
 
 
 def _evaluated(

@@ -10,9 +10,10 @@ import polars as pl
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
-from dqkit.core.schema import Column
+from dqkit.core.schema import Column, Part
 from dqkit.core.tables import Table
 from dqkit.expr import nodes as n
+from dqkit.expr.elements import grain_of
 
 MOST_GROUPS = 2_000_000
 
@@ -26,6 +27,10 @@ class Measured:
 
     keys: list[list[Any]]
     values: dict[n.Measure, list[Any]]
+
+    def groups(self) -> list[str]:
+        """Spelled out, as a key may be a list."""
+        return list(map(repr, zip(*self.keys, strict=True))) if self.keys else [""]
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,28 @@ class Runner(ABC):
     A SourceError (no connection, a time limit) fails all of them at once. Nothing else may escape.
     """
 
-    @abstractmethod
     def measure(self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()) -> Measured:
-        """Take distinct measures, always with ROWS among them, in as few scans as pays."""
+        """Take distinct measures, always with ROWS among them: on the rows, and on each list's elements."""
+        grains: dict[Part | None, list[n.Measure]] = {grain_of(*by): []}
+        for measure in measures:
+            grains.setdefault(grain_of(measure, *by), []).append(measure)
+        whole, *others = (
+            self.measure_on(grain, list(dict.fromkeys([n.ROWS, *asked])), by)
+            for grain, asked in grains.items()
+        )
+        for other in others:
+            places = {key: place for place, key in enumerate(other.groups())}
+            found = [places.get(key) for key in whole.groups()]
+            for measure, values in other.values.items():
+                none = None if isinstance(measure, n.Aggregate) else 0
+                whole.values.setdefault(measure, [none if at is None else values[at] for at in found])
+        return whole
+
+    @abstractmethod
+    def measure_on(
+        self, elements: Part | None, measures: Sequence[n.Measure], by: tuple[n.Value, ...]
+    ) -> Measured:
+        """On the scope's rows, or with a row for each of these elements, in as few scans as pays."""
 
     @abstractmethod
     def select(
@@ -54,11 +78,12 @@ class Runner(ABC):
         """The scope's rows on which `where` is true, in one or more batches, as columns v0, v1…
 
         Here a bare Column comes as it is stored, NaN and all. `Repeated` and windows see the whole scope.
+        If any node reads a list's elements, there is a row for each element.
         """
 
     @abstractmethod
     def distinct(self, value: n.Value) -> pl.Series:
-        """The different values that are not missing."""
+        """The different values that are not missing. Those of a `Key` are structs."""
 
     @abstractmethod
     def column_for(self, formula: n.Condition) -> Column:

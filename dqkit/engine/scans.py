@@ -6,10 +6,12 @@ from time import perf_counter
 from typing import Any
 
 from dqkit.core.errors import DqError, MeasureError, SourceError
-from dqkit.core.numbers import Number
+from dqkit.core.numbers import Number, Unit
+from dqkit.core.schema import lists_around
 from dqkit.engine.runner import Measured, Runner
 from dqkit.expr import nodes as n
 from dqkit.expr.build import measure_within
+from dqkit.expr.elements import every, grain_of, lifted, rows_with
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey, Measurements, Plan
 
@@ -28,7 +30,29 @@ class Request:
     @classmethod
     def of(cls, rule: Rule, plan: Plan, where: n.Predicate | None, by: tuple[n.Value, ...]) -> "Request":
         asked = (n.ROWS, *plan.needs, *([n.Count(plan.skips)] if plan.skips else []))
+        if any(map(grain_of, [*asked, *by, *filter(None, [where])])):
+            return cls(rule, plan, by, _with_elements(rule, plan, where, by))
         return cls(rule, plan, by, [measure_within(where, each) for each in asked])
+
+
+def _with_elements(
+    rule: Rule, plan: Plan, where: n.Predicate | None, by: tuple[n.Value, ...]
+) -> list[n.Measure]:
+    """A row rule counts the rows that have a bad element. To any other, the elements are the rows."""
+    grain, skips = grain_of(*by), plan.skips
+
+    def within(measure: n.Measure) -> n.Measure:
+        return measure_within(where and lifted(where, grain_of(measure, *by)), measure)
+
+    match plan.needs:
+        case [n.Count(broken)] if broken and rule.unit is Unit.VIOLATIONS:
+            needs: list[n.Measure] = [n.Count(rows_with(where, broken, grain))]
+            if skips and (inside := grain_of(skips)) and inside not in lists_around(grain):
+                skips = n.Missing(lists_around(inside)[0].parent)
+        case _:
+            needs = list(map(within, plan.needs))
+            grain = grain if n.ROWS in plan.needs else grain_of(*plan.needs, *by)
+    return [within(n.Count(every(grain))), *needs, *([within(n.Count(skips))] if skips else [])]
 
 
 def answer(runner: Runner, requests: Sequence[Request]) -> None:

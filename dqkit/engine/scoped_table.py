@@ -12,7 +12,7 @@ import polars as pl
 
 from dqkit.core.errors import DqError, MeasureError, SourceError
 from dqkit.core.numbers import Number
-from dqkit.core.partitions import earliest_named, resolve
+from dqkit.core.partitions import earliest_named, resolve, with_clock
 from dqkit.core.schema import Column, Schema, Type
 from dqkit.core.tables import Table, table_name
 from dqkit.engine import derived, scans
@@ -23,7 +23,8 @@ from dqkit.engine.reach import require_reach
 from dqkit.engine.runner import Runner, Setting
 from dqkit.expr import nodes as n
 from dqkit.expr import scopes
-from dqkit.expr.build import all_of, rows_within, walk
+from dqkit.expr.build import all_of, walk
+from dqkit.expr.elements import lifted, rows_with
 from dqkit.expr.matching import Matching, Tally
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import Called, GroupKey, Measurements, Plan
@@ -71,7 +72,9 @@ class ScopedTable:
     @cached_property
     def runner(self) -> Runner:
         meant = earliest_named(self.scope or "", self.at)
-        scope = all_of(scopes.bind_scope(self.partition, self.schema, self.zone, meant), self._within)
+        text = self.partition and with_clock(self.partition, self.at)
+        parts = scopes.bind_scope(text, self.schema, self.zone, meant), self._within
+        scope = all_of(*(lifted(each) for each in parts if each))
         setting = Setting(scope, self.zone, lambda table: self.other(table).runner)
         if isinstance(self.source, PolarsSource):
             return PolarsRunner(self.source, setting, self._fast_paths)
@@ -135,7 +138,7 @@ class ScopedTable:
         """What picks a rule's problem rows."""
         self.admit(rule)
         picked = rule.problems(self)
-        return picked if isinstance(picked, n.Query) else rows_within(self.where(rule), picked)
+        return picked if isinstance(picked, n.Query) else rows_with(self.where(rule), picked)
 
     def problem_rows(self, rule: Rule, limit: int | None = None) -> Iterator[pl.DataFrame]:
         picked = self.problems(rule)
@@ -167,7 +170,7 @@ class ScopedTable:
         return self.condition(rule.where) if rule.where else None
 
     def condition(self, text: str) -> n.Condition:
-        return derived.condition(resolve(text, self.at), self.source)
+        return derived.condition(with_clock(resolve(text, self.at), self.at), self.source)
 
     def formula(self, text: str, name: str) -> Column:
         return derived.formula(name, self.condition(text), self.runner)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dqkit.core.schema import NUMERIC, TEMPORAL, Type
+from dqkit.core.schema import NUMERIC, Type
 from dqkit.explore import text
 from dqkit.explore.evidence import ORDERED, Evidence
 from dqkit.explore.tally import Tally
@@ -40,7 +40,7 @@ class ColumnProfile:
     """`approximate` names the fields that were estimated from a sample. All others are exact.
 
     A pattern writes a digit as 9 and a letter as A or a, with + for a run of any length. Statistics leave
-    out infinity.
+    out infinity. Inside a list, `rows` are its elements.
     """
 
     name: str
@@ -83,6 +83,7 @@ def describe(evidence: Evidence) -> ColumnProfile:
         elif column.type is Type.TEXT:
             found |= _texture(evidence)
     approximate = () if evidence.exact else tuple(name for name in _FROM_THE_SAMPLE if name in found)
+    found |= {"lengths": evidence.lengths} if evidence.lengths else {}
     counts = (evidence.rows, evidence.missing, evidence.distinct, evidence.low, evidence.high)
     about = (column.name, column.type, column.native)
     return ColumnProfile(*about, *counts, **found, approximate=approximate, note=evidence.doubt)
@@ -99,11 +100,14 @@ def _distribution(evidence: Evidence) -> dict[str, Any]:
         return {}
 
     def typed(number: float) -> Any:
-        if kind not in TEMPORAL:
+        if kind in NUMERIC:
             return number
+        if kind is Type.DURATION:
+            return timedelta(microseconds=number)
         # A double rounds the last moment of the year 9999 up into the next.
         at = _EPOCH + min(timedelta(microseconds=number), datetime.max - _EPOCH)
-        return at.date() if kind is Type.DATE else at.replace(microsecond=0)
+        at = at.replace(microsecond=0)
+        return at.date() if kind is Type.DATE else at.time() if kind is Type.TIME else at
 
     quantiles = finite.quantiles(QUANTILES)
     edges, counts = _bins(finite, quantiles[0], quantiles[-1], whole=kind is Type.INTEGER)

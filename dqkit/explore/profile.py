@@ -113,8 +113,9 @@ def chosen_columns(schema: Schema, columns: Columns) -> list[Column]:
             raise DefinitionError(str(error)) from None
 
     if columns is None:
-        return list(schema)
-    return list(dict.fromkeys(map(find, [columns] if isinstance(columns, str) else columns)))
+        return schema.with_parts()
+    chosen = map(find, [columns] if isinstance(columns, str | int) else columns)
+    return list(dict.fromkeys(schema.with_parts(chosen)))
 
 
 def _plain(value: Any) -> Any:

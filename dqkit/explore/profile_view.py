@@ -1,11 +1,12 @@
 """A profile as people read it: HTML in a notebook or a file, and text in a terminal."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from dqkit.checks.presenting import printable
+from dqkit.core.durations import format_duration
 from dqkit.core.numbers import format_number, format_share, plural
-from dqkit.core.schema import NUMERIC, TEMPORAL, Type
+from dqkit.core.schema import NUMERIC, Type
 from dqkit.explore.columns import ColumnProfile, Histogram
 from dqkit.explore.profiled_table import ProfiledTable
 from dqkit.render.columns import aligned, roughly
@@ -23,6 +24,10 @@ def shown(value: Any) -> str:
             return value.replace(tzinfo=None).isoformat(" ", "minutes")
         case date():
             return value.isoformat()
+        case time():
+            return value.isoformat("seconds").removesuffix(":00")
+        case timedelta():
+            return format_duration(value)
         case str():
             short = printable(value if len(value) <= _LONGEST else value[: _LONGEST - 1] + "…")
             return short if value and value == value.strip() else f'"{short}"'
@@ -58,7 +63,7 @@ def as_text(profile: ProfiledTable) -> str:
 
 def _about(profile: ProfiledTable) -> list[str]:
     width = len(profile.scoped.schema)
-    columns = plural(width, "column") if len(profile) == width else f"{len(profile):,} of {width:,} columns"
+    columns = plural(width, "column") if profile.width == width else f"{profile.width:,} of {width:,} columns"
     return list(filter(None, [profile.scoped.partition, plural(profile.rows, "row"), columns]))
 
 
@@ -91,7 +96,7 @@ def _statistics(column: ColumnProfile) -> list[tuple[str, str]]:
     found = []
     if column.quantiles and column.distinct != 1:
         middle = column.quantiles[0.5]
-        written = shown(middle) if column.type in TEMPORAL else roughly(middle)
+        written = roughly(middle) if column.type in NUMERIC else shown(middle)
         found.append(("median", _mark(column, "quantiles") + written))
     if column.mean is not None and column.stddev:
         found += [("mean", _mark(column, "mean") + roughly(column.mean))]

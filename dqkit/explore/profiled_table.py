@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from dqkit.core.errors import DefinitionError, suggest_names
+from dqkit.core.schema import Part
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.evidence import Evidence
@@ -20,6 +21,11 @@ class ProfiledTable:
     evidence: Sequence[Evidence] = field(kw_only=True)
 
     @property
+    def width(self) -> int:
+        """How many of the table's own columns were profiled, apart from what is inside them."""
+        return sum(not isinstance(each.column, Part) for each in self.evidence)
+
+    @property
     def sample_rows(self) -> int | None:
         """The size of the sample behind the approximate figures, or None if all figures are exact."""
         pairs = zip(self.columns, self.evidence, strict=True)
@@ -27,7 +33,8 @@ class ProfiledTable:
 
     def __getitem__(self, column: str | int) -> ColumnProfile:
         if isinstance(column, int):
-            return self.columns[column]
+            pairs = zip(self.columns, self.evidence, strict=True)
+            return [each for each, evidence in pairs if not isinstance(evidence.column, Part)][column]
         for each in self.columns:
             if each.name == column:
                 return each

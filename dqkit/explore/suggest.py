@@ -95,7 +95,7 @@ def suggest(
 def for_monitor(profiled: Profile, timing: Timing | None) -> Suggestions:
     """Rules for each period of a date column or, without one, for the whole table from run to run."""
     verified = _verified(profiled, _drafts(profiled, by_period=True))
-    general, whole = [draft for draft, _ in verified], len(profiled) == len(profiled.scoped.schema)
+    general, whole = [draft for draft, _ in verified], profiled.width == len(profiled.scoped.schema)
     drafts = monitor.drafts(_nameable(profiled), general, timing.column if timing else None, whole)
     rules, past = [draft.described() for draft in drafts], None
     if timing:
@@ -122,17 +122,23 @@ def _nameable(profiled: Profile) -> list[Evidence]:
 @np.errstate(all="ignore")
 def _drafts(profiled: Profile, by_period: bool) -> list[Draft]:
     columns = _nameable(profiled)
-    keys, whole = table.keys(columns), len(profiled) == len(profiled.scoped.schema)
+    of_rows = [each for each in columns if not each.is_in_list]
+    keys, whole = table.keys(of_rows), profiled.width == len(profiled.scoped.schema)
     return [
         *([*table.schema(columns), table.size(profiled.rows, varies=by_period)] if whole else ()),
-        *(keys or (table.whole_rows(profiled.evidence) if whole else ())),
+        *(
+            keys
+            or (
+                table.whole_rows([each for each in profiled.evidence if not each.is_in_list]) if whole else ()
+            )
+        ),
         *(
             draft
             for each in columns
             for draft in for_column(each)
             if not by_period or draft.rule.unit is Unit.VIOLATIONS
         ),
-        *times.orderings(columns),
+        *times.orderings(of_rows),
     ]
 
 

@@ -51,9 +51,11 @@ class Tally:
 
     @cached_property
     def numbers(self) -> Floats:
-        """The values as doubles; a time is its microseconds on the wall clock."""
+        """The values as doubles; a time is its microseconds on the wall clock, and a duration its own."""
         values = self.values
-        if values.dtype.is_temporal():
+        if values.dtype in (pl.Duration, pl.Time):
+            values = values.cast(pl.Duration("us")).to_physical()
+        elif values.dtype.is_temporal():
             naive = values.dt.replace_time_zone(None) if values.dtype == pl.Datetime else values
             values = naive.cast(pl.Datetime("us")).to_physical()
         return values.cast(pl.Float64).to_numpy()

@@ -34,13 +34,14 @@ class Timing(NamedTuple):
 
 def find_timing(profiled: Profile, every: Cycle | None = None) -> Timing | None:
     """Of the column that is likeliest to date the rows, if any is."""
-    scored = [(score, each) for each in profiled.evidence if (score := _score(each, profiled.scoped.at)) > 0]
+    of_rows = [each for each in profiled.evidence if not each.is_in_list]
+    scored = [(score, each) for each in of_rows if (score := _score(each, profiled.scoped.at)) > 0]
     return timing_of(profiled, max(scored, key=lambda each: each[0])[1].name, every) if scored else None
 
 
 def timing_of(profiled: Profile, over: str, every: Cycle | None = None) -> Timing:
     """Without `every`, days are taken unless most have no rows."""
-    (column,) = chosen_columns(profiled.scoped.schema, over)
+    column, *_ = chosen_columns(profiled.scoped.schema, over)
     try:
         require_type(column, TIMELIKE, "over=")
     except MeasureError as error:

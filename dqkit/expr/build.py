@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from dqkit.core.schema import Column, Type
+from dqkit.core.schema import Column, Type, outermost
 from dqkit.expr import nodes as n
 
 
@@ -64,10 +64,12 @@ def children(node: n.Value | n.Measure) -> tuple[n.Value, ...]:
             return (predicate,)
         case n.AsNumber(column) | n.AsTime(column) | n.AsText(column):
             return (column,)
-        case n.AllOf(parts) | n.AnyOf(parts):
+        case n.AllOf(parts) | n.AnyOf(parts) | n.Key(parts):
             return parts
         case n.When(condition, value):
             return (condition, value)
+        case n.Some(elements, predicate):
+            return (elements, predicate)
         case n.Condition(_, columns):
             return columns
         case n.Repeated(key, by):
@@ -86,11 +88,15 @@ def walk(*roots: n.Value | n.Measure) -> Iterator[n.Value | n.Measure]:
 
 
 def columns_in(*roots: n.Value | n.Measure) -> list[Column]:
-    """The table's own, also those behind a derived one."""
-    found = {node for node in walk(*roots) if isinstance(node, Column)}
+    """The table's own, also those behind a derived one or around a part."""
+    found = {outermost(node) for node in walk(*roots) if isinstance(node, Column)}
     derived = {node for node in found if isinstance(node, n.Derived)}
     behind = (column for node in derived for column in columns_in(node.reads))
     return sorted({*found - derived, *behind}, key=lambda column: column.position)
+
+
+def parts_of(value: n.Value) -> tuple[n.Value, ...]:
+    return value.parts if isinstance(value, n.Key) else (value,)
 
 
 def column_under(value: n.Value) -> Column | None:

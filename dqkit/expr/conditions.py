@@ -5,10 +5,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from dqkit.core.errors import DefinitionError
-from dqkit.core.schema import Column, Schema, Type
+from dqkit.core.partitions import QUOTED
+from dqkit.core.schema import NESTED, Column, Schema, Type
+from dqkit.expr.comparisons import by_value
 from dqkit.expr.nodes import Condition
 
 LONGEST = 100_000
+_STEP = re.compile(r'\[\]|\.(?:"(?:[^"]|"")*"|[^\W\d]\w*\b(?!\s*\())')
+# Quoted text, comments and the names of types are matched only to be passed over.
+_ELEMENTS = re.compile(rf'({QUOTED}|(?i:::|\bas\s)\s*\w+(?:\[\])+|(?i:\barray)\[\])|(?<=[\w"\]])\[\]')
 
 
 @dataclass(frozen=True)
@@ -20,17 +25,21 @@ class _Parsed:
 
 
 def bind(text: str, schema: Schema) -> Condition:
-    """The user's own text is kept, with only the column names replaced."""
+    """The user's own text is kept, with only the columns' names and paths replaced."""
     parsed = parse(text)
-    columns = [schema.find(name) for name in parsed.names]
-    keys = [f"c{column.position}" for column in columns]
-    sql = "".join(piece + key for piece, key in zip(parsed.pieces, [*keys, ""], strict=True))
-    texts = [column for column in columns if column.type is Type.TEXT]
-    if texts and all(column.holds_uuids for column in texts):
-        sql = re.sub(
-            r"'[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){4}[0-9A-Fa-f]{8}'", lambda uuid: uuid[0].lower(), sql
-        )
-    return Condition(sql, tuple(dict.fromkeys(columns)), parsed.windowed)
+    sql, columns = parsed.pieces[0], []
+    for name, after in zip(parsed.names, parsed.pieces[1:], strict=True):
+        column = schema.find(name)
+        while column.type in NESTED and (step := _STEP.match(after)):
+            if not (part := schema.follow(column, re.sub(r'"(")?', r"\1", step[0]))):
+                if column.type is not Type.LIST or step[0] == "[]":
+                    schema.find(column.name + step[0])  # which says what there is
+                break
+            column, after = part, after[step.end() :]
+        columns.append(column)
+        sql += f"c{column.position}{after}"
+    read = tuple(dict.fromkeys(columns))
+    return Condition(by_value(sql, read), read, parsed.windowed)
 
 
 def with_names(text: str, columns: tuple[Column, ...]) -> str:
@@ -45,6 +54,8 @@ def conjuncts(text: str) -> list[str]:
         return []
     import sqlglot
 
+    if _ELEMENTS.sub(r"\1", text) != text:  # Its parts are about the same element.
+        return [text]
     tree = sqlglot.parse_one(text, read="duckdb").unnest()
     return [part.sql("duckdb") for part in tree.flatten()] if isinstance(tree, sqlglot.exp.And) else [text]
 
@@ -60,9 +71,11 @@ def parse(text: str) -> _Parsed:
 
     if len(text) > LONGEST:
         raise DefinitionError(f"A condition may have up to {LONGEST:,} characters.")
+    # `items[].qty` is no SQL. As `items.e.qty` it is, and everything keeps its place.
+    readable = _ELEMENTS.sub(lambda found: found[1] or ".e", text) if "[]" in text else text
     try:
-        tokens = sqlglot.tokenize(text, read="duckdb")
-        (tree,) = sqlglot.parse(text, read="duckdb")
+        tokens = sqlglot.tokenize(readable, read="duckdb")
+        (tree,) = sqlglot.parse(readable, read="duckdb")
     except (sqlglot.errors.SqlglotError, ValueError, RecursionError) as error:
         near = next((f" near {each['highlight']!r}" for each in getattr(error, "errors", [])), "")
         raise _not_a_condition(text, f"cannot be read{near}") from None

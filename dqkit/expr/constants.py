@@ -7,10 +7,11 @@ from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.numbers import exact
 from dqkit.core.periods import moment
-from dqkit.core.schema import NUMERIC, Column, Type
+from dqkit.core.schema import NUMERIC, SPANS, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import is_zoned, type_of
 
@@ -36,7 +37,29 @@ def read_time(written: Written) -> date | datetime | None:
     return None
 
 
+def read_span(written: Written) -> timedelta | None:
+    """A length of time such as -1h30m, or a time of day such as 18:00."""
+    text = str(written).strip()
+    if clock := re.fullmatch(r"(-?)([0-9]{1,6}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]{1,6})?))?", text):
+        length = timedelta(hours=int(clock[2]), minutes=int(clock[3]), seconds=float(clock[4] or 0))
+        return -length if clock[1] else length
+    try:
+        return parse_duration(text.removeprefix("-")) * (-1 if text[0] == "-" else 1)
+    except DefinitionError:
+        return timedelta() if read_number(written) == 0 else None
+
+
+def spelled_span(span: timedelta) -> str:
+    """Exactly, as `read_span` reads it."""
+    size = abs(span)
+    seconds = f"{size.seconds % 60}.{size.microseconds:06}".rstrip("0").rstrip(".")
+    parts = f"{size.days}d", f"{size.seconds // 3_600}h", f"{size.seconds // 60 % 60}m", f"{seconds}s"
+    return "-" * (span < size) + ("".join(part for part in parts if part[:-1] != "0") or "0s")
+
+
 def below(value: n.Value, bound: Written, zone: ZoneInfo) -> n.Predicate:
+    if isinstance(value, Column) and value.type in SPANS:
+        return n.Compare(n.AsNumber(value), "<", _microseconds(value, bound))
     if type_of(value) in NUMERIC:
         number = _number(bound)
         return n.Compare(value, "<", math.ceil(number) if _whole(value) else _as_type(number, value))
@@ -45,6 +68,8 @@ def below(value: n.Value, bound: Written, zone: ZoneInfo) -> n.Predicate:
 
 def above(value: n.Value, bound: Written, zone: ZoneInfo) -> n.Predicate:
     """A day as the bound of a timestamp takes in all of that day."""
+    if isinstance(value, Column) and value.type in SPANS:
+        return n.Compare(n.AsNumber(value), ">", _microseconds(value, bound))
     if type_of(value) in NUMERIC:
         number = _number(bound)
         return n.Compare(value, ">", math.floor(number) if _whole(value) else _as_type(number, value))
@@ -71,6 +96,10 @@ def during(value: n.Value, start: datetime, end: datetime) -> n.Predicate:
 def in_set(value: n.Value, members: Iterable[Written | None], zone: ZoneInfo) -> n.InSet:
     """Members that the column's type cannot hold are left out, unless that is all of them."""
     written = [member for member in members if member is not None]
+    if isinstance(value, Column) and value.type in SPANS:
+        return n.InSet(
+            n.AsNumber(value), tuple(dict.fromkeys(_microseconds(value, each) for each in written))
+        )
     fitted = [each for member in written if (each := fit(value, member, zone)) is not None]
     if written and not fitted and not (type_of(value) in NUMERIC and read_number(written[0]) is not None):
         raise MeasureError(f"The column holds {type_of(value)} values, and {written[0]!r} is not one.")
@@ -90,12 +119,28 @@ def fit(value: n.Value, written: Written, zone: ZoneInfo) -> n.Constant | None:
         if number is None or (_whole(value) and number != int(number)):
             return None
         return int(number) if _whole(value) else _as_type(number, value)
+    if isinstance(value, Column) and value.native == "Period":
+        written = _start_of_period(written)
     if (at := read_time(written)) is None:
         return None
     local = moment(at, zone)
     if kind is Type.DATE:
         return local.date() if local.time() == time() else None
     return _on_clock_of(value, local)
+
+
+def _start_of_period(written: Written) -> Written:
+    """pandas spells them 2026, 2026Q1, 2026-02 or, for a week, as its first and last day."""
+    if found := re.fullmatch(r"([0-9]{4})(?:Q([1-4])|-([0-9]{2}))?", str(written)):
+        return f"{found[1]}-{int(found[3] or 3 * int(found[2] or 1) - 2):02}-01"
+    return str(written).partition("/")[0]
+
+
+def _microseconds(column: Column, written: Written) -> float:
+    if (span := read_span(written)) is None:
+        example = "18:00" if column.type is Type.TIME else "1h30m"
+        raise MeasureError(f"The column holds {column.type}s, but {written!r} is not one. Write {example}.")
+    return span / timedelta(microseconds=1)
 
 
 def _whole(value: n.Value) -> bool:

@@ -3,6 +3,8 @@
 A value is something that each row has. A predicate is a true, false or missing value, with SQL's
 three-valued logic. A measure turns a group's rows into one number. A bare Column is a value in which
 NaN is missing. Text always compares exactly.
+
+A node that reads a list's elements has a value for each element, and a measure of it is taken over them all.
 """
 
 from collections.abc import Callable
@@ -12,7 +14,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from dqkit.core.periods import Cycle
-from dqkit.core.schema import Column
+from dqkit.core.schema import Column, Part
 from dqkit.core.tables import FileRef, LiveTable, TableRef
 
 Constant = bool | int | float | Decimal | str | date | datetime
@@ -26,7 +28,7 @@ NUMBER_TEXT = r" *[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})? *"
 
 @dataclass(frozen=True, slots=True)
 class AsNumber:
-    """A boolean as 0 or 1, or text as a double. Text that is not NUMBER_TEXT is missing."""
+    """A double: 0 or 1 for a boolean, a span's microseconds, or the number that NUMBER_TEXT spells."""
 
     column: Column
 
@@ -50,7 +52,7 @@ class AsText:
 
 @dataclass(frozen=True, slots=True)
 class Length:
-    """In code points."""
+    """Of text in code points, or of a list in elements."""
 
     value: "Value"
 
@@ -94,6 +96,13 @@ class When:
 
     condition: "Predicate"
     value: "Value"
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """Several values as one, which is missing if any of them is. Only `Unmatched` and `distinct` take it."""
+
+    parts: "tuple[Value, ...]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,12 +181,20 @@ class Repeated:
 class Unmatched:
     """`value` is not among another table's values, whatever the scope. Missing for a missing value.
 
-    Both values are numbers, or both are of one other type.
+    Both values are numbers, or both are of one other type. So are the parts of two keys, pair by pair.
     """
 
     value: "Value"
     table: str | FileRef | TableRef | LiveTable
     other: "Value"
+
+
+@dataclass(frozen=True, slots=True)
+class Some:
+    """The predicate is true for one of the row's `elements`, or more. Never missing."""
+
+    elements: Part
+    predicate: "Predicate"
 
 
 @dataclass(frozen=True, slots=True)
@@ -195,7 +212,9 @@ class AnyOf:
     predicates: "tuple[Predicate, ...]"
 
 
-Predicate = Missing | Compare | InSet | Matches | Condition | Repeated | Unmatched | Not | AllOf | AnyOf
+Predicate = (
+    Missing | Compare | InSet | Matches | Condition | Repeated | Unmatched | Some | Not | AllOf | AnyOf
+)
 Value = (
     Column
     | AsNumber
@@ -207,6 +226,7 @@ Value = (
     | Seconds
     | Period
     | When
+    | Key
     | RowIndex
     | Predicate
 )

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.partitions import LAST_PERIOD
 from dqkit.core.periods import Cycle, add_months, instant, is_repeated, moment, period_of, shift
-from dqkit.core.schema import TEMPORAL, Column, Schema, Type
+from dqkit.core.schema import SCALAR, SPANS, TEMPORAL, Column, Schema, Type
 from dqkit.expr import conditions
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_of, is_zoned
@@ -140,7 +140,7 @@ def partition_predicate(
         return during(column, start, end)
     if column.type is Type.INTEGER and re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", value):
         value = value.replace("-", "")
-    constant = None if column.type is Type.OTHER else fit(column, value, zone)
+    constant = fit(column, value, zone) if column.type in SCALAR - SPANS else None
     return None if constant is None else n.Compare(column, "=", constant)
 
 

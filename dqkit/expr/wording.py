@@ -32,6 +32,8 @@ def in_words(node: n.Value | n.Measure | n.Query) -> str:
             return f"{parts[0]} is not among {in_words(other)} of {table_name(table)}"
         case n.AllOf() | n.AnyOf():
             return "(" + (" and " if isinstance(node, n.AllOf) else " or ").join(parts) + ")"
+        case n.Some():
+            return f"one of {parts[0]} has {parts[1]}"
         case n.When():
             return f"{parts[1]} where {parts[0]}"
     return f"{type(node).__name__.lower()}({', '.join(parts)})"

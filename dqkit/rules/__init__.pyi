@@ -1,7 +1,7 @@
 # mypy: disable-error-code="overload-overlap"
 # Made by `python -m tests.generate`.
 from collections.abc import Callable, Iterable, Mapping
-from datetime import date
+from datetime import date, time, timedelta
 from decimal import Decimal
 from dqkit.core.tables import FileRef, TableRef
 from dqkit.rules.base import Rule
@@ -11,10 +11,10 @@ from polars import Expr
 from typing import Any, Literal, overload
 
 def anomalies(
-    *cols: str | Iterable[str], ignore: str | Iterable[str] = (),
+    *cols: str | int | Iterable[Any], ignore: str | int | Iterable[Any] = (),
     segments: Mapping[str, Iterable[Any]] = ..., formats: Mapping[str, str] = ...,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -29,48 +29,52 @@ def anomalies(
 
 @overload
 def between(
-    col: str, low: float | Decimal | date | str | None = None,
-    high: float | Decimal | date | str | None = None, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    col: str, low: float | Decimal | date | time | timedelta | str | None = None,
+    high: float | Decimal | date | time | timedelta | str | None = None, *,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
+    description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """Each number or date is within inclusive bounds. Text that is neither breaks the rule.
+    """Each number, date, duration or time of day is within inclusive bounds. Other text breaks the rule.
 
     >>> r.between("amount", 0, 5000)
     """
 @overload
 def between(
-    col: Iterable[str], low: float | Decimal | date | str | None = None,
-    high: float | Decimal | date | str | None = None, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    col: Iterable[str], low: float | Decimal | date | time | timedelta | str | None = None,
+    high: float | Decimal | date | time | timedelta | str | None = None, *,
+    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
+    description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
-    """Each number or date is within inclusive bounds. Text that is neither breaks the rule.
+    """Each number, date, duration or time of day is within inclusive bounds. Other text breaks the rule.
 
     >>> r.between("amount", 0, 5000)
     """
 
 def column_count(
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
     """The number of columns.
+
+    >>> r.column_count(expect="= 12")
     """
 
 def compare(
-    other_table: str | PathLike[str] | FileRef | TableRef | Any, *, on: str | Iterable[str] = (),
-    tolerance: Mapping[str, float | str] | float | str | None = None, columns: str | Iterable[str] = (),
-    ignore: str | Iterable[str] = (), other_scope: str | None = None,
-    expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
-    description: str | None = None,
+    other_table: str | PathLike[str] | FileRef | TableRef | Any, *, on: str | int | Iterable[Any] = (),
+    tolerance: Mapping[str, float | str] | float | str | None = None,
+    columns: str | int | Iterable[Any] = (), ignore: str | int | Iterable[Any] = (),
+    other_scope: str | None = None, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -83,7 +87,7 @@ def custom(
     function: Callable[[Any], Any] | str, *,
     returns: Literal['rows', 'number', 'verdict'] | None = None, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -95,7 +99,7 @@ def custom(
 @overload
 def date_gaps(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -108,7 +112,7 @@ def date_gaps(
 def date_gaps(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -119,7 +123,7 @@ def date_gaps(
 @overload
 def date_gaps(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -132,7 +136,7 @@ def date_gaps(
 @overload
 def distinct_count(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -145,7 +149,7 @@ def distinct_count(
 def distinct_count(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -156,7 +160,7 @@ def distinct_count(
 @overload
 def distinct_count(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -169,7 +173,7 @@ def distinct_count(
 @overload
 def distinct_rate(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -182,7 +186,7 @@ def distinct_rate(
 def distinct_rate(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -193,7 +197,7 @@ def distinct_rate(
 @overload
 def distinct_rate(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -207,7 +211,7 @@ def distinct_rate(
 def drift(
     col: str, reference: str | PathLike[str] | FileRef | TableRef | Any, *, bins: int = 10,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -222,7 +226,7 @@ def drift(
 def drift(
     col: Iterable[str], reference: str | PathLike[str] | FileRef | TableRef | Any, *, bins: int = 10,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -235,9 +239,9 @@ def drift(
     """
 
 def duplicate_rate(
-    *cols: str | Iterable[str], expect: str | Threshold | None = None,
+    *cols: str | int | Iterable[Any], expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -249,7 +253,7 @@ def duplicate_rate(
 @overload
 def freshness(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -262,7 +266,7 @@ def freshness(
 def freshness(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -273,7 +277,7 @@ def freshness(
 @overload
 def freshness(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -286,7 +290,7 @@ def freshness(
 @overload
 def group_count(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -299,7 +303,7 @@ def group_count(
 def group_count(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -310,7 +314,7 @@ def group_count(
 @overload
 def group_count(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -325,7 +329,7 @@ def has_format(
     col: str,
     format: Literal['email', 'url', 'uuid', 'ipv4', 'ipv6', 'phone', 'cn_id_card', 'cn_mobile', 'cn_landline', 'decimal', 'date', 'yyyymmdd', 'mm/dd/yy', 'cn_date', 'iso8601', 'datetime', 'datetime_ms', 'time', 'money', 'money_cny', 'money_usd', 'money_gbp', 'money_eur', 'money_jpy'],
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -339,7 +343,7 @@ def has_format(
     col: Iterable[str],
     format: Literal['email', 'url', 'uuid', 'ipv4', 'ipv6', 'phone', 'cn_id_card', 'cn_mobile', 'cn_landline', 'decimal', 'date', 'yyyymmdd', 'mm/dd/yy', 'cn_date', 'iso8601', 'datetime', 'datetime_ms', 'time', 'money', 'money_cny', 'money_usd', 'money_gbp', 'money_eur', 'money_jpy'],
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -353,7 +357,7 @@ def has_format(
 def in_set(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -365,7 +369,7 @@ def in_set(
 def in_set(
     col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -376,9 +380,9 @@ def in_set(
 
 @overload
 def increasing(
-    col: str, *, order_by: str | Iterable[str], strictly: bool = False,
+    col: str, *, order_by: str | int | Iterable[Any], strictly: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -389,9 +393,9 @@ def increasing(
     """
 @overload
 def increasing(
-    col: Iterable[str], *, order_by: str | Iterable[str], strictly: bool = False,
+    col: Iterable[str], *, order_by: str | int | Iterable[Any], strictly: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -405,11 +409,11 @@ def increasing(
 def length(
     col: str, low: int | None = None, high: int | None = None, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """Each value's number of characters is within inclusive bounds.
+    """Each value's number of characters, or each list's number of elements, is within inclusive bounds.
 
     >>> r.length("country", 2, 2)
     """
@@ -417,12 +421,12 @@ def length(
 def length(
     col: Iterable[str], low: int | None = None, high: int | None = None, *,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
-    """Each value's number of characters is within inclusive bounds.
+    """Each value's number of characters, or each list's number of elements, is within inclusive bounds.
 
     >>> r.length("country", 2, 2)
     """
@@ -430,7 +434,7 @@ def length(
 def match_rate(
     condition: str | Expr, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -443,7 +447,7 @@ def match_rate(
 def matches(
     col: str, regex: str, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -455,7 +459,7 @@ def matches(
 def matches(
     col: Iterable[str], regex: str, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -467,7 +471,7 @@ def matches(
 @overload
 def max(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -480,7 +484,7 @@ def max(
 def max(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -491,7 +495,7 @@ def max(
 @overload
 def max(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -504,7 +508,7 @@ def max(
 @overload
 def mean(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -517,7 +521,7 @@ def mean(
 def mean(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -528,7 +532,7 @@ def mean(
 @overload
 def mean(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -541,7 +545,7 @@ def mean(
 @overload
 def median(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -554,7 +558,7 @@ def median(
 def median(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -565,7 +569,7 @@ def median(
 @overload
 def median(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -578,7 +582,7 @@ def median(
 @overload
 def min(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -591,7 +595,7 @@ def min(
 def min(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -602,7 +606,7 @@ def min(
 @overload
 def min(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -615,7 +619,7 @@ def min(
 @overload
 def not_blank(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -628,7 +632,7 @@ def not_blank(
 def not_blank(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -641,7 +645,7 @@ def not_blank(
 def not_in_set(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -653,7 +657,7 @@ def not_in_set(
 def not_in_set(
     col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -665,7 +669,7 @@ def not_in_set(
 @overload
 def not_null(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -678,7 +682,7 @@ def not_null(
 def not_null(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -690,7 +694,7 @@ def not_null(
 @overload
 def null_rate(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -703,7 +707,7 @@ def null_rate(
 def null_rate(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -714,7 +718,7 @@ def null_rate(
 @overload
 def null_rate(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -728,7 +732,7 @@ def null_rate(
 def quantile(
     col: str, q: float, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -740,7 +744,7 @@ def quantile(
 def quantile(
     col: Iterable[str], q: float, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -752,7 +756,7 @@ def quantile(
 def quantile(
     *, expr: str, q: float, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -765,7 +769,7 @@ def reconcile(
     metric: Rule, other_table: str | PathLike[str] | FileRef | TableRef | Any, *,
     other_scope: str | None = None, relative: bool = False, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -774,36 +778,23 @@ def reconcile(
     >>> r.reconcile(r.sum("amount"), "ledger.parquet", expect="< 0.1%")
     """
 
-@overload
 def references(
-    col: str, other_table: str | PathLike[str] | FileRef | TableRef | Any, other_col: str | None = None,
-    *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
-    description: str | None = None,
+    col: str | int | Iterable[Any], other_table: str | PathLike[str] | FileRef | TableRef | Any,
+    other_col: str | int | Iterable[Any] | None = None, *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """Each value is found in a column of another table.
+    """Each value, or each key of several columns, is found in another table. A key with a gap is skipped.
 
     >>> r.references("customer_id", "customers.parquet", "id")
-    """
-@overload
-def references(
-    col: Iterable[str], other_table: str | PathLike[str] | FileRef | TableRef | Any,
-    other_col: str | None = None, *, expect: str | Threshold | None = None,
-    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
-    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
-    enabled: bool = True, retain: bool = False
-) -> list[Rule]:
-    """Each value is found in a column of another table.
-
-    >>> r.references("customer_id", "customers.parquet", "id")
+    >>> r.references(["order_id", "line"], "lines.parquet")
     """
 
 def row_count(
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -816,7 +807,7 @@ def row_count(
 def satisfies(
     condition: str | Expr, *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -826,9 +817,9 @@ def satisfies(
     """
 
 def schema(
-    columns: Mapping[str, Any] | Iterable[str], *, exact: bool = False, ordered: bool = False,
+    columns: Mapping[Any, Any] | Iterable[Any], *, exact: bool = False, ordered: bool = False,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -840,12 +831,12 @@ def schema(
 
 def schema_change(
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """The number of columns added, removed or of another type since the last run. It expects none.
+    """The number of columns and fields added, removed or of another type since the last run. It expects none.
 
     >>> r.schema_change(severity="weak")
     """
@@ -853,7 +844,7 @@ def schema_change(
 def sql(
     query: str, *, flags: str | None = None, rows: str | None = None,
     expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -866,7 +857,7 @@ def sql(
 def sql_rows(
     query: str, *, flags: str | None = None, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -878,7 +869,7 @@ def sql_rows(
 @overload
 def stddev(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -891,7 +882,7 @@ def stddev(
 def stddev(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -902,7 +893,7 @@ def stddev(
 @overload
 def stddev(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -915,7 +906,7 @@ def stddev(
 @overload
 def sum(
     col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -929,7 +920,7 @@ def sum(
 def sum(
     col: Iterable[str], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -941,7 +932,7 @@ def sum(
 @overload
 def sum(
     *, expr: str, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -954,7 +945,7 @@ def sum(
 
 def table_size(
     *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
-    where: str | Expr | None = None, by: str | Iterable[str] = (), name: str | None = None,
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
     description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
@@ -968,7 +959,7 @@ def table_size(
 def unexpected_values(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
@@ -980,7 +971,7 @@ def unexpected_values(
 def unexpected_values(
     col: Iterable[str], values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
@@ -990,9 +981,9 @@ def unexpected_values(
     """
 
 def unique(
-    *cols: str | Iterable[str], expect: str | Threshold | None = None,
+    *cols: str | int | Iterable[Any], expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
-    by: str | Iterable[str] = (), name: str | None = None, description: str | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from operator import length_hint
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
@@ -17,11 +18,13 @@ from dqkit.core.schema import ANY_TYPE, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.rules.casts import require_type
 from dqkit.rules.fields import (
+    MOST_MEMBERS,
     ColumnName,
     ColumnNames,
     ConditionText,
     Expectation,
     FormulaText,
+    Labels,
     OptionalColumn,
 )
 from dqkit.rules.plan import Context, Measurements, Plan
@@ -209,13 +212,14 @@ class RowRule(Rule):
 
 
 class OnColumn(Rule):
-    col: Annotated[ColumnName, Takes(str | Iterable[str])] = Field(kw_only=False, title="Column")
+    col: Annotated[ColumnName, Takes(Labels)] = Field(kw_only=False, title="Column")
 
     @classmethod
     def from_arguments(cls, data: Mapping[str, Any]) -> Self | list[Self]:
         """Several columns make a rule for each."""
-        names = data.get("col")
-        if isinstance(names, str | Mapping) or not isinstance(names, Iterable) or hasattr(names, "columns"):
+        names: Any = data.get("col")
+        is_list = isinstance(names, Iterable) and not isinstance(names, str | Mapping)
+        if not is_list or hasattr(names, "columns") or length_hint(names) > MOST_MEMBERS:
             return cls.from_data(data)
         made: dict[str, Self] = {}
         for name in names:

@@ -7,12 +7,14 @@ from math import isfinite
 from typing import Any
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
+from dqkit.core.schema import NUMERIC, SCALAR, SPANS, TEMPORAL, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.constants import above
+from dqkit.expr.elements import every, grain_of
 from dqkit.rules.plan import Context
 from dqkit.thresholds.stability import FALSE_ALARMS, chance, stability_index
 
+BINNED = SCALAR | {Type.LIST}
 MOST_CATEGORIES = 10_000
 _OWN_BINS, _FEWEST_IN_BIN, _MIXED_BINS = 30, 10, 10
 
@@ -55,12 +57,12 @@ class Bins:
 
 
 def number_of(column: Column) -> n.Value:
-    """Text is measured by its length only when it has too many values to count."""
+    """Text is measured by its length only when it has too many values to count, and a list always is."""
     if column.type in NUMERIC:
         return column
     if column.type in TEMPORAL:
         return n.Seconds(column)
-    return n.AsNumber(column) if column.type is Type.BOOLEAN else n.Length(column)
+    return n.AsNumber(column) if column.type in SPANS | {Type.BOOLEAN} else n.Length(column)
 
 
 def is_comparable(a: Column, b: Column) -> bool:
@@ -88,26 +90,26 @@ def quantiles(table: Context, columns: Sequence[Column], shares: Sequence[float]
 def cut(reference: Context, columns: Sequence[Column], ranges: int) -> list[Bins]:
     """All the columns share the reference's scans."""
     texts = [column for column in columns if column.type is Type.TEXT]
-    first = measured(
-        reference,
-        [*(n.Count(n.Missing(each)) for each in columns), *(n.Duplicates((each,)) for each in texts)],
-    )
-    if not (rows := first[n.ROWS]):
+    sizes = {column: n.Count(every(grain_of(column))) for column in columns}
+    gaps = (n.Count(n.Missing(each)) for each in columns)
+    first = measured(reference, [*sizes.values(), *gaps, *(n.Duplicates((each,)) for each in texts)])
+    if not first[n.ROWS]:
         raise MeasureError("The reference table has no rows.")
-    present = {column: rows - first[n.Count(n.Missing(column))] for column in columns}
-    bins = {column: Bins(column, [count, rows - count]) for column, count in present.items()}
+    rows = {column: first[size] for column, size in sizes.items()}
+    present = {column: rows[column] - first[n.Count(n.Missing(column))] for column in columns}
+    bins = {column: Bins(column, [count, rows[column] - count]) for column, count in present.items()}
     few = [each for each in texts if 0 < present[each] - first[n.Duplicates((each,))] <= MOST_CATEGORIES]
     for column in few:
         (values,), tally = reference.measure([n.ROWS], (column,))
         _group(bins[column], dict(zip(values, tally[n.ROWS], strict=True)))
-    numbers = [each for each in columns if present[each] and each.type is not Type.OTHER and each not in few]
+    numbers = [each for each in columns if present[each] and each.type in BINNED and each not in few]
     shares = [step / ranges for step in range(ranges + 1)]
     for column, found in zip(numbers, quantiles(reference, numbers, shares), strict=True):
         bins[column].edges = _edges(found)
     needs = {column: bins[column].needs(column, reference) for column in numbers}
     counted = measured(reference, [each for own in needs.values() for each in own])
     for column, own in needs.items():
-        bins[column].usual = bins[column].counts(rows, *(counted[each] for each in own))
+        bins[column].usual = bins[column].counts(rows[column], *(counted[each] for each in own))
     return list(bins.values())
 
 

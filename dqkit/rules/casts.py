@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
-from dqkit.core.schema import TEMPORAL, Column, Type
+from dqkit.core.schema import SPANS, TEMPORAL, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import rows_within, unreadable
+from dqkit.expr.elements import grain_of, lifted
 from dqkit.rules.plan import Context, Plan
 
 if TYPE_CHECKING:
@@ -37,13 +38,13 @@ def as_time(column: Column) -> Column | n.AsTime:
 
 def refusing_unreadable(plan: Plan, value: n.Value, rule: "Rule", table: Context) -> Plan:
     """Make a metric on text an error, not a wrong number, if some of the text does not read."""
-    if not isinstance(value, n.AsNumber | n.AsTime) or value.column.type is Type.BOOLEAN:
+    if not isinstance(value, n.AsNumber | n.AsTime) or value.column.type in SPANS | {Type.BOOLEAN}:
         return plan
     wanted = "a number" if isinstance(value, n.AsNumber) else "a date"
 
     @cache
     def example() -> str:
-        where = table.condition(rule.where) if rule.where else None
+        where = lifted(table.condition(rule.where), grain_of(value)) if rule.where else None
         return f"such as {table.example(value.column, rows_within(where, unreadable(value)))!r:.80}"
 
     def finish(rows: int, unread: int, *measured: Any) -> Number:

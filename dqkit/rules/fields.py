@@ -1,11 +1,13 @@
 """The types of rules' fields. A `Role` among a field's annotations tells forms what it holds."""
 
 import math
-from collections.abc import Iterable, Mapping
-from datetime import UTC, date, datetime
+from collections.abc import Iterable, Mapping, Sized
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from numbers import Integral
 from typing import Annotated, Any
+from uuid import UUID
 
 import polars as pl
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
@@ -15,7 +17,7 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.partitions import resolve
 from dqkit.core.tables import Table
 from dqkit.expr import conditions
-from dqkit.expr.constants import Written, read_number, read_time
+from dqkit.expr.constants import Written, read_number, read_span, read_time, spelled_span
 from dqkit.expr.regex import check_pattern
 from dqkit.rules.python import named_expression
 from dqkit.thresholds import Threshold, as_threshold
@@ -30,7 +32,7 @@ class Role(Enum):
     CONDITION = "a SQL condition"
     QUERY = "SQL in the source's own dialect"
     PATTERN = "a regular expression"
-    BOUND = "a number or date, or none"
+    BOUND = "a number, date, duration or time of day, or none"
     MEMBERS = "a list of values"
     TABLE = "another table"
     METRIC = "another rule"
@@ -40,6 +42,10 @@ def _written(value: Any) -> Written | None:
     """A value in the plain form that YAML and Python both spell: dates and decimals become text."""
     if type(value).__name__ == "NAType":
         return None
+    if type(value).__name__ == "Period":
+        return str(value.start_time).removesuffix(" 00:00:00")
+    if type(value).__name__ == "timedelta64":
+        value = value.astype("m8[us]").item()
     if getattr(value, "ndim", None) == 0:
         # A 32-bit float is the decimal that it prints as, not its nearest double.
         kind = value.dtype.kind
@@ -53,9 +59,11 @@ def _written(value: Any) -> Written | None:
             raise ValueError("Infinity is not a value to compare with. Use None for an open end.")
         case None | bool() | int() | float() | str():
             return value
-        case date() | Decimal():
+        case date() | time() | Decimal() | UUID():
             return str(value)
-    raise ValueError(f"{value!r} is not a number, text, boolean or date.")
+        case timedelta():
+            return spelled_span(value)
+    raise ValueError(f"{value!r} is not a number, text, boolean, date, time or duration.")
 
 
 def _bound(value: Any) -> Written | None:
@@ -63,8 +71,12 @@ def _bound(value: Any) -> Written | None:
         return None
     if (bound := _written(value)) is None:
         raise ValueError(f"{value!r} is not a bound. Use None for an open end.")
-    if isinstance(bound, bool) or (read_number(bound) is None and not read_time(bound)):
-        raise ValueError(f"{value!r} is not a number, or a date such as 2026-03-01.")
+    if isinstance(bound, bool) or (
+        read_number(bound) is None and not read_time(bound) and read_span(bound) is None
+    ):
+        raise ValueError(
+            f"{value!r} is not a number, or a date such as 2026-03-01, or a duration or time: 2h, 18:00."
+        )
     return bound
 
 
@@ -112,29 +124,56 @@ def _query(text: str) -> str:
     return text
 
 
+def column_name(label: Any) -> Any:
+    """A pandas label that is a number or a tuple goes by its text."""
+    return str(label) if isinstance(label, Integral | tuple) and not isinstance(label, bool) else label
+
+
 def _names(names: Any) -> Any:
-    return () if names is None else (names,) if isinstance(names, str) else names
+    if isinstance(names, str | Integral):
+        return (column_name(names),)
+    if isinstance(names, Sized) and not hasattr(names, "columns") and len(names) > MOST_MEMBERS:
+        raise ValueError(f"Give up to {MOST_MEMBERS:,} columns.")
+    is_list = isinstance(names, Iterable) and not isinstance(names, Mapping) and not hasattr(names, "columns")
+    return tuple(map(column_name, names)) if is_list else () if names is None else names
+
+
+def _key(names: Any) -> Any:
+    """One column is kept as its name alone."""
+    if not isinstance(listed := _names(names), tuple) or not listed:
+        raise ValueError("Give a column, or a list of the columns that make the key.")
+    return listed[0] if len(listed) == 1 else listed
 
 
 def _distinct(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-ColumnName = Annotated[str, Role.COLUMN]
-OptionalColumn = Annotated[str | None, Takes(str | Iterable[str] | None), Role.COLUMN]
+Labels = str | int | Iterable[Any]
+ColumnName = Annotated[str, BeforeValidator(column_name), Takes(str | int), Role.COLUMN]
+OptionalColumn = Annotated[str | None, BeforeValidator(column_name), Takes(Labels | None), Role.COLUMN]
 ColumnNames = Annotated[
     tuple[str, ...],
     BeforeValidator(_names),
     AfterValidator(_distinct),
-    Takes(str | Iterable[str]),
+    Takes(Labels),
     Role.COLUMNS,
+]
+KeyColumns = Annotated[str | tuple[str, ...], BeforeValidator(_key), Takes(Labels), Role.COLUMNS]
+OtherColumns = Annotated[
+    str | tuple[str, ...] | None,
+    BeforeValidator(lambda names: None if names is None else _key(names)),
+    Takes(Labels | None),
 ]
 ConditionText = Annotated[str, PlainValidator(_row_test), Takes(str | pl.Expr), Role.CONDITION]
 FormulaText = Annotated[str, AfterValidator(_formula), Role.CONDITION]
 QueryText = Annotated[str, AfterValidator(_query), Role.QUERY]
 Pattern = Annotated[str, AfterValidator(check_pattern), Role.PATTERN]
 Bound = Annotated[
-    Written | None, PlainValidator(_bound), Takes(float | Decimal | date | str | None), Role.BOUND
+    Written | None,
+    PlainValidator(_bound),
+    Takes(float | Decimal | date | time | timedelta | str | None),
+    Role.BOUND,
 ]
 Members = Annotated[tuple[Written | None, ...], PlainValidator(_members), Takes(Iterable[Any]), Role.MEMBERS]
 Expectation = Annotated[Threshold | None, PlainValidator(as_threshold), Takes(str | Threshold | None)]

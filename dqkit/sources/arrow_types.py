@@ -1,9 +1,12 @@
 """Arrow columns as polars ones, also where polars lacks the type, or would take it for bytes."""
 
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
+
+from dqkit.core.schema import Column, Type
 
 _LACKED = (
     pa.types.is_decimal256,
@@ -38,6 +41,14 @@ def from_arrow(values: Any) -> pl.Series:
         return pl.Series(texts, dtype=pl.Binary)
     series = pl.Series(pl.from_arrow(plain, rechunk=False))
     return pl.select(uuid_text(pl.lit(series))).to_series() if isinstance(dtype, pa.UuidType) else series
+
+
+def described(column: Column, values: Any) -> Column:
+    """With what Arrow knows of the column, and polars forgets."""
+    if pa.types.is_dictionary(values.type) and values.type.ordered and column.type is Type.TEXT:
+        levels = (level for chunk in values.chunks for level in chunk.dictionary.to_pylist())
+        return replace(column, levels=tuple(dict.fromkeys(levels)))
+    return replace(column, native="UUID") if isinstance(values.type, pa.UuidType) else column
 
 
 def uuid_text(value: pl.Expr) -> pl.Expr:

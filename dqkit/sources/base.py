@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -96,13 +96,21 @@ def key(column: Column) -> str:
 def column_of(name: str, position: int, dtype: pl.DataType, places: int = 0) -> Column:
     zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
     scale = places or scale_of(dtype)
-    return Column(name, position, _type_of(dtype), dtype.base_type().__name__, zoned, scale=scale)
+    levels = tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
+    inside: dict[str, Any] = {}
+    if isinstance(dtype, pl.List | pl.Array | pl.Struct):
+        inside = dict(dtype.to_schema()) if isinstance(dtype, pl.Struct) else {"": dtype.inner}
+    inner = tuple(map(column_of, inside, range(len(inside)), inside.values()))
+    native = dtype.base_type().__name__
+    return Column(
+        name, position, _type_of(dtype), native, zoned, None, scale, levels, inner, native == "Null"
+    )
 
 
 def scale_of(dtype: pl.DataType) -> int:
-    if isinstance(dtype, pl.Datetime):
+    if isinstance(dtype, pl.Datetime | pl.Duration):
         return {"ms": 3, "us": 6, "ns": 9}[dtype.time_unit]
-    return dtype.scale if isinstance(dtype, pl.Decimal) else 0
+    return dtype.scale if isinstance(dtype, pl.Decimal) else 9 if dtype == pl.Time else 0
 
 
 def for_duckdb(values: pl.Expr, dtype: pl.DataType, scale: int) -> pl.Expr:
@@ -131,4 +139,9 @@ _TYPES: dict[object, Type] = {
     pl.Boolean: Type.BOOLEAN,
     pl.Date: Type.DATE,
     pl.Datetime: Type.TIMESTAMP,
+    pl.Duration: Type.DURATION,
+    pl.Time: Type.TIME,
+    pl.List: Type.LIST,
+    pl.Array: Type.LIST,
+    pl.Struct: Type.STRUCT,
 }

@@ -83,12 +83,15 @@ class ConvertedFrame(PolarsSource):
 
 class ArrowTable(ConvertedFrame):
     def __init__(self, table: Any) -> None:
-        from dqkit.sources.arrow_types import from_arrow
-
         super().__init__(table.num_rows)
         self.table = table
-        types = [from_arrow(column.slice(0, 0)).dtype for column in table.columns]
-        self.schema = Schema(map(column_of, table.column_names, range(len(types)), types))
+        self.schema = Schema(map(self._column, table.schema, range(table.num_columns)))
+
+    def _column(self, field: Any, position: int) -> Column:
+        from dqkit.sources.arrow_types import described, from_arrow
+
+        values = self.table.column(position)
+        return described(column_of(field.name, position, from_arrow(values.slice(0, 0)).dtype), values)
 
     def convert(self, position: int) -> pl.Series:
         from dqkit.sources.arrow_types import from_arrow

@@ -1,8 +1,10 @@
 """A pandas frame. Its named index levels are columns too, after the others."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 import pandas as pd
 import polars as pl
@@ -35,12 +37,16 @@ class PandasFrame(ConvertedFrame):
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
         names = [str(name) for name in (*self.frame.columns, *(level.name for level in self._levels))]
-        return Schema.on_demand(names, lambda position: self._column(names[position], position))
+        schema = Schema.on_demand(names, lambda position: self._column(names[position], position))
+        labels = enumerate(self.frame.columns)
+        schema.aliases = {_dotted(label): at for at, label in labels if isinstance(label, tuple)}
+        return schema
 
     def _column(self, name: str, position: int) -> Column:
         if self._is_text(position):
             return column_of(name, position, pl.String())
-        return column_of(name, position, self.series(position).dtype)
+        column = column_of(name, position, self.series(position).dtype)
+        return replace(column, native=_native(self.values(position)) or column.native)
 
     def values(self, position: int) -> Any:
         level = position - self.frame.shape[1]
@@ -59,20 +65,45 @@ class PandasFrame(ConvertedFrame):
         return isinstance(self._dtypes[position], pd.StringDtype)
 
     def convert(self, position: int) -> pl.Series:
-        return _to_polars(self.values(position))
+        try:
+            return _to_polars(self.values(position))
+        except (pa.ArrowException, TypeError):  # an extension type that Arrow does not know
+            return _as_text(self.values(position)).cast(pl.Binary)
 
     def size_in_bytes(self) -> int:
         return int(self.frame.memory_usage(deep=True).sum())
+
+
+def _dotted(label: tuple[Any, ...]) -> str:
+    return ".".join(str(level) for level in label if level != "")
+
+
+def _native(values: Any) -> str | None:
+    """For the types that are read as another."""
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return "Period"
+    if values.dtype == object and isinstance(next((each for each in values if each is not None), None), UUID):
+        return "UUID" if all(isinstance(each, UUID) for each in values.dropna()) else None
+    return {"geometry": "Geometry", "extension<arrow.uuid>[pyarrow]": "UUID"}.get(values.dtype.name)
 
 
 def _to_polars(values: Any) -> pl.Series:
     dtype = values.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         codes = pl.Series(values.array.codes)
-        return _to_polars(dtype.categories).gather(codes.set(codes < 0, None))
+        levels = _to_polars(dtype.categories)
+        if dtype.ordered and levels.dtype == pl.String:
+            levels = levels.cast(pl.Enum(levels.unique(maintain_order=True)))
+        return levels.gather(codes.set(codes < 0, None))
     if isinstance(dtype, pd.SparseDtype):
         return _to_polars(pd.Series(values.array.to_dense()))
-    if isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype) or dtype.kind == "c":
+    if isinstance(dtype, pd.PeriodDtype):
+        starts = from_arrow(pa.array(values.array.start_time, from_pandas=True))
+        # pandas names frequencies in capitals from a day up.
+        return starts if dtype.name.islower() else starts.cast(pl.Date)
+    if dtype.name == "geometry":
+        return pl.Series([None if shape is None else shape.wkb for shape in values], dtype=pl.Binary)
+    if isinstance(dtype, pd.IntervalDtype) or dtype.kind == "c":
         return _as_text(values)
     if pd.api.types.is_object_dtype(dtype):
         return _objects_to_polars(values)
@@ -89,7 +120,7 @@ def _objects_to_polars(values: Any) -> pl.Series:
         return _as_text(values)
     # Arrow reads some mixtures by their first value, as it does a date before a time.
     if array.type in (pa.string(), pa.null()) or pa.types.is_nested(array.type):
-        return pl.Series(array)
+        return from_arrow(array)
     present = values[pd.notna(values)]
     found = pd.api.types.infer_dtype(present)
     if found == "date" and len(set(map(type, present))) > 1:

@@ -120,7 +120,7 @@ def test_awkward_columns_profile_suggest_and_display(copies, small_samples):
         assert "\x1b" not in repr(view)
     assert json.loads(profile.to_json())["rows"] == 4 * copies == profile.rows
     assert profile.to_polars()["missing"].to_list() == [
-        copies * n for n in (1, 1, 2, 1, 1, 4, 1, 1, 1, 0, 1, 1)
+        copies * n for n in (1, 1, 2, 1, 1, 4, 1, 0, 1, 1, 0, 1, 1)
     ]
     if copies:
         assert (profile["*"].distinct, profile["*"].mean, profile["narrow"].min) == (2, 0, 0.1)

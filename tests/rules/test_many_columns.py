@@ -38,7 +38,7 @@ def test_yaml_takes_a_list_too():
     )
 
 
-@pytest.mark.parametrize("columns", [[], ["a", 5], pl.DataFrame({"a": [1]}), range(10**9)])
+@pytest.mark.parametrize("columns", [[], ["a", 5.5], pl.DataFrame({"a": [1]}), range(10**9)])
 def test_what_is_not_some_names_is_refused(columns):
     with pytest.raises(dq.DefinitionError, match="col: "):
         r.not_null(columns)

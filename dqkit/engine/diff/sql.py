@@ -9,7 +9,7 @@ from functools import cached_property
 
 import polars as pl
 
-from dqkit.core.schema import NUMERIC, Column, Type
+from dqkit.core.schema import NUMERIC, SCALAR, Column, Type
 from dqkit.engine.diff import Diff
 from dqkit.engine.sql.queries import limited
 from dqkit.engine.sql.runner import SqlRunner
@@ -26,7 +26,9 @@ def can_compare(old: SqlRunner, new: SqlRunner, matching: Matching) -> bool:
     def is_alike(a: Column, b: Column) -> bool:
         if {a.type, b.type} <= NUMERIC:
             return old.dialect.is_single(a) == new.dialect.is_single(b)
-        return (a.type, a.zoned) == (b.type, b.zoned) and (a.type is not Type.OTHER or a.native == b.native)
+        if a.type is Type.JSON:  # PostgreSQL has no MAX of it
+            return False
+        return (a.type, a.zoned) == (b.type, b.zoned) and (a.type in SCALAR or a.native == b.native)
 
     return old.source.database.can_join(new.source.database) and all(
         is_alike(pair.old, pair.new) for pair in matching.pairs

@@ -1,6 +1,5 @@
 """Users' conditions on a frame or file. DuckDB evaluates them over the same memory."""
 
-import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from zoneinfo import ZoneInfo
@@ -27,8 +26,6 @@ def evaluate(
     selected = ", ".join(f"({each.sql}) AS v{i}" for i, each in enumerate(conditions))
     windowed = any(each.windowed for each in conditions)
     sql = f"SELECT {selected} FROM batch" + (f' ORDER BY "{ROW_INDEX}"' if windowed else "")
-    if any(not 1678 <= int(year) <= 2261 for year in re.findall(r"'(\d{4})-\d", sql)):
-        batches = map(_in_microseconds, batches)
     try:
         with _database().cursor() as cursor:
             cursor.execute("SET TimeZone = ?", [zone.key])
@@ -53,11 +50,3 @@ def require_booleans(conditions: Sequence[Condition], answers: list[pl.Series]) 
             written = with_names(condition.sql, condition.columns)
             raise MeasureError(f"{written!r} is not true or false. Compare it with something, as in x > 0.")
     return answers
-
-
-def _in_microseconds(batch: pl.DataFrame) -> pl.DataFrame:
-    """Where that loses nothing. DuckDB cannot compare nanoseconds with a year that they do not reach."""
-    fine = (each for each in batch if isinstance(each.dtype, pl.Datetime) and each.dtype.time_unit == "ns")
-    return batch.with_columns(
-        each.dt.cast_time_unit("us") for each in fine if not (each.to_physical() % 1000).sum()
-    )

@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import polars as pl
 
-from dqkit.core.schema import Column, Type
+from dqkit.core.schema import SPANS, Column, Part, Type
 from dqkit.engine.frames import scaled_integers, times
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
-from dqkit.expr.build import all_missing, column_under, is_zoned, type_of
+from dqkit.expr.build import all_missing, column_under, is_zoned, parts_of, type_of
 from dqkit.expr.regex import Spelling, respell
 from dqkit.sources.base import key
 
@@ -23,7 +23,7 @@ _FEW_MEMBERS = 4
 class Expressions:
     """`marked` names the column that holds a node which was worked out beforehand."""
 
-    def __init__(self, setting: Setting, marked: Callable[[n.Condition | n.Repeated], str]) -> None:
+    def __init__(self, setting: Setting, marked: Callable[[n.Condition | n.Repeated | n.Some], str]) -> None:
         self._setting = setting
         self._marked = marked
         self._known: dict[n.Value, pl.Expr] = {}
@@ -100,12 +100,18 @@ class Expressions:
                 return self.value(value).str.contains(whole_value(pattern))
             case n.When(condition, value):
                 return pl.when(self.value(condition)).then(self.value(value))
-            case n.Condition() | n.Repeated():
+            case n.Key(parts):
+                return pl.when(pl.all_horizontal(self.value(each).is_not_null() for each in parts)).then(
+                    self.struct(parts)
+                )
+            case n.Condition() | n.Repeated() | n.Some():
                 return pl.col(self._marked(node))
             case n.Unmatched():
                 return self._unmatched(node)
             case n.RowIndex():
                 return pl.col(ROW_INDEX)
+            case n.Length(Column(type=Type.LIST) as column):
+                return as_list(stored(column), column).list.len()
             case n.Length(value):
                 return self.value(value).str.len_chars()
             case n.Magnitude(value):
@@ -154,18 +160,38 @@ class Expressions:
         return is_among(value, kind, pl.Series(node.constants))
 
     def _unmatched(self, node: n.Unmatched) -> pl.Expr:
-        value, kind = self.value(node.value), type_of(node.value)
         theirs = self._setting.runner_for(node.table).distinct(node.other)
+        if not isinstance(node.value, n.Key):
+            return ~is_among(*self._comparable(node.value, node.other, theirs))
+        mine, members = list[pl.Expr](), list[pl.Expr]()
+        for own, other, values in zip(
+            node.value.parts, parts_of(node.other), theirs.struct.unnest(), strict=True
+        ):
+            value, kind, values = self._comparable(own, other, values)
+            mine.append(value.alias(name := f"k{len(mine)}"))
+            members.append(_fitted(value, kind, values).alias(name))
+        found = pl.struct(mine).is_in(pl.struct(members).implode())
+        return pl.when(self.value(node.value).is_not_null()).then(~found)
+
+    def _comparable(
+        self, mine: n.Value, other: n.Value, theirs: pl.Series
+    ) -> tuple[pl.Expr, Type, pl.Series]:
+        value, kind = self.value(mine), type_of(mine)
         if kind is Type.TIMESTAMP:
-            value, theirs = value.to_physical(), scaled_integers.rescaled(theirs, node.other, node.value)
-        elif _is_narrow(node.value) or theirs.dtype in (pl.Float32, pl.Float16):
-            value, theirs, kind = value.cast(pl.Float32), theirs.cast(pl.Float32), Type.FLOAT
-        return ~is_among(value, kind, theirs)
+            return value.to_physical(), kind, scaled_integers.rescaled(theirs, other, mine)
+        if _is_narrow(mine) or theirs.dtype in (pl.Float32, pl.Float16):
+            return value.cast(pl.Float32), Type.FLOAT, theirs.cast(pl.Float32)
+        return value, kind, theirs
 
     def _as_number(self, column: Column) -> pl.Expr:
         value = self.value(column)
         if column.type is Type.BOOLEAN:
             return value.cast(pl.Float64)
+        if column.type in SPANS:
+            ticks, step = value.to_physical(), int(10 ** abs(column.scale - 6))
+            return (
+                (ticks // step) + (ticks % step) / step if column.scale > 6 else ticks.cast(pl.Float64) * step
+            )
         number = value.str.strip_chars(" ").cast(pl.Float64, strict=False)
         return pl.when(value.str.contains(whole_value(n.NUMBER_TEXT))).then(number)
 
@@ -174,17 +200,35 @@ def stored(column: Column) -> pl.Expr:
     return pl.col(key(column))
 
 
+def reached(column: Column) -> pl.Expr:
+    """A field, from the column or the elements that hold it."""
+    if isinstance(column, Part) and column.step is not None:
+        return reached(column.parent).struct.field(column.step)
+    return stored(column)
+
+
+def as_list(value: pl.Expr, column: Column) -> pl.Expr:
+    return value.arr.to_list() if column.native == "Array" else value
+
+
 @lru_cache(maxsize=1024)
 def whole_value(pattern: str) -> str:
     return rf"\A(?:{respell(pattern, _RUST)})\z"
 
 
 def is_among(value: pl.Expr, kind: Type, members: pl.Series) -> pl.Expr:
-    """Members are cast to the value's own type, and those that it cannot hold are left out."""
+    return value.is_in(_fitted(value, kind, members).drop_nulls().implode())
+
+
+def _fitted(value: pl.Expr, kind: Type, members: pl.Series) -> pl.Expr:
+    """Members in the value's own type, and missing where it cannot hold them."""
     written = pl.lit(members)
     fitted = written.cast(pl.dtype_of(value), strict=False)
-    kept = fitted if kind is Type.TEXT else fitted.filter(fitted.cast(members.dtype, strict=False) == written)
-    return value.is_in(kept.implode())
+    return (
+        fitted
+        if kind is Type.TEXT
+        else pl.when(fitted.cast(members.dtype, strict=False) == written).then(fitted)
+    )
 
 
 def _is_narrow(value: n.Value) -> bool:

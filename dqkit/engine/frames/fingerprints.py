@@ -7,7 +7,7 @@ from operator import xor
 import numpy as np
 import polars as pl
 
-from dqkit.core.schema import Type
+from dqkit.core.schema import SCALAR
 from dqkit.engine.frames.expressions import Expressions
 from dqkit.expr import nodes as n
 from dqkit.expr.build import type_of
@@ -17,7 +17,7 @@ CHUNK = 1 << 17
 
 def suspects(rows: pl.LazyFrame, translate: Expressions, key: Sequence[n.Value]) -> pl.Series | None:
     """True for every row whose key repeats, and for a few others. None if that would be most rows."""
-    if any(type_of(part) is Type.OTHER for part in key):
+    if any(type_of(part) not in SCALAR for part in key):
         return None
     hashes = (translate.value(part).hash(seed) for seed, part in enumerate(key))
     fingerprint = reduce(xor, hashes).cast(pl.UInt32, wrap_numerical=True)

@@ -9,7 +9,7 @@ import polars as pl
 
 from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.numbers import Number
-from dqkit.core.schema import Column
+from dqkit.core.schema import Column, Part
 from dqkit.engine.ends_of_time import to_python
 from dqkit.engine.frames import scaled_integers
 from dqkit.engine.frames.expressions import stored
@@ -18,6 +18,7 @@ from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import FrameScan
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
 from dqkit.expr import nodes as n
+from dqkit.expr.elements import grain_of
 from dqkit.expr.wording import in_words
 from dqkit.sources.base import PolarsSource, column_of
 
@@ -32,12 +33,15 @@ class PolarsRunner(Runner):
         self._source = source
         self._scan = FrameScan(source, setting, fast_paths)
 
-    def measure(self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()) -> Measured:
+    def measure_on(
+        self, elements: Part | None, measures: Sequence[n.Measure], by: tuple[n.Value, ...]
+    ) -> Measured:
+        scan = self._scan.on(elements)
         names = {measure: f"a{i}" for i, measure in enumerate(measures)}
         with self._errors_in_plain_words():
-            job = Job(self._scan.rows(*measures, *by), self._scan.translate, by, names)
+            job = Job(scan.rows(*measures, *by), scan.translate, by, names)
             if self._scan.fast_paths:
-                frame = measure_fast(job, self._source, scoped=self._scan.setting.scope is not None)
+                frame = measure_fast(job, self._source, scoped=bool(scan.setting.scope or elements))
             else:
                 frame = job.plainly(measures).collect()
             check_group_count(frame.height)
@@ -52,9 +56,10 @@ class PolarsRunner(Runner):
     def select(
         self, values: Sequence[n.Value], where: n.Predicate | None = None, limit: int | None = None
     ) -> Iterator[pl.DataFrame]:
-        translate = self._scan.translate
+        scan = self._scan.on(grain_of(*values, *filter(None, [where])))
+        translate = scan.translate
         with self._errors_in_plain_words():
-            rows = self._scan.rows(*values, *filter(None, [where]))
+            rows = scan.rows(*values, *filter(None, [where]))
             rows = rows.filter(translate.value(where)) if where else rows
             selected = (
                 stored(each) if isinstance(each, Column) else translate.value(each) for each in values
@@ -64,12 +69,13 @@ class PolarsRunner(Runner):
 
     def distinct(self, value: n.Value) -> pl.Series:
         with self._errors_in_plain_words():
-            values = self._scan.rows(value).select(self._scan.translate.value(value))
+            scan = self._scan.on(grain_of(value))
+            values = scan.rows(value).select(scan.translate.value(value))
             return values.drop_nulls().unique().collect().to_series()
 
     def column_for(self, formula: n.Condition) -> Column:
         with self._errors_in_plain_words():
-            return column_of("", 0, self._scan.evaluate([formula], limit=0)[0].dtype)
+            return column_of("", 0, self._scan.on(grain_of(formula)).evaluate([formula], limit=0)[0].dtype)
 
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         return self._source.partition_bytes(partition) if partition else self._source.size_in_bytes()

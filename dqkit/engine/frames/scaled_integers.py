@@ -41,10 +41,10 @@ def members(value: n.Value, constants: Iterable[n.Constant]) -> pl.Series:
 
 
 def rescaled(times: pl.Series, theirs: n.Value, mine: n.Value) -> pl.Series:
-    """Scaled, those of another column's timestamps that this column's unit can hold."""
+    """Another column's timestamps, scaled, and missing where this column's unit cannot hold them."""
     nanoseconds = pl.lit(times).to_physical().cast(pl.Int128) * 10 ** (9 - _scale(theirs))
     step = 10 ** (9 - _scale(mine))
-    return pl.select(nanoseconds.filter(nanoseconds % step == 0) // step).to_series()
+    return pl.select(pl.when(nanoseconds % step == 0).then(nanoseconds // step)).to_series()
 
 
 def can_wrap(measure: n.Measure) -> TypeGuard[n.Aggregate]:

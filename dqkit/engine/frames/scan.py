@@ -5,16 +5,18 @@ from dataclasses import replace
 
 import polars as pl
 
-from dqkit.core.schema import Column
-from dqkit.engine.frames.expressions import ROW_INDEX, Expressions
+from dqkit.core.schema import Column, Part, lists_around, outermost
+from dqkit.engine.frames.expressions import ROW_INDEX, Expressions, as_list, reached
 from dqkit.engine.frames.fingerprints import suspects
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
 from dqkit.expr.build import children, columns_in
+from dqkit.expr.elements import grain_of
 from dqkit.sources.base import PolarsSource, for_duckdb, key
 
 _BATCH_ROWS = 250_000
-Marked = n.Condition | n.Repeated | n.Derived
+_OWNER = "owner"
+Marked = n.Condition | n.Repeated | n.Some | n.Derived
 MARKS = pl.col("^m[0-9]+$")
 
 
@@ -29,6 +31,13 @@ class FrameScan:
         self._names: dict[Marked, str] = {}
         self._marks: dict[Marked, pl.Series] = {}
         self._whole = FrameScan(source, replace(setting, scope=None), fast_paths) if setting.scope else None
+        self._of_elements: dict[Part, FrameScan] = {}
+
+    def on(self, elements: Part | None) -> "FrameScan":
+        """The scan that has a row for each of these elements."""
+        if elements and elements not in self._of_elements:
+            self._of_elements[elements] = _ElementScan(self, elements)
+        return self._of_elements[elements] if elements else self
 
     def rows(self, *wanted: n.Value | n.Measure) -> pl.LazyFrame:
         """A frame on which the wanted nodes' expressions can be evaluated."""
@@ -38,8 +47,12 @@ class FrameScan:
         if self._whole and (scope := self.setting.scope):
             frame = self._whole.rows(scope, *plain).filter(self._whole.translate.value(scope))
         else:
-            frame = self.source.scan([leaf for leaf in plain if isinstance(leaf, Column)])
+            columns = [leaf for leaf in plain if isinstance(leaf, Column)]
+            frame = _with_fields(self.source.scan(list(dict.fromkeys(map(outermost, columns)))), columns)
             frame = frame.with_row_index(ROW_INDEX) if n.RowIndex() in plain else frame
+        return self._with_marks(frame, marked)
+
+    def _with_marks(self, frame: pl.LazyFrame, marked: Sequence[Marked]) -> pl.LazyFrame:
         self._work_out([node for node in marked if node not in self._marks])
         return (
             frame.with_columns(self._marks[node].alias(self._name_of(node)) for node in marked)
@@ -68,11 +81,28 @@ class FrameScan:
 
             answers = require_booleans(conditions, self.evaluate(conditions))
             self._marks.update(zip(conditions, answers, strict=True))
+        for elements in dict.fromkeys(node.elements for node in marked if isinstance(node, n.Some)):
+            self._mark_owners(
+                [each for each in marked if isinstance(each, n.Some) and each.elements == elements]
+            )
         for node in marked:
             if isinstance(node, n.Repeated):
                 self._marks[node] = self._repeated(node)
             elif isinstance(node, n.Derived) and node not in self._marks:
                 self._marks[node] = self._derived(node)
+
+    def _mark_owners(self, nodes: Sequence[n.Some]) -> None:
+        """Those on one list share a pass."""
+        scan, rows = self.on(nodes[0].elements), self.rows().select(pl.len()).collect().item()
+        tests = [scan.translate.value(node.predicate) for node in nodes]
+        found = scan.rows(*(node.predicate for node in nodes)).select(
+            _OWNER, *(test.alias(f"v{at}") for at, test in enumerate(tests))
+        )
+        owners, *answers = found.filter(pl.any_horizontal(pl.exclude(_OWNER))).collect()
+        for node, answer in zip(nodes, answers, strict=True):
+            self._marks[node] = pl.repeat(False, rows, eager=True).scatter(
+                owners.filter(answer).unique().sort(), True
+            )
 
     def evaluate(self, conditions: Sequence[n.Condition], limit: int | None = None) -> list[pl.Series]:
         from dqkit.engine.frames.conditions import evaluate
@@ -105,6 +135,31 @@ class FrameScan:
         if few is None:
             return rows.select(repeats).collect().to_series()
         return few.clone().scatter(few.arg_true(), rows.filter(few).select(repeats).collect().to_series())
+
+
+class _ElementScan(FrameScan):
+    """Each element of a list beside the values of its row, and that row's place in the scope."""
+
+    def __init__(self, of_rows: FrameScan, elements: Part) -> None:
+        super().__init__(of_rows.source, of_rows.setting, of_rows.fast_paths)
+        self._of_rows, self._elements, self._names = of_rows, elements, of_rows._names
+
+    def rows(self, *wanted: n.Value | n.Measure) -> pl.LazyFrame:
+        read = leaves(wanted)
+        own = [leaf for leaf in read if grain_of(leaf)]
+        frame = self._of_rows.rows(outermost(self._elements), *(leaf for leaf in read if leaf not in own))
+        frame = frame.with_row_index(_OWNER)
+        for elements in lists_around(self._elements):
+            lists = as_list(reached(elements.parent), elements.parent).alias(key(elements))
+            frame = (
+                frame.with_columns(lists).filter(pl.col(key(elements)).list.len() > 0).explode(key(elements))
+            )
+        return self._with_marks(_with_fields(frame, own), [leaf for leaf in own if isinstance(leaf, Marked)])
+
+
+def _with_fields(frame: pl.LazyFrame, read: Iterable[object]) -> pl.LazyFrame:
+    fields = [reached(each).alias(key(each)) for each in read if isinstance(each, Part)]
+    return frame.with_columns(fields) if fields else frame
 
 
 def keys_read(roots: Sequence[n.Value | n.Measure]) -> list[str]:

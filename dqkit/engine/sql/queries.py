@@ -61,7 +61,8 @@ class Queries:
     def rows(self, query: Query, limit: int | None) -> Iterator[pl.DataFrame]:
         relation = f"({self.text(query)}\n)"
         with self._database.flagged(read_flags(query.flags)):
-            columns = self._database.columns(relation)
+            # These come as the driver gives them, which for the richer types is best kept as text.
+            columns = [replace(each, type=each.basic_type) for each in self._database.columns(relation)]
             if not self._database.names_zones:
                 columns = [replace(column, zoned=False) for column in columns]
             names = distinct_names([column.name for column in columns])

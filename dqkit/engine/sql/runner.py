@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,20 +10,20 @@ import polars as pl
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
-from dqkit.core.schema import Column
-from dqkit.engine.ends_of_time import to_python
+from dqkit.core.schema import SPANS, Column, Part
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
+from dqkit.engine.sql import listing
 from dqkit.engine.sql.known_matches import find_known_matches
 from dqkit.engine.sql.queries import Queries, limited
 from dqkit.engine.sql.scan import Scan
 from dqkit.engine.sql.statements import Statement, Statements
 from dqkit.expr import nodes as n
-from dqkit.expr.build import column_under, is_zoned, type_of
+from dqkit.expr.build import column_under, is_zoned, parts_of, type_of, walk
 from dqkit.expr.conditions import with_names
+from dqkit.expr.elements import grain_of
 from dqkit.sources.sql import SqlSource
 from dqkit.sources.sql.values import Row, as_python
 
-MOST_MOVED_KEYS = 500_000
 LARGE_SCOPE = 300_000
 """The rows from which the fast paths pay for their extra statements."""
 
@@ -34,15 +35,17 @@ class SqlRunner(Runner):
         self._database = source.database
         self.dialect = self._database.dialect(self._database.text, setting.zone)
         self._queries = Queries(self._database, source.relation)
-        self._listed: dict[n.Unmatched, n.Predicate] = {}
+        self._listed: dict[n.Unmatched | n.Repeated, n.Predicate] = {}
         self._statements: dict[n.Measure, str] = {}
 
-    def measure(self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()) -> Measured:
+    def measure_on(
+        self, elements: Part | None, measures: Sequence[n.Measure], by: tuple[n.Value, ...]
+    ) -> Measured:
         writer = Statements(self.dialect, self._scan, by)
         groups: dict[tuple[Any, ...], int] | None = None
         values: dict[n.Measure, list[Any]] = {}
         with self.connected():
-            for statement, rows in self._answers(measures, by):
+            for statement, rows in self._answers(elements, measures, by):
                 check_group_count(len(rows))
                 cells = list(zip(*rows, strict=True)) or [()] * (len(by) + len(statement.measures))
                 keys = [as_python(cells[i], type_of(each), is_zoned(each)) for i, each in enumerate(by)]
@@ -62,9 +65,14 @@ class SqlRunner(Runner):
             yield from self._database.frames(sql, [_described(value) for value in values])
 
     def distinct(self, value: n.Value) -> pl.Series:
+        parts = parts_of(value)
         with self.connected():
-            keys = pl.concat(self._database.frames(self._keys(value), [_described(value)])).to_series()
-        return keys.cast(pl.Float32) if self._is_single(value) else keys
+            found = pl.concat(self._database.frames(self._keys(value), list(map(_described, parts))))
+        keys = [
+            each.cast(pl.Float32) if self._is_single(part) else each
+            for part, each in zip(parts, found, strict=True)
+        ]
+        return pl.DataFrame(keys).to_struct() if isinstance(value, n.Key) else keys[0]
 
     def column_for(self, formula: n.Condition) -> Column:
         from dqkit.engine.sql.conditions import Reference
@@ -92,14 +100,16 @@ class SqlRunner(Runner):
         return ";\n".join(dict.fromkeys(filter(None, map(self._statement, asked))))
 
     def _answers(
-        self, measures: Sequence[n.Measure], by: tuple[n.Value, ...]
+        self, elements: Part | None, measures: Sequence[n.Measure], by: tuple[n.Value, ...]
     ) -> Iterator[tuple[Statement, Sequence[Row]]]:
-        statements = list(Statements(self.dialect, self._scan, by).taking(measures))
+        scan = partial(self._scan, elements, (*measures, *by))
+        statements = list(Statements(self.dialect, scan, by).taking(measures))
         # The log gets the plain statements, as the faster ones quote the data.
         self._statements |= {measure: each.sql for each in statements for measure in each.measures}
         run = self._database.rows_in_turn
         if self._database.streamed_rows(f"SELECT 1 FROM {self._scan().source()}") >= LARGE_SCOPE:
-            scan = partial(self._scan, find_known_matches(self._database, self._scan, measures))
+            plain = [each for each in measures if not any(isinstance(node, n.Some) for node in walk(each))]
+            scan = partial(scan, find_known_matches(self._database, scan, plain))
             statements = list(Statements(self.dialect, scan, by).taking(measures))
             run = self._database.rows_together
         return zip(statements, run([each.sql for each in statements]), strict=True)
@@ -124,13 +134,19 @@ class SqlRunner(Runner):
             quoted = error.quoted and with_names(error.quoted, columns)
             raise MeasureError(with_names(error.without_data, columns), quoted=quoted) from None
 
-    def _scan(self, known_matches: dict[n.Matches, list[str]] | None = None) -> Scan:
+    def _scan(
+        self,
+        elements: Part | None = None,
+        wanted: Sequence[n.Value | n.Measure] = (),
+        known_matches: dict[n.Matches, list[str]] | None = None,
+    ) -> Scan:
         scan = Scan(self.source, self.dialect, self._setting.scope, self._lookup)
         scan.known_matches = known_matches or {}
-        return scan
+        return scan.on(elements, *wanted)
 
     def _selection(self, values: Sequence[n.Value], where: n.Predicate | None) -> str:
-        scan = self._scan()
+        wanted = [*values, *filter(None, [where])]
+        scan = self._scan(grain_of(*wanted), wanted)
         shown = ", ".join(f"{scan.shown(value)} AS v{position}" for position, value in enumerate(values))
         test = "" if where is None else f" WHERE {scan.value(where)}"
         return f"SELECT {shown} FROM {scan.source()}{test}"
@@ -142,47 +158,39 @@ class SqlRunner(Runner):
         return f"SELECT {listed} FROM {scan.source()}"
 
     def _keys(self, value: n.Value) -> str:
-        scan = self._scan()
-        key = scan.value(value)
-        return f"SELECT DISTINCT {key} AS k FROM {scan.source()} WHERE {key} IS NOT NULL"
+        scan = self._scan(grain_of(value), [value])
+        keys = ", ".join(f"{scan.value(part)} AS k{at}" for at, part in enumerate(parts_of(value)))
+        present = f"{scan.value(value)} IS NOT NULL"
+        return f"SELECT DISTINCT {keys} FROM {scan.source()} WHERE {present}"
 
     def _is_single(self, value: n.Value) -> bool:
         return self.dialect.is_single(column_under(value))
 
-    def _lookup(self, node: n.Unmatched) -> str | n.Predicate:
+    def _lookup(self, node: n.Unmatched | n.Repeated, may_join: bool) -> str | n.Predicate:
+        if node in self._listed:
+            return self._listed[node]
+        if isinstance(node, n.Repeated):
+            return self._listed.setdefault(node, self._repeats(node))
         other = self._setting.runner_for(node.table)
         if (
-            isinstance(other, SqlRunner)
+            may_join
+            and isinstance(other, SqlRunner)
             and self._database.can_join(other.source.database)
-            and self._is_single(node.value) == other._is_single(node.other)
+            and [*map(self._is_single, parts_of(node.value))]
+            == [*map(other._is_single, parts_of(node.other))]
         ):
             other.source.database.open()  # a frame's view lasts only while it is open
             return other._keys(node.other)
-        if node not in self._listed:
-            self._listed[node] = _among(node.value, self.distinct(node.value), other.distinct(node.other))
-        return self._listed[node]
+        listed = listing.unmatched(node.value, self.distinct(node.value), other.distinct(node.other))
+        return self._listed.setdefault(node, listed)
 
-
-def _among(value: n.Value, mine: pl.Series, theirs: pl.Series) -> n.Predicate:
-    """The keys with no match, or else those with one, whichever are fewer, go back as a list."""
-    if any(keys.dtype == pl.Datetime and (keys.dt.nanosecond() % 1000).sum() for keys in (mine, theirs)):
-        raise MeasureError("Nanoseconds cannot be compared across two sources. Put both tables in one.")
-    # Keys are compared at the precision of the narrower float, if either side holds floats.
-    shared = next((each for each in (pl.Float32, pl.Float64) if each in (mine.dtype, theirs.dtype)), None)
-    sought, among = (to_python(keys.cast(shared) if shared else keys) for keys in (mine, theirs))
-    known = set(among)
-    matched: list[n.Constant] = []
-    unmatched: list[n.Constant] = []
-    for key, compared in zip(to_python(mine), sought, strict=True):
-        (matched if compared in known else unmatched).append(key)
-    if min(len(matched), len(unmatched)) > MOST_MOVED_KEYS:
-        raise MeasureError(
-            f"{len(unmatched):,} different values have no match, which is past the limit of "
-            f"{MOST_MOVED_KEYS:,} for tables in two places. Put both in one, or check a smaller scope."
-        )
-    if len(unmatched) <= len(matched):
-        return n.InSet(value, tuple(unmatched))
-    return n.Not(n.InSet(value, tuple(matched)))
+    def _repeats(self, node: n.Repeated) -> n.Predicate:
+        parts = [
+            n.AsNumber(each) if isinstance(each, Column) and each.type in SPANS else each
+            for each in (*node.key, *node.by)
+        ]
+        found = pl.concat(self.select(parts, replace(node, spare_first=True))).fill_nan(None).unique()
+        return listing.one_of(parts, found.rows())
 
 
 def _described(value: n.Value) -> Column:

@@ -22,10 +22,10 @@ def drafts(evidence: Evidence) -> Iterator[Draft]:
     name, rows = evidence.name, evidence.rows
     if not rows:
         return
-    share = evidence.missing / rows
+    share, each = evidence.missing / rows, "element" if evidence.is_in_list else "row"
     if not is_optional(evidence):
         sure = rows >= FEWEST_VALUES or names.is_key(name)
-        had = f"{format_share(1 - share)} of the rows" if share else "Every row"
+        had = f"{format_share(1 - share)} of the {each}s" if share else f"Every {each}"
         yield Draft(r.not_null(name, severity="strong" if sure else "weak"), f"{had} had a value.")
     elif share < _MOSTLY_EMPTY and rows >= FEWEST_VALUES:
         chance = 3 * math.sqrt(share * (1 - share) / rows)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dqkit import rules as r
 from dqkit.core.numbers import format_share, plural
-from dqkit.core.schema import NUMERIC, Type
+from dqkit.core.schema import NUMERIC, Part, Type
 from dqkit.explore import text
 from dqkit.explore.drafts import names
 from dqkit.explore.drafts.draft import FEWEST_VALUES, Draft, two_digits
@@ -17,9 +17,12 @@ _MOST_IN_A_ROW = 60
 
 
 def schema(columns: Sequence[Evidence]) -> Iterator[Draft]:
-    if columns:
-        reason = f"It had {plural(len(columns), 'column')}. This catches one that is dropped or changes type."
-        yield Draft(r.schema({each.name: _lasting_type(each) for each in columns}), reason)
+    """A field that most rows lack may be in none of the next load's JSON."""
+    own = [each for each in columns if not isinstance(each.column, Part)]
+    lasting = [each for each in columns if not isinstance(each.column, Part) or each.present > each.rows / 2]
+    if own:
+        reason = f"It had {plural(len(own), 'column')}. This catches one that is dropped or changes type."
+        yield Draft(r.schema({each.name: _lasting_type(each) for each in lasting}), reason)
 
 
 def _lasting_type(evidence: Evidence) -> str:

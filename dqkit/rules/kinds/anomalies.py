@@ -65,12 +65,12 @@ class Anomalies(Rule):
 
     def plan(self, table: Context) -> Plan:
         schema = table.schema
-        chosen = list(map(schema.find, self.cols)) or list(schema)
+        chosen = schema.with_parts(list(map(schema.find, self.cols)) or None)
         # A column that is gone is for `schema` to report, and must not stop the watch on the others.
-        ignored = {schema.find(name) for name in self.ignore if schema.has(name)}
+        ignored = set(schema.with_parts(schema.find(name) for name in self.ignore if schema.has(name)))
         segments = {schema.find(name): each for name, each in self.segments.items() if schema.has(name)}
         formats = {schema.find(name): each for name, each in self.formats.items() if schema.has(name)}
-        watched = [column for column in chosen if column not in ignored]
+        watched = [column for column in dict.fromkeys(chosen) if column not in ignored]
         signals = Signals(schema.columns, watched, segments, formats, table.zone)
         return Plan(signals.needs, lambda rows, *measured: rows, state=signals.digest)
 

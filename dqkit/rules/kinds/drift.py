@@ -3,10 +3,9 @@
 from pydantic import Field
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.schema import ANY_TYPE, Type
 from dqkit.core.tables import table_name
 from dqkit.rules.base import OnColumn
-from dqkit.rules.bins import cut, is_comparable
+from dqkit.rules.bins import BINNED, cut, is_comparable
 from dqkit.rules.fields import OtherTable
 from dqkit.rules.plan import Context, Plan
 from dqkit.thresholds import Fixed
@@ -23,7 +22,7 @@ class Drift(OnColumn):
     kind = "drift"
     phrase = "drift of {col}"
     usual_dimension = "consistency"
-    accepts = ANY_TYPE - {Type.OTHER}
+    accepts = BINNED
     usual_threshold = Fixed.model_construct(normal="< 0.1", critical="> 0.25")
 
     reference: OtherTable = Field(kw_only=False, title="Reference table", description="All of it is used.")

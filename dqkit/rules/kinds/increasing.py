@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from dqkit.core.schema import NUMERIC, TEMPORAL, Type
+from dqkit.core.schema import NUMERIC, SPANS, TEMPORAL, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import any_of
 from dqkit.expr.conditions import quote
@@ -20,7 +20,7 @@ class Increasing(ValueRule):
     kind = "increasing"
     phrase = "{col} increases with {order_by}"
     usual_dimension = "consistency"
-    accepts = NUMERIC | TEMPORAL | {Type.TEXT}
+    accepts = NUMERIC | TEMPORAL | SPANS | {Type.TEXT}
 
     order_by: ColumnNames = Field(min_length=1, title="In order of")
     strictly: bool = Field(False, title="Strictly", description="An equal value breaks the rule too.")

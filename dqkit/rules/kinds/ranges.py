@@ -1,18 +1,19 @@
 """Values and lengths within bounds."""
 
+from datetime import date
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, NonNegativeInt, model_validator
 
-from dqkit.core.errors import DefinitionError
+from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.periods import moment
-from dqkit.core.schema import NUMERIC, TEMPORAL, Type
+from dqkit.core.schema import NUMERIC, SPANS, TEMPORAL, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import any_of, unreadable
-from dqkit.expr.constants import Written, above, below, read_number, read_time
+from dqkit.expr.constants import Written, above, below, read_number, read_span, read_time
 from dqkit.rules.base import ValueRule
-from dqkit.rules.casts import TEXTUAL, as_text
+from dqkit.rules.casts import TEXTUAL, as_text, require_type
 from dqkit.rules.fields import Bound
 from dqkit.rules.plan import Context
 
@@ -39,26 +40,28 @@ class Bounded(ValueRule):
         if self.low is None and self.high is None:
             raise DefinitionError.of_field("low", "Give a lower bound, an upper bound or both.")
         if self.low is not None and self.high is not None:
-            if _is_number(self.low) != _is_number(self.high):
-                raise DefinitionError.of_field("high", "Give two numbers or two dates, not one of each.")
-            if _order(self.low) > _order(self.high):
+            low, high = _in_one_type(self.low, self.high)
+            if low > high:
                 raise DefinitionError.of_field("high", f"{self.high} is below the lower bound, {self.low}.")
         return self
 
 
 class Between(Bounded):
-    """Each number or date is within inclusive bounds. Text that is neither breaks the rule.
+    """Each number, date, duration or time of day is within inclusive bounds. Other text breaks the rule.
 
     >>> r.between("amount", 0, 5000)
     """
 
     kind = "between"
     phrase = "{col} is"
-    accepts = NUMERIC | TEMPORAL | {Type.TEXT}
+    accepts = NUMERIC | TEMPORAL | SPANS | {Type.TEXT}
 
     def problems(self, table: Context) -> n.Predicate:
         column = self.subject(table)
-        numeric = _is_number(self.high if self.low is None else self.low)
+        bounds = [bound for bound in (self.low, self.high) if bound is not None]
+        numeric = all(read_number(bound) is not None for bound in bounds)
+        if column.type not in SPANS and not numeric and not all(map(read_time, bounds)):
+            raise MeasureError(f"{column.name!r} holds {column.type} values, not durations or times of day.")
         if column.type is Type.TEXT or (column.type is Type.INTEGER and not numeric):
             cast = n.AsNumber(column) if numeric else n.AsTime(column)
             return any_of([unreadable(cast), *self.outside(cast, table.zone)])
@@ -66,25 +69,27 @@ class Between(Bounded):
 
 
 class Length(Bounded):
-    """Each value's number of characters is within inclusive bounds.
+    """Each value's number of characters, or each list's number of elements, is within inclusive bounds.
 
     >>> r.length("country", 2, 2)
     """
 
     kind = "length"
     phrase = "length of {col} is"
-    accepts = TEXTUAL
+    accepts = TEXTUAL | {Type.LIST, Type.JSON}
 
     low: NonNegativeInt | None = Field(None, kw_only=False, title="At least")
     high: NonNegativeInt | None = Field(None, kw_only=False, title="At most")
 
     def problems(self, table: Context) -> n.Predicate:
-        return any_of(self.outside(n.Length(as_text(self.subject(table))), table.zone))
+        column = require_type(table.schema.opened(self.subject(table)), TEXTUAL | {Type.LIST}, self.kind)
+        return any_of(
+            self.outside(n.Length(column if column.type is Type.LIST else as_text(column)), table.zone)
+        )
 
 
-def _is_number(bound: Written | None) -> bool:
-    return bound is not None and read_number(bound) is not None
-
-
-def _order(bound: Written) -> Any:
-    return read_number(bound) if _is_number(bound) else moment(read_time(bound), ZoneInfo("UTC"))
+def _in_one_type(*bounds: Written) -> list[Any]:
+    for read in (read_number, read_span, read_time):
+        if None not in (values := list(map(read, bounds))):
+            return [moment(each, ZoneInfo("UTC")) if isinstance(each, date) else each for each in values]
+    raise DefinitionError.of_field("high", "Give two numbers or two dates or two durations, not one of each.")

@@ -3,20 +3,21 @@
 from datetime import datetime
 from decimal import Decimal
 from math import inf, isclose, isfinite, isinf
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, model_validator
 
-from dqkit.core.errors import DqError, MeasureError
-from dqkit.core.numbers import Number, Unit, exact, format_value
+from dqkit.core.errors import DefinitionError, DqError, MeasureError
+from dqkit.core.numbers import Number, Unit, exact, format_value, plural
 from dqkit.core.periods import moment
-from dqkit.core.schema import ANY_TYPE, NUMERIC, Type
+from dqkit.core.schema import NUMERIC, SCALAR, SPANS, Column, Type
 from dqkit.core.tables import table_name
 from dqkit.expr import nodes as n
-from dqkit.rules.base import NONE_EXPECTED, AnyRule, Rule, ValueRule
+from dqkit.expr.build import any_of
+from dqkit.rules.base import NONE_EXPECTED, AnyRule, RowRule, Rule, listed
 from dqkit.rules.casts import TEXTUAL, as_text
-from dqkit.rules.fields import OtherTable, Role
+from dqkit.rules.fields import KeyColumns, OtherColumns, OtherTable, Role
 from dqkit.rules.kinds.statistics import Mean, Stddev, Sum
 from dqkit.rules.plan import Context, GroupKey, Measurements, Plan
 from dqkit.thresholds import Fixed, as_threshold
@@ -26,37 +27,65 @@ _ROUNDING = 1e-12
 _SIGNS: tuple[n.Sign, ...] = (">", "<")
 
 
-class References(ValueRule):
-    """Each value is found in a column of another table.
+class References(RowRule):
+    """Each value, or each key of several columns, is found in another table. A key with a gap is skipped.
 
     >>> r.references("customer_id", "customers.parquet", "id")
+    >>> r.references(["order_id", "line"], "lines.parquet")
     """
 
     kind = "references"
     phrase = "{col} is found in {other_table}"
     usual_dimension = "consistency"
-    accepts = ANY_TYPE - {Type.OTHER}
+    accepts = SCALAR
 
+    col: KeyColumns = Field(kw_only=False, title="Columns")
     other_table: OtherTable = Field(kw_only=False, title="Other table")
-    other_col: str | None = Field(
-        None, kw_only=False, title="Its column", description="If it is not named as this one is."
+    other_col: OtherColumns = Field(
+        None, kw_only=False, title="Its columns", description="If they are not named as these are."
     )
 
     def describe(self) -> str:
-        return f"{self.col} is found in {self.other_col or self.col} of {table_name(self.other_table)}"
+        theirs = listed(self.other_col or self.col)
+        return f"{listed(self.col)} is found in {theirs} of {table_name(self.other_table)}"
 
     def problems(self, table: Context) -> n.Predicate:
-        mine = self.subject(table)
-        theirs = self.column(table.other(self.other_table), self.other_col or self.col)
-        types = {mine.type, theirs.type}
-        if types <= NUMERIC or (len(types) == 1 and mine.zoned == theirs.zoned):
-            return n.Unmatched(mine, self.other_table, theirs)
-        if types <= TEXTUAL:
-            return n.Unmatched(as_text(mine), self.other_table, as_text(theirs))
-        raise MeasureError(
-            f"{mine.name!r} holds {mine.native} values and the other table's {theirs.name!r} holds "
-            f"{theirs.native}, so they cannot be compared. Convert one of them."
-        )
+        columns, other = self._key(table, self.col), table.other(self.other_table)
+        pairs = map(_comparable, columns, self._key(other, self.other_col or self.col))
+        mine, theirs = (side[0] if len(side) == 1 else n.Key(side) for side in zip(*pairs, strict=True))
+        return n.Unmatched(mine, self.other_table, theirs)
+
+    def skips(self, table: Context) -> n.Predicate:
+        return any_of(map(n.Missing, self._key(table, self.col)))
+
+    def _key(self, table: Context, names: str | tuple[str, ...]) -> list[Column]:
+        return [self.column(table, name) for name in _several(names)]
+
+    @model_validator(mode="after")
+    def _keys_pair_up(self) -> Self:
+        if self.other_col and len(_several(self.other_col)) != (width := len(_several(self.col))):
+            raise DefinitionError.of_field(
+                "other_col", f"Give {plural(width, 'column')}, as this table's key has."
+            )
+        return self
+
+
+def _several(names: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else names
+
+
+def _comparable(mine: Column, theirs: Column) -> tuple[n.Value, n.Value]:
+    types = {mine.type, theirs.type}
+    if types <= SPANS:
+        return n.AsNumber(mine), n.AsNumber(theirs)
+    if types <= NUMERIC or (len(types) == 1 and mine.zoned == theirs.zoned):
+        return mine, theirs
+    if types <= TEXTUAL:
+        return as_text(mine), as_text(theirs)
+    raise MeasureError(
+        f"{mine.name!r} holds {mine.native} values and the other table's {theirs.name!r} holds "
+        f"{theirs.native}, so they cannot be compared. Convert one of them."
+    )
 
 
 def _by_spelling(side: Measurements, zone: ZoneInfo) -> Groups:

@@ -3,11 +3,14 @@
 from typing import Any
 
 from dqkit.core.errors import MeasureError
+from dqkit.core.schema import NESTED, Column, Part, splits
 from dqkit.rules.base import listed
 from dqkit.rules.kinds.structure import OnSchema
 from dqkit.rules.plan import Context, Measurements
 
-State = list[tuple[str, str]]
+_UNKNOWN = "unknown"
+State = list[tuple[str, ...]]
+"""Each column's name and basic type, and then its own type if that is another."""
 
 
 class Snapshot(Measurements):
@@ -19,18 +22,36 @@ class Snapshot(Measurements):
         self.state = state
 
     def since(self, earlier: Any) -> Measurements:
-        before, now = dict(earlier), dict(self.state)
-        changes = [f"{name} is gone" for name in before if name not in now]
-        for name, kind in now.items():
+        before, now = ({name: types for name, *types in state} for state in (earlier, self.state))
+
+        def counts(name: str) -> bool:
+            """What is inside a column counts only while that column is known, and keeps its type."""
+            around = _around(name, before if name in before else now)
+            return around is None or before.get(around) == now.get(around)
+
+        changes = [f"{name} is gone" for name in before if name not in now and counts(name)]
+        for name, types in now.items():
             if name not in before:
-                changes.append(f"{name} is new")
-            elif before[name] != kind:
-                changes.append(f"{name} was {before[name]} and is {kind}")
+                changes += [f"{name} is new"] * counts(name)
+            elif before[name] not in (types, types[:1]) and _UNKNOWN not in (before[name][-1], types[-1]):
+                changes.append(f"{name} was {before[name][-1]} and is {types[-1]}")
         return Measurements([len(changes)], note=listed(tuple(changes), most=20), seconds=self.seconds)
 
 
+def _around(name: str, state: dict[str, list[str]]) -> str | None:
+    outer = (each for each, rest in splits(name) if rest and each in state)
+    return next((each for each in outer if state[each][-1] in NESTED), None)
+
+
+def _entry(column: Column) -> tuple[str, ...]:
+    is_unknown = column.is_untyped and (isinstance(column, Part) or column.is_json)
+    return column.name, *dict.fromkeys(
+        [column.basic_type.value, _UNKNOWN if is_unknown else column.type.value]
+    )
+
+
 class SchemaChange(OnSchema):
-    """The number of columns added, removed or of another type since the last run. It expects none.
+    """The number of columns and fields added, removed or of another type since the last run. It expects none.
 
     >>> r.schema_change(severity="weak")
     """
@@ -39,7 +60,7 @@ class SchemaChange(OnSchema):
     phrase = "columns changed since the last run"
 
     def plan(self, table: Context) -> Measurements:
-        return Snapshot([(column.name, column.type.value) for column in table.schema])
+        return Snapshot([_entry(table.schema.opened(each)) for each in table.schema.with_parts()])
 
     def model_post_init(self, context: Any) -> None:
         if self.expect and self.expect.needs_history:

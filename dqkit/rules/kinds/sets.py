@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from dqkit.core.numbers import Unit
-from dqkit.core.schema import ANY_TYPE, Type
+from dqkit.core.schema import SCALAR, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import any_of
 from dqkit.expr.constants import in_set
@@ -14,7 +14,7 @@ from dqkit.rules.plan import Context, Plan
 
 class OnSet(OnColumn):
     usual_dimension = "validity"
-    accepts = ANY_TYPE - {Type.OTHER}
+    accepts = SCALAR
 
     values: Members = Field(kw_only=False, title="Values")
 

@@ -6,24 +6,36 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.numbers import Number
-from dqkit.core.schema import NUMERIC, Type
+from dqkit.core.numbers import Number, Unit
+from dqkit.core.schema import NUMERIC, SPANS, Type
 from dqkit.expr import nodes as n
 from dqkit.rules.base import OnValue
 from dqkit.rules.casts import refusing_unreadable
 from dqkit.rules.plan import Context, Plan
+from dqkit.thresholds import Fixed
+from dqkit.thresholds.limits import parse_limit
 
 
 class Statistic(OnValue):
     usual_dimension = "accuracy"
-    accepts = NUMERIC | {Type.TEXT, Type.BOOLEAN}
+    accepts = NUMERIC | SPANS | {Type.TEXT, Type.BOOLEAN}
     function: ClassVar[Literal["sum", "min", "max", "stddev", "quantile"]]
+
+    @property
+    def unit(self) -> Unit:
+        """A duration or time of day is measured in seconds, and its limit may be written like `< 2h`."""
+        timed = isinstance(self.expect, Fixed) and parse_limit(self.expect.normal).scale == "time"
+        return Unit.SECONDS if timed else self.counts
 
     def plan(self, table: Context) -> Plan:
         column = self.subject(table)
         value = column if column.type in NUMERIC else n.AsNumber(column)
-        plan = Plan((self.aggregate(value), n.Count(n.Missing(column))), self.finish, n.Missing(column))
+        finish = self._in_seconds if column.type in SPANS else self.finish
+        plan = Plan((self.aggregate(value), n.Count(n.Missing(column))), finish, n.Missing(column))
         return refusing_unreadable(plan, value, self, table)
+
+    def _in_seconds(self, rows: int, microseconds: Any, missing: int) -> Number:
+        return float(self.finish(rows, microseconds, missing)) / 1e6
 
     def aggregate(self, value: n.Value) -> n.Aggregate:
         return n.Aggregate(self.function, value)

@@ -10,8 +10,9 @@ from pydantic import BeforeValidator, Field
 from dqkit.core.arguments import Takes
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Unit
-from dqkit.core.schema import ANY_TYPE, NUMERIC, Column, Schema, Type
+from dqkit.core.schema import ANY_TYPE, NUMERIC, Column, Part, Schema, Type, outermost
 from dqkit.rules.base import NONE_EXPECTED, Rule, listed
+from dqkit.rules.fields import column_name
 from dqkit.rules.plan import Context, Measurements
 from dqkit.thresholds import Threshold
 
@@ -27,6 +28,11 @@ _SYNONYMS = {
     r"str|string|utf8|varchar|category|categorical|enum": "text",
     r"bool": "boolean",
     r"datetime[0-9]*": "timestamp",
+    r"timedelta[0-9]*|interval": "duration",
+    r"array": "list",
+    r"dict": "struct",
+    r"jsonb": "json",
+    r"uuid": "text",
     r"none": "any",
 }
 
@@ -43,10 +49,14 @@ def _type_word(written: Any) -> str:
 def _columns(columns: Any) -> Any:
     is_list = isinstance(columns, Iterable) and not isinstance(columns, str | Mapping)
     named = dict.fromkeys(columns) if is_list else columns
-    return {name: _type_word(kind) for name, kind in named.items()} if isinstance(named, Mapping) else named
+    return (
+        {column_name(name): _type_word(kind) for name, kind in named.items()}
+        if isinstance(named, Mapping)
+        else named
+    )
 
 
-_Columns = Annotated[dict[str, str], BeforeValidator(_columns), Takes(Mapping[str, Any] | Iterable[str])]
+_Columns = Annotated[dict[str, str], BeforeValidator(_columns), Takes(Mapping[Any, Any] | Iterable[Any])]
 
 
 class OnSchema(Rule):
@@ -95,20 +105,45 @@ class HasSchema(OnSchema):
                 yield f"{name} is absent"
                 continue
             seen[column] = None
-            # A column with no values and no type of its own contradicts no type.
-            if column.type not in _FITTING[wanted] and column.native != "Null":
+            if not _fits(column, _FITTING[wanted], schema):
                 yield f"{name} is {column.type}, not {wanted}"
         if self.exact:
-            yield from (f"{column.name} is extra" for column in schema if column not in seen)
+            yield from (f"{column.name} is extra" for column in _extra(schema, seen))
         if self.ordered:
-            yield from (f"{b.name} is before {a.name}" for a, b in pairwise(seen) if b.position < a.position)
+            pairs = pairwise(map(outermost, seen))
+            yield from (f"{b.name} is before {a.name}" for a, b in pairs if b.position < a.position)
 
     def metric_fields(self) -> dict[str, Any]:
         return super().metric_fields() | ({"ordered": list(self.columns)} if self.ordered else {})
 
 
+def _fits(column: Column, types: frozenset[Type], schema: Schema) -> bool:
+    """A column with no values and no type of its own contradicts no type."""
+    if column.type in types or column.basic_type in types or column.is_untyped:
+        return True
+    return schema.opened(column).type in types
+
+
+def _extra(schema: Schema, named: Iterable[Column]) -> list[Column]:
+    """Inside a column, fields count only beside one that is named."""
+    known, entered = set[int](), set[int]()
+    for column in named:
+        known.add(column.position)
+        while isinstance(column, Part):
+            column = column.parent
+            entered.add(column.position)
+    inside = schema.with_parts(each for each in schema if each.position in entered)
+    beside = [each for each in inside if isinstance(each, Part) and each.parent.position in entered]
+    return [
+        each for each in (*schema, *beside) if each.position not in known and each.position not in entered
+    ]
+
+
 class ColumnCount(OnSchema):
-    """The number of columns."""
+    """The number of columns.
+
+    >>> r.column_count(expect="= 12")
+    """
 
     kind = "column_count"
     phrase = "column count"

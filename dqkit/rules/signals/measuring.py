@@ -6,9 +6,10 @@ from datetime import date
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from dqkit.core.schema import NUMERIC, TEMPORAL, Column, Type
+from dqkit.core.schema import NUMERIC, SCALAR, SPANS, TEMPORAL, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.constants import Written, above, below, fit, in_set
+from dqkit.expr.elements import every, grain_of
 from dqkit.rules.formats import FORMATS
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest, Key
 
@@ -48,7 +49,7 @@ class Signals:
         zone: ZoneInfo,
     ) -> None:
         ratios: dict[Key, Ratio] = {ROWS: Ratio(n.ROWS)}
-        if comparable := [column for column in row if column.type is not Type.OTHER][:_MOST_IN_A_ROW]:
+        if comparable := [column for column in row if column.basic_type is not Type.OTHER][:_MOST_IN_A_ROW]:
             ratios[REPEATS] = Ratio(n.Duplicates(tuple(comparable)), n.ROWS)
         for column in watched:
             found = _of_column(column, segments.get(column, ()), formats.get(column), zone)
@@ -88,22 +89,25 @@ def _of_column(
     def share(predicate: n.Predicate) -> Ratio:
         return Ratio(n.Count(predicate), present)
 
-    yield "missing", Ratio(n.Count(n.Missing(column)), n.ROWS)
+    yield "missing", Ratio(n.Count(n.Missing(column)), n.Count(every(grain_of(column))))
     if column.type is Type.BOOLEAN:
         yield "true", share(n.InSet(column, (True,)))
-    elif column.type is not Type.OTHER:
+    elif column.type in SCALAR:
         yield "commonest", Ratio(n.Commonest(column), present)
     if column.type in NUMERIC:
         yield from ((name, share(test)) for name, test in _signs(column, zone))
         yield from _of_numbers(column)
+    elif column.type in SPANS:
+        yield from ((name, share(test)) for name, test in _signs(column, zone))
+        size = n.Magnitude(n.AsNumber(column))
+        yield "size", Ratio(n.Aggregate("sum", size), _count_of(size))
+    elif column.type is Type.LIST:
+        yield "length", _mean_length(column)
     elif column.type in TEMPORAL:
         yield from _of_times(column, zone, clock=column.type is Type.TIMESTAMP)
     elif column.type is Type.TEXT:
         yield from ((name, share(n.Matches(column, pattern))) for name, pattern in _SHAPES.items())
-        yield (
-            "length",
-            Ratio(n.Aggregate("sum", n.Length(column)), present, lambda mean: math.log(mean + 0.1)),
-        )
+        yield "length", _mean_length(column)
         if shape:
             yield (
                 "format",
@@ -115,6 +119,10 @@ def _of_column(
     if members := [each for each in members if each is not None and fit(column, each, zone) is not None]:
         yield from ((f"={member}", share(in_set(column, [member], zone))) for member in members)
         yield "other", share(n.Not(in_set(column, members, zone)))
+
+
+def _mean_length(column: Column) -> Ratio:
+    return Ratio(n.Aggregate("sum", n.Length(column)), _count_of(column), lambda mean: math.log(mean + 0.1))
 
 
 def _signs(column: Column, zone: ZoneInfo) -> list[tuple[str, n.Predicate]]:

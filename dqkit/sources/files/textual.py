@@ -11,7 +11,7 @@ import polars as pl
 
 from dqkit.core.errors import DefinitionError, MeasureError, SourceError
 from dqkit.core.numbers import plural
-from dqkit.core.schema import Column, Schema
+from dqkit.core.schema import Column, Schema, outermost
 from dqkit.sources.base import column_of, key
 from dqkit.sources.files.columns import TextColumns, Typed
 from dqkit.sources.files.delimited import read_delimited
@@ -135,7 +135,7 @@ class TextSource(FileSource):
         )
 
     def _doubt(self, column: Column) -> MeasureError | None:
-        choice = self._typed[column.position].choice
+        choice = self._typed[outermost(column).position].choice
         if not choice.doubt:
             return None
         return MeasureError(f"{column.name!r} holds {choice.doubt} to dq.file.", quoted=choice.example)

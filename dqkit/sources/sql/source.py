@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from dqkit.core.durations import parse_duration
 from dqkit.core.errors import MeasureError, SourceError, suggest_names
@@ -13,6 +14,7 @@ from dqkit.core.tables import TableRef
 from dqkit.sources.base import Source
 from dqkit.sources.sql.connecting import connect
 from dqkit.sources.sql.database import Partition, SqlDatabase
+from dqkit.sources.sql.json_shapes import MOST_DOCUMENTS, shaped
 from dqkit.sources.sql.statements import name_parts, one_query
 
 
@@ -32,7 +34,16 @@ class SqlSource(Source):
         self.label = label
         self.relation = relation
         self.name = name
-        self.schema = Schema(columns)
+        self.schema = Schema(columns, self._shape_of)
+
+    def _shape_of(self, column: Column) -> Column:
+        sql = self.database.dialect(self.database.text, ZoneInfo("UTC"))
+        stored, table = (
+            sql.address(column, self.database.quote),
+            sql.table(self.relation, self.schema.columns),
+        )
+        first = f"SELECT {sql.form('to_text', stored)} FROM {table} WHERE {stored} IS NOT NULL"
+        return shaped(column, [row[0] for row in self.database.rows(f"{first} LIMIT {MOST_DOCUMENTS}")])
 
     def size_in_bytes(self, partition: Partition = ()) -> int:
         size = self.database.size_in_bytes(self.name, partition) if self.name else None

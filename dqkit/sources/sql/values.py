@@ -1,14 +1,15 @@
 """What drivers return, as the exact Python values and polars frames that a column's type promises."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
-from dqkit.core.schema import Column, Type
+from dqkit.core.schema import NESTED, Column, Type
 
 Row = Sequence[Any]
 BATCH_ROWS = 20_000
@@ -87,6 +88,21 @@ def _text(value: Any) -> str:
     return "0x" + value.hex() if isinstance(value, bytes | bytearray | memoryview) else str(value)
 
 
+def _duration(value: Any) -> timedelta:
+    """Most dialects read one as its seconds."""
+    return value if isinstance(value, timedelta) else timedelta(seconds=float(value))
+
+
+def _time_of_day(value: Any) -> time:
+    if isinstance(value, time):
+        return value
+    return time.max if _duration(value).days else (datetime.min + _duration(value)).time()
+
+
+def _nested(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=_text, ensure_ascii=False)
+
+
 _READERS: dict[Type, Callable[[Any], Any]] = {
     Type.INTEGER: int,
     Type.FLOAT: float,
@@ -95,6 +111,9 @@ _READERS: dict[Type, Callable[[Any], Any]] = {
     Type.BOOLEAN: lambda value: bool(value) if value in (0, 1) else value,
     Type.DATE: lambda value: value if type(value) is date else _timestamp(value).date(),
     Type.TIMESTAMP: _timestamp,
+    Type.DURATION: _duration,
+    Type.TIME: _time_of_day,
+    **dict.fromkeys(NESTED, _nested),
     Type.OTHER: _text,
 }
 _DTYPES: dict[Type, pl.DataType] = {
@@ -103,5 +122,7 @@ _DTYPES: dict[Type, pl.DataType] = {
     Type.TEXT: pl.String(),
     Type.BOOLEAN: pl.Boolean(),
     Type.DATE: pl.Date(),
-    Type.OTHER: pl.String(),
+    Type.DURATION: pl.Duration("us"),
+    Type.TIME: pl.Time(),
+    **dict.fromkeys(NESTED | {Type.OTHER}, pl.String()),
 }

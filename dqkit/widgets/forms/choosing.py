@@ -51,7 +51,9 @@ def control_for(
     if role in (Role.COLUMN, Role.COLUMNS):
         fitting = accepts if role is Role.COLUMN else ANY_TYPE
         names = options or {
-            column.name: column.type.value for column in schema or () if column.type in fitting
+            column.name: column.type.value
+            for column in (schema.with_parts() if schema else ())
+            if column.type in fitting
         }
         return c.picked(title, names, many=role is Role.COLUMNS, placeholder="Choose or type")
     if role is Role.MEMBERS:

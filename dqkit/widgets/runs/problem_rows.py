@@ -82,4 +82,5 @@ class ProblemRowsPanel(Slot):
 
 
 def _columns(rule: Any) -> list[str]:
-    return [rule.col] if getattr(rule, "col", None) else list(getattr(rule, "cols", ()))
+    names = getattr(rule, "col", None) or getattr(rule, "cols", ())
+    return [names] if isinstance(names, str) else list(names)

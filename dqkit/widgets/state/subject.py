@@ -90,7 +90,7 @@ class Subject:
     def schema(self) -> Schema:
         """With every column's type, which on some sources takes reading them."""
         if self._schema is None:
-            self._schema = self._read(lambda scoped: Schema(scoped.schema))
+            self._schema = self._read(lambda scoped: scoped.schema.settled())
         return self._schema
 
     @property

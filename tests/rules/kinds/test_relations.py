@@ -55,3 +55,21 @@ def test_reconcile(load):
     assert "6 here and 4 there" in rows.message
     assert (amounts.value, amounts.status) == (pytest.approx(30 / 70), "passed")
     assert cities.groups.filter(status="critical")["city"].to_list() == ["Bonn", "Rome"]
+
+
+def test_a_key_of_several_columns(load):
+    child = load(a=[1, 1, 2, None, 2], b=["x", "y", "x", "z", "y"], i=range(5))
+    parent = pl.DataFrame({"a": [1, 2, None], "b": ["x", "y", "y"], "f": [1.0, 2.0, 1.5]})
+    for other in (parent, load(parent)):
+        report = dq.check(
+            child, [r.references(["a", "b"], other), r.references(["b", "a"], other, ["b", "f"])]
+        )
+        assert [(each.value, each.skipped) for each in report.results] == [(2, 1)] * 2
+        assert sorted(column(report.bad_rows(), "i")) == [1, 2]
+    assert values(child, r.references(["a", "b"], parent.head(1))) == [3]
+
+
+def test_keys_must_be_equally_wide():
+    assert r.references(["a"], "t").metric_key == r.references("a", "t").metric_key
+    with pytest.raises(dq.DefinitionError, match="Give 2 columns"):
+        r.references(["a", "b"], "t", "a")

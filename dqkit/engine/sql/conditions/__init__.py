@@ -3,13 +3,23 @@
 from collections.abc import Callable
 
 from dqkit.core.schema import Type
-from dqkit.engine.sql.conditions import arithmetic, logic, texts, times, windows
+from dqkit.engine.sql.conditions import arithmetic, logic, nested, texts, times, windows
 from dqkit.engine.sql.conditions.reference import Reference, bounds_of
 from dqkit.engine.sql.conditions.translator import Translator
 from dqkit.expr.nodes import Condition
 from dqkit.sources.sql.dialect import Dialect
 
-__all__ = ["Reference", "arithmetic", "bounds_of", "logic", "texts", "times", "windows", "write_condition"]
+__all__ = [
+    "Reference",
+    "arithmetic",
+    "bounds_of",
+    "logic",
+    "nested",
+    "texts",
+    "times",
+    "windows",
+    "write_condition",
+]
 
 
 def write_condition(

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from dqkit.core.schema import Type
+from dqkit.core.schema import SCALAR, Type
 from dqkit.engine.sql.conditions.reference import SIGNS
 from dqkit.engine.sql.conditions.terms import Term, converted, failing, truth
 from dqkit.engine.sql.conditions.translator import Translator, writes
@@ -106,7 +106,7 @@ def _extreme(to: Translator, node: Any) -> Term:
 @writes("cast", "trycast")
 def _cast(to: Translator, node: Any) -> Term:
     target, lenient = to.reference.type_of(node), node.key == "trycast"
-    if target.zoned or target.type is Type.OTHER or target.native == "FLOAT" or target.native[0] == "U":
+    if target.zoned or target.type not in SCALAR or target.native == "FLOAT" or target.native[0] == "U":
         raise to.cannot(node)
     given = to.term(node.this)
     if target.type is Type.DECIMAL:

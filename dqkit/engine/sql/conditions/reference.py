@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.periods import moment
-from dqkit.core.schema import Column, Type
+from dqkit.core.schema import NESTED, Column, Type
 from dqkit.expr.conditions import with_names
 from dqkit.expr.nodes import Condition
 from dqkit.sources.sql.duck import in_memory
@@ -24,6 +24,7 @@ _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _STAND_INS = {
     Type.INTEGER: "BIGINT", Type.FLOAT: "DOUBLE", Type.DECIMAL: "DECIMAL(28, 10)", Type.TEXT: "VARCHAR",
     Type.BOOLEAN: "BOOLEAN", Type.DATE: "DATE", Type.TIMESTAMP: "TIMESTAMP", Type.OTHER: "BLOB",
+    Type.DURATION: "INTERVAL", Type.TIME: "TIME", Type.STRUCT: "BLOB", Type.JSON: "JSON",
 }  # fmt: skip
 _TURN = threading.Lock()
 
@@ -137,7 +138,9 @@ def _naive(value: date) -> datetime:
 
 
 def _stand_in(column: Column, native: bool) -> str:
-    if native and column.type is not Type.TEXT:
+    if column.type is Type.LIST and (column.is_json or not native):
+        return "JSON[]" if column.is_json else f"{_stand_in(column.inner[0], False)}[]"
+    if native and column.type is not Type.TEXT and (not column.is_json or column.type in NESTED):
         return column.native
     stated = re.search(r"\((\d+), ?(\d+)\)", column.native)
     if column.type is Type.DECIMAL and stated and int(stated[1]) <= 38:

@@ -18,7 +18,7 @@ _ALSO_READ_BY_DUCKDB = {
 
 @dataclass(frozen=True)
 class Term:
-    """A span of time has the type OTHER, and is a number of seconds."""
+    """A duration or a time of day is a number of seconds."""
 
     sql: str
     type: Type

@@ -76,7 +76,9 @@ def _trim(to: Translator, node: Any) -> Term:
 
 @writes("length")
 def _length(to: Translator, node: Any) -> Term:
-    if to.term(node.this).type is not Type.TEXT:
+    if (term := to.term(node.this)).type is Type.LIST:
+        return Term(to.sql.form("list_length", term.sql), Type.INTEGER)
+    if term.type is not Type.TEXT:
         raise to.cannot(node)
     return Term(to.sql.form("length", _text(to, node.this)), Type.INTEGER)
 

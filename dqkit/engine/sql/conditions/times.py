@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from dqkit.core.schema import TEMPORAL, Type
+from dqkit.core.schema import SPANS, TEMPORAL, Type
 from dqkit.engine.sql.conditions.terms import Term
 from dqkit.engine.sql.conditions.translator import Translator, key_of, writes
 
@@ -19,13 +19,18 @@ def operation(to: Translator, node: Any) -> Term | None:
     left, right, is_sum = to.term(node.this), to.term(node.expression), node.key == "add"
     if is_sum and right.type in TEMPORAL:
         left, right = right, left
+    if left.type is right.type is Type.DURATION and "microseconds" in to.sql.forms:
+        micros = (to.sql.form("microseconds", each.sql) for each in (left, right))
+        return Term(f"(({(' + ' if is_sum else ' - ').join(micros)}) / 1e6)", Type.DURATION)
+    if {left.type, right.type} & SPANS and left.type not in TEMPORAL:
+        raise to.cannot(node)
     if left.type not in TEMPORAL:
         return None
     sign = 1 if is_sum else -1
     if left.type is Type.DATE and right.type is Type.INTEGER:
         moved = to.sql.form("add_seconds", _local(to, left), f"{right.sql} * {sign * _SECONDS['day']}")
         return Term(to.sql.form("to_date", moved), Type.DATE)
-    if right.type is Type.OTHER and right.constant is not None:
+    if right.type is Type.DURATION and right.constant is not None:
         return _moved(to, left, *(sign * part for part in to.reference.interval_of(right.constant)))
     if is_sum or right.type not in TEMPORAL:
         raise to.cannot(node)
@@ -34,7 +39,7 @@ def operation(to: Translator, node: Any) -> Term | None:
         return Term(to.sql.form("to_integer", f"{seconds} / {_SECONDS['day']}"), Type.INTEGER)
     if left.zoned and right.zoned:
         seconds = to.sql.form("seconds_between", right.sql, left.sql)
-    return Term(seconds, Type.OTHER)
+    return Term(seconds, Type.DURATION)
 
 
 def _local(to: Translator, term: Term) -> str:

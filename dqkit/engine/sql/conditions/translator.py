@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -21,12 +21,22 @@ WRITERS: dict[str, Writer] = {}
 _DUCKDB_NAMES = {
     Type.INTEGER: "DECIMAL(38, 10)", Type.DECIMAL: "DECIMAL(38, 10)", Type.FLOAT: "DOUBLE",
     Type.TEXT: "VARCHAR", Type.BOOLEAN: "BOOLEAN", Type.DATE: "DATE", Type.TIMESTAMP: "TIMESTAMP",
-    Type.OTHER: "INTERVAL",
+    Type.DURATION: "INTERVAL", Type.TIME: "TIME",
 }  # fmt: skip
-_WIDEST_FIRST = (Type.OTHER, Type.TIMESTAMP, Type.DATE, Type.FLOAT, Type.DECIMAL, Type.INTEGER, Type.BOOLEAN)
+_WIDEST_FIRST = (
+    Type.DURATION,
+    Type.TIME,
+    Type.TIMESTAMP,
+    Type.DATE,
+    Type.FLOAT,
+    Type.DECIMAL,
+    Type.INTEGER,
+    Type.BOOLEAN,
+)
 _CONSTANT_TYPES = {
     bool: Type.BOOLEAN, int: Type.INTEGER, float: Type.FLOAT, Decimal: Type.DECIMAL, str: Type.TEXT,
-    date: Type.DATE, datetime: Type.TIMESTAMP, timedelta: Type.OTHER, type(None): Type.TEXT,
+    date: Type.DATE, datetime: Type.TIMESTAMP, timedelta: Type.DURATION, time: Type.TIME,
+    type(None): Type.TEXT,
 }  # fmt: skip
 
 
@@ -78,6 +88,8 @@ class Translator:
             return Term("NULL", target)
         if term.constant is None or (term.type is target and not term.zoned):
             return converted(self.sql, term, target)
+        if target not in _DUCKDB_NAMES:
+            raise self.cannot(term.constant.parent)
         if term.type in NUMERIC and target in (Type.INTEGER, Type.DECIMAL):
             return term
         return self._constant(self.reference.value_of(term.constant, _DUCKDB_NAMES[target]), term.constant)
@@ -88,7 +100,8 @@ class Translator:
         varying = [term for term in terms if term.constant is None]
         if varying and all(term.zoned for term in varying):
             return [term if term.constant is None else self._instant(term) for term in terms]
-        target = next((kind for kind in _WIDEST_FIRST if any(t.type is kind for t in terms)), Type.TEXT)
+        usual = varying[0].type if varying else Type.TEXT
+        target = next((kind for kind in _WIDEST_FIRST if any(t.type is kind for t in terms)), usual)
         single = varying[0].column if len(varying) == 1 and target is Type.FLOAT else None
         brought = [self.as_type(term, target) for term in terms]
         for place, term in enumerate(terms):
@@ -113,6 +126,8 @@ class Translator:
         term = Term("NULL", _CONSTANT_TYPES[type(value)], bool(getattr(value, "tzinfo", None)), constant=node)
         if value is None:
             return term
+        if isinstance(value, time):
+            value = datetime.combine(date.min, value.replace(tzinfo=None)) - datetime.min
         spelled = self.sql.constant(value.total_seconds() if isinstance(value, timedelta) else value)
         is_collated = isinstance(value, str) and "clean_text" in self.sql.forms
         return replace(term, sql=self.sql.form("clean_text", spelled) if is_collated else spelled)

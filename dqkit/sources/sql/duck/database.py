@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -40,6 +41,8 @@ class DuckDatabase(SqlDatabase):
     dialect = DuckDB
     grammar = "duckdb"
     types: ClassVar = {
+        r".*\]": Type.LIST,
+        r"struct\(.*\)": Type.STRUCT,
         r"u?(tiny|small|big|huge)int|u?integer": Type.INTEGER,
         r"float|double": Type.FLOAT,
         r"decimal\([\d, ]+\)": Type.DECIMAL,
@@ -47,6 +50,9 @@ class DuckDatabase(SqlDatabase):
         r"boolean": Type.BOOLEAN,
         r"date": Type.DATE,
         r"timestamp((tz)?_\w+| with time zone)?": Type.TIMESTAMP,
+        r"interval": Type.DURATION,
+        r"time(_ns)?": Type.TIME,
+        r"json": Type.JSON,
     }
     zoned_type = "timestamp with time zone|timestamptz_ns"
     sealed = False
@@ -148,13 +154,22 @@ class DuckDatabase(SqlDatabase):
     def _explain(self, error: Exception) -> str:
         return " ".join(str(error).split("\n\n")[0].split())
 
+    def _typed(self, name: str, position: int, kind: Any, comment: str | None = None) -> Column:
+        column = self.column(name, position, str(kind), comment)
+        if kind.id == "enum":
+            return replace(column, levels=tuple(kind.children[0][1]))
+        if kind.id not in ("list", "array", "struct"):
+            return column
+        inside = enumerate(kind.children if kind.id == "struct" else kind.children[:1])
+        return replace(column, inner=tuple(self._typed(each[0], at, each[1]) for at, each in inside))
+
     def columns(self, relation: str, name: Sequence[str] = ()) -> list[Column]:
         with self.running():
             described = self._query(f"SELECT * FROM {relation} AS t").description
         listed = "SELECT column_name, comment FROM duckdb_columns() WHERE "
         comments = {row[0]: row[1] for row in self.rows(listed + self._named(name))} if name else {}
         return [
-            self.column(each[0], position, str(each[1]), comments.get(each[0]))
+            self._typed(each[0], position, each[1], comments.get(each[0]))
             for position, each in enumerate(described)
         ]
 
@@ -238,7 +253,7 @@ class DuckRelation(DuckDatabase):
             return super().columns(relation, name)
         with self.running():  # SQL would rename columns that differ only by case
             described = enumerate(zip(self._connection.columns, self._connection.types, strict=True))
-            return [self.column(title, position, str(kind)) for position, (title, kind) in described]
+            return [self._typed(title, position, kind) for position, (title, kind) in described]
 
 
 def on_connection(connection: Any, timeout: float) -> DuckDatabase:

@@ -33,6 +33,21 @@ class DuckDB(Dialect):
         "to_utc": "TIMEZONE('UTC', {0})",
         "from_utc": "TIMEZONE('UTC', {0})",
         "local": "TIMEZONE({zone}, {0})",
+        "microseconds": "EPOCH_US({0})",
+        "clean_json": "CAST(JSON_NORMALIZE({0}) AS JSON)",
+        "field": "STRUCT_EXTRACT({0}, {1})",
+        "list_length": "LEN({0})",
+        "unnest": "UNNEST({0})",
+        "some": "EXISTS (SELECT 1 FROM (SELECT UNNEST({0}) AS {1}) WHERE {2})",
+        "json_field": "JSON_EXTRACT({0}, '/' || REPLACE(REPLACE({1}, '~', '~0'), '/', '~1'))",
+        "json_text": "JSON_EXTRACT_STRING({0}, '$')",
+        "json_as_text": "{0}",
+        # A cast alone would round a fraction.
+        "json_as_integer": "CAST(CASE WHEN CONTAINS({0}, '.') THEN {0} || ' in JSON' ELSE {0} END AS BIGINT)",
+        "json_as_float": "CAST({0} AS DOUBLE)",
+        "json_as_boolean": "CAST({0} AS BOOLEAN)",
+        "json_as_list": "CAST({0} AS JSON[])",
+        "json_as_struct": "CAST(NULLIF(JSON_NORMALIZE({0}), 'null') AS JSON)",
     }
 
     def shows_stored(self, column: Column) -> bool:

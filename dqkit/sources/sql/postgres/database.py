@@ -5,10 +5,11 @@ import re
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from dqkit.core.errors import DqError, MeasureError
-from dqkit.core.schema import Column, Type
+from dqkit.core.schema import SCALAR, Column, Type
 from dqkit.sources.sql.cursors import CursorDatabase, from_engine, from_url
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
 from dqkit.sources.sql.dialect import Dialect
@@ -27,11 +28,14 @@ class PostgresDatabase(CursorDatabase):
     types: ClassVar = {
         r"smallint|integer|bigint": Type.INTEGER,
         r"real|double precision": Type.FLOAT,
-        r"numeric(\(.*\))?": Type.DECIMAL,
+        r"numeric(\(.*\))?|money": Type.DECIMAL,
         r'text|character( varying)?|"char"|name|(\w+\.)?citext|uuid|enum': Type.TEXT,
         r"boolean": Type.BOOLEAN,
         r"date": Type.DATE,
         r"timestamp with(out)? time zone": Type.TIMESTAMP,
+        r"interval": Type.DURATION,
+        r"time without time zone": Type.TIME,
+        r"jsonb?": Type.JSON,
     }
     zoned_type = "timestamp with time zone"
     _snapshot = ""
@@ -77,7 +81,7 @@ class PostgresDatabase(CursorDatabase):
         if hasattr(cursor, "adapters"):  # psycopg would refuse infinity, and respell the others
             from psycopg.types.string import TextLoader
 
-            for name in ("date", "timestamp", "timestamptz", "interval", "jsonb"):
+            for name in ("date", "timestamp", "timestamptz", "interval", "json", "jsonb"):
                 cursor.adapters.register_loader(name, TextLoader)
         return cursor
 
@@ -137,17 +141,35 @@ class PostgresDatabase(CursorDatabase):
 
     def columns(self, relation: str, name: Sequence[str] = ()) -> list[Column]:
         described = self._description(relation)
-        kinds = ", ".join({str(each[1]) for each in described} or "0")
-        named = "CASE typtype WHEN 'e' THEN 'enum' ELSE format_type(oid, NULL) END"
-        natives = {
-            row[0]: row[1] for row in self.rows(f"SELECT oid, {named} FROM pg_type WHERE oid IN ({kinds})")
-        }
+        types = self._types_of({each[1] for each in described})
         noted = "SELECT attname, col_description(attrelid, attnum) FROM pg_attribute WHERE attrelid = "
         comments = {row[0]: row[1] for row in self.rows(noted + self._oid(name))} if name else {}
         return [
-            self.column(each[0], position, _with_digits(natives[each[1]], each), comments.get(each[0]))
+            replace(
+                types[each[1]],
+                name=each[0],
+                position=position,
+                native=_with_digits(types[each[1]].native, each),
+                comment=comments.get(each[0]) or None,
+            )
             for position, each in enumerate(described)
         ]
+
+    def _types_of(self, oids: set[int]) -> dict[int, Column]:
+        """A nameless column of each type. An array is a list if its elements can be compared."""
+        named = "CASE typtype WHEN 'e' THEN 'enum' ELSE format_type(oid, NULL) END"
+        listed = ", ".join(map(str, oids)) or "0"
+        found = self.rows(f"SELECT oid, {named}, typelem FROM pg_type WHERE oid IN ({listed})")
+        types = {row[0]: self.column("", 0, row[1]) for row in found}
+        for oid, native, element in found:
+            if native == "enum":
+                levels = self.rows(
+                    f"SELECT enumlabel FROM pg_enum WHERE enumtypid = {oid} ORDER BY enumsortorder"
+                )
+                types[oid] = replace(types[oid], levels=tuple(row[0] for row in levels))
+            elif native.endswith("[]") and (inner := self._types_of({element})[element]).type in SCALAR:
+                types[oid] = replace(types[oid], type=Type.LIST, inner=(inner,))
+        return types
 
     def tables(self) -> list[TableEntry]:
         found = self.rows(

@@ -45,12 +45,28 @@ class PostgreSQL(Dialect):
         "add_seconds": "({0} + ({1}) * INTERVAL '1 second')",
         "add_months": "({0} + ({1}) * INTERVAL '1 month')",
         "seconds_between": "CAST(EXTRACT(EPOCH FROM {1} - {0}) AS FLOAT8)",
+        # It compares intervals as if a year had 360 days, but EPOCH gives one 365.25.
+        "clean_duration": "CAST(EXTRACT(EPOCH FROM {0}) - EXTRACT(YEAR FROM {0}) * 453600 AS FLOAT8)",
+        "clean_time": "CAST(EXTRACT(EPOCH FROM {0}) AS FLOAT8)",
+        "clean_json": "CAST({0} AS JSONB)",
+        "microseconds": "ROUND({0} * 1e6)",
+        "list_length": "CARDINALITY({0})",
+        "unnest": "UNNEST({0})",
+        "some": "EXISTS (SELECT FROM UNNEST({0}) AS q({1}) WHERE {2})",
+        "json_field": "(CAST({0} AS JSONB) -> {1})",
+        "json_text": "({0} #>> '{{}}')",
+        "json_as_text": "{0}",
+        "json_as_integer": "CAST({0} AS BIGINT)",
+        "json_as_float": "CAST({0} AS FLOAT8)",
+        "json_as_boolean": "CAST({0} AS BOOLEAN)",
+        "json_as_list": "CASE WHEN CAST({0} AS JSONB) <> 'null' "
+        "THEN ARRAY(SELECT JSONB_ARRAY_ELEMENTS(CAST({0} AS JSONB))) END",
+        "json_as_struct": "NULLIF({0}, 'null')",
         "fail": f"CAST('{REFUSED}' || CAST({{0}} AS TEXT) AS INTEGER) > 0",
     }
 
     def clean(self, stored: str, column: Column) -> str:
-        # Equal values of these types have several spellings, as 1 day and 24 hours have.
-        return stored if column.native in ("jsonb", "interval") else super().clean(stored, column)
+        return f"CAST({stored} AS NUMERIC)" if column.native == "money" else super().clean(stored, column)
 
     def shows_stored(self, column: Column) -> bool:
         return column.native in ("real", "double precision")

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 from uuid import uuid4
 
 import polars as pl
 
-from dqkit.core.schema import Column
+from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.connecting import driver, expand_url
 from dqkit.sources.sql.spark.dialect import Spark
 from dqkit.sources.sql.values import BATCH_ROWS, Row
@@ -75,9 +76,18 @@ class SparkDatabase(Warehouse):
 
     def _of_frame(self, frame: Any) -> list[Column]:
         return [
-            self.column(field.name, position, field.dataType.simpleString(), field.metadata.get("comment"))
+            self._typed(field.name, position, field.dataType, field.metadata.get("comment"))
             for position, field in enumerate(frame.schema.fields)
         ]
+
+    def _typed(self, name: str, position: int, kind: Any, comment: str | None = None) -> Column:
+        column = self.column(name, position, kind.simpleString(), comment)
+        if kind.typeName() == "array":
+            return replace(column, type=Type.LIST, inner=(self._typed("", 0, kind.elementType),))
+        if kind.typeName() == "struct":
+            inner = (self._typed(each.name, at, each.dataType) for at, each in enumerate(kind.fields))
+            return replace(column, type=Type.STRUCT, inner=tuple(inner))
+        return replace(column, type=Type.DURATION) if kind.typeName() == "daytimeinterval" else column
 
 
 class SparkFrame(SparkDatabase):

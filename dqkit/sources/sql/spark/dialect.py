@@ -38,6 +38,12 @@ class Spark(Dialect):
         "add_seconds": "({0} + MAKE_DT_INTERVAL(0, 0, 0, {1}))",
         "add_months": "({0} + MAKE_YM_INTERVAL(0, CAST({1} AS INT)))",
         "seconds_between": "(TIMESTAMPDIFF(MICROSECOND, {0}, {1}) / 1e6)",
+        "clean_duration": "CAST(CAST(CAST({0} AS INTERVAL SECOND) AS DECIMAL(20, 6)) AS DOUBLE)",
+        "microseconds": "ROUND({0} * 1e6)",
+        "field": "({0}).{2}",
+        "list_length": "ARRAY_SIZE({0})",
+        "unnest": "EXPLODE({0})",
+        "some": "COALESCE(EXISTS({0}, {1} -> {2}), FALSE)",
         "fail": f"RAISE_ERROR(CONCAT('{REFUSED}', CAST({{0}} AS STRING))) IS NULL",
     }
 
