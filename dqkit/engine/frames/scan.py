@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from dqkit.core.schema import Column, Part, lists_around, outermost
+from dqkit.engine.frames.decimals import needs_decimals
 from dqkit.engine.frames.expressions import ROW_INDEX, Expressions, as_list, reached
 from dqkit.engine.frames.fingerprints import suspects
 from dqkit.engine.runner import Setting
@@ -107,9 +108,13 @@ class FrameScan:
     def evaluate(self, conditions: Sequence[n.Condition], limit: int | None = None) -> list[pl.Series]:
         from dqkit.engine.frames.conditions import evaluate
 
+        exact = [each for each in conditions if needs_decimals(each.sql, each.columns)]
+        if exact and (others := [each for each in conditions if each not in exact]):
+            answers = [*self.evaluate(exact, limit), *self.evaluate(others, limit)]
+            return [answers[[*exact, *others].index(each)] for each in conditions]
         frame = self._inputs(conditions)
         types = frame.collect_schema()
-        scales = {key(column): column.scale for column in columns_in(*conditions)}
+        scales = {key(column): column.scale for column in columns_in(*exact)}
         frame = frame.select(for_duckdb(pl.col(name), types[name], scales.get(name, 0)) for name in types)
         frame = frame if limit is None else frame.head(limit)
         return evaluate(conditions, self._whole_or_batches(frame, conditions), self.setting.zone)

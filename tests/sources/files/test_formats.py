@@ -66,6 +66,11 @@ def test_the_median_of_money_is_not_cut_short(tmp_path):
     assert dq.check(path, [r.sql("select median(x + 1) from ${tableName}")])[0].value == 1.75
 
 
+def test_a_long_product_does_not_overflow_or_spoil_a_sum_beside_it(tmp_path):
+    path = write(tmp_path / "a.csv", "x,a,b\n40.639751,1.1,2.2\n")
+    assert dq.check(path, [r.satisfies("x * x * x * x * x * x * x > 0"), r.satisfies("a + b = 3.3")]).ok
+
+
 def test_a_csv_loads_no_heavy_library(tmp_path):
     code = (
         "import sys, dqkit; from dqkit.sources.files import open_file; open_file(dqkit.file(sys.argv[1]));"
