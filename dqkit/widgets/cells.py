@@ -4,6 +4,7 @@ from datetime import datetime
 
 from markupsafe import Markup
 
+from dqkit.checks.history import Line
 from dqkit.checks.presenting import passing_range
 from dqkit.checks.result import Result
 from dqkit.core.numbers import format_share, format_value
@@ -12,6 +13,7 @@ from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.profile_view import line_for
 from dqkit.render.look import SYMBOLS
 from dqkit.rules.base import Rule
+from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.widgets.parts import badge, tag, two_lines
 from dqkit.widgets.parts.templates import macro, piece
 from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows
@@ -43,6 +45,8 @@ def value_cell(result: Result | None) -> Markup:
 
 
 def expected(rule: Rule) -> str:
+    if isinstance(rule, Anomalies):
+        return "nothing unusual"
     return rule.threshold.describe() if rule.threshold else "only measured"
 
 
@@ -50,6 +54,15 @@ def expected_of(result: Result) -> Markup:
     """A threshold on history with the numbers that it came to."""
     ends, words = passing_range(result), short(expected(result.rule))
     return two_lines(ends, words) if ends else two_lines(words)
+
+
+def findings(line: Line) -> dict[datetime, Result]:
+    """By period, the failures of a rule whose message says more than its value."""
+    if not isinstance(line.rule, Anomalies):
+        return {}
+    return {
+        at: each for at, each in zip(line.frame["period"], line.results, strict=True) if each.status.failed
+    }
 
 
 def count_bad_rows(rows: BadRows) -> str:

@@ -29,8 +29,10 @@ from dqkit.widgets.parts import (
     row,
     two_lines,
 )
+from dqkit.widgets.parts.base import mark
 from dqkit.widgets.parts.screen import MOST_STILL_ROWS
 from dqkit.widgets.state.subject import Subject
+from dqkit.widgets.watch_offer import WatchOffer
 
 _SUGGEST_FIRST = 40
 _WHOLE = ("For the table as a whole", None)
@@ -87,15 +89,18 @@ class ExploreScreen(BenchScreen):
             "Suggested rules", options, self._suggesting, self.suggestions, self._left_out,
             hint="Each was tried on every row.", actions=[self._add],
         )  # fmt: skip
+        self.watch = WatchOffer(self, self.refresh)
         self.show(
+            self.watch,
             columns(card(self._about, self.columns, actions=[self._again]), self._suggestions_card).add_class(
                 "dq-explore-columns"
-            )
+            ),
         )
         self._count_ticked()
 
     def refresh(self) -> None:
         subject = self.session.subject
+        self._offer_watching()
         if subject is not None and subject is self._subject:
             self._list_suggestions()
             return
@@ -123,6 +128,10 @@ class ExploreScreen(BenchScreen):
         )
         return plural(len(data.schema), "column"), [{"Column": c.name, "Type": c.type} for c in first]
 
+    def _offer_watching(self) -> None:
+        self.watch.refresh()
+        mark(self._add, "dq-primary", not self.watch.stands)
+
     def _read_again(self) -> None:
         self.session.forget_measurements()
         self.refresh()
@@ -143,6 +152,7 @@ class ExploreScreen(BenchScreen):
         )
         self._subject = None
         self._clear(_UNREAD)
+        reveal(self.watch, False)
 
     def _opened(self, subject: Subject) -> None:
         self._subject, width = subject, len(subject.names)
@@ -244,6 +254,7 @@ class ExploreScreen(BenchScreen):
         if over := self._over.read():
             said.append(self._check_by_day(over))
         self._list_suggestions()
+        self._offer_watching()
         shown = self.go("Rules") if self.go else self
         said += ["Click one to edit it, or to see its bad rows."] * bool(self.go)
         shown.notice.done(" ".join(filter(None, [f"Added {plural(added, 'rule')}.", *said])))

@@ -204,6 +204,23 @@ def on_questions(notebook):
     yield notebook.run("dq.workbench('odd.csv')"), "explore-odd"
 
 
+def on_one_click(notebook):
+    out = notebook.run("import dqkit as dq\ndq.workbench(dq.demo.orders())")
+    out.get_by_label("Tick all").wait_for()
+    yield out, "watch-offer"
+    press(out, "Watch this table")
+    out.get_by_text("Now watching").wait_for(timeout=180_000)
+    yield out, "watching"
+    press(out, "See its runs")
+    out.locator(".dq-heatmap .dq-critical").first.click()
+    yield out, "anomalies-run"
+    tab(out, "Rules")
+    notebook.settle()
+    on_show(out.get_by_role("row", name="anomalies")).click()
+    out.get_by_text("Would have raised").wait_for()
+    yield out, "anomalies-editor"
+
+
 def on_nothing(notebook):
     out = notebook.run("import dqkit as dq\ndq.workbench(dq.Workspace('empty'))")
     for name in ("Monitor", "Explore", "Runs"):
@@ -221,7 +238,7 @@ def main(folder, *looks):
     with tempfile.TemporaryDirectory() as root, running_lab(Path(root)) as lab:
         for look in looks or _EVERY_LOOK:
             theme, width = look.split(":")
-            for tour in (on_a_frame, on_a_workspace, on_a_night, on_questions, on_nothing):
+            for tour in (on_a_frame, on_a_workspace, on_a_night, on_questions, on_one_click, on_nothing):
                 with lab.notebook() as notebook:
                     notebook.look(theme, int(width))
                     for out, name in tour(notebook):

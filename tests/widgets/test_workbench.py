@@ -290,3 +290,27 @@ def test_one_monitors_time_does_not_carry_over_to_a_backfill_or_a_batch(shop):
     click(bench.go_to("Runs"), "Backfill")
     assert labelled(bench, "Last run").value == "2026-03-02"
     assert bench.go_to("Batch").results._as_of.at is None
+
+
+@pytest.mark.parametrize("given", ["frame", "path"])
+def test_one_click_watches_a_table_and_opens_its_monitor(here, given):
+    orders = (
+        dq.demo.orders()
+        .filter(pl.col("order_date") >= pl.date(2026, 2, 1))
+        .select("order_date", "customer_id")
+    )
+    orders.write_parquet("orders.parquet")
+    bench = dq.workbench(orders if given == "frame" else "orders.parquet")
+    fill(bench, "Workspace folder", "mine")
+    watch = labelled(bench, "Watch this table")
+    watch.click(), watch.click()
+    (saved,) = dq.Workspace("mine", create=False).monitors()
+    assert bench.monitor == saved and saved.over == "order_date" and "Unsaved" not in shown(bench)
+    assert "Now watching each day of order_date" in shown(bench) and "in one click" not in shown(bench)
+    click_row(bench.go_to("Rules").listing.table, "anomalies")
+    assert "Over 29 days" in shown(bench) and "2026-02-10 customer_id is missing in 29%" in shown(bench)
+    assert "critical, customer_id is missing in 29%" in markup(bench.go_to("Runs").heatmap)
+
+
+def test_watching_is_not_offered_where_it_would_drop_rules(people):
+    assert "in one click" not in shown(dq.workbench(people, [r.unique("id")]).go_to("Explore"))

@@ -15,6 +15,7 @@ from dqkit.widgets.parts.base import Widget
 Options = Iterable[str] | Mapping[str, str]
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,40})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
 _LISTED = re.compile(r'"(?:[^"\\]|\\.)*"|[^,\s][^,]*')
+_MOST_LINES = 12
 _NONE = object()
 """Stands for None among a dropdown's values, to which None means that nothing is chosen."""
 
@@ -76,6 +77,8 @@ def typed(
 
     def write(value: Any) -> None:
         box.value = "" if value is None else unparse(value)
+        if lines:
+            box.rows = min(max(lines, box.value.count("\n") + 1), _MOST_LINES)
 
     return Control(box, lambda: parse(box.value) if box.value.strip() else None, write, wide=bool(lines))
 

@@ -17,13 +17,25 @@ from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE
 from dqkit.widgets.forms import choice
 from dqkit.widgets.history import HistoryFigure
-from dqkit.widgets.parts import Background, FrameTable, NoticeBar, Slot, Tabs, Text, empty, reveal, stats
+from dqkit.widgets.parts import (
+    Background,
+    FrameTable,
+    NoticeBar,
+    Slot,
+    Tabs,
+    Text,
+    badge,
+    empty,
+    reveal,
+    stats,
+)
 from dqkit.widgets.parts.base import mark
 from dqkit.widgets.state.past import rejudged
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import BadRows, Subject, needs_history
 
 _TYPING_PAUSE = 0.4
+_MOST_FINDINGS = 5
 _RECORDED = ""
 _WAITING = empty("Fill in the form", "The value, status and bad rows appear here as you type.")
 _NO_PAST = empty(
@@ -157,9 +169,8 @@ class Preview(Slot):
         reveal(self._over.widget, tried.pasts)
         if isinstance(past, History):
             self._verdict.show(_alerts(past))
-            self._note.show(
-                stats({status.capitalize(): f"{n:,}" for status, n in past.lines[0].counts.items()})
-            )
+            counts = {status.capitalize(): f"{n:,}" for status, n in past.lines[0].counts.items()}
+            self._note.show(stats(counts) + _last_findings(past))
         else:
             self._verdict.show(cells.verdict(result.status, result.status.capitalize(), result.message))
             self._note.show(past or _figures(result, tried.rows))
@@ -192,6 +203,14 @@ def _figures(result: Result, rows: BadRows | None) -> Markup:
         "Rows checked": result.rows and f"{result.rows - result.skipped:,}",
     }
     return stats({name: figure for name, figure in figures.items() if figure})
+
+
+def _last_findings(past: History) -> Markup:
+    line = Markup('<div class="dq-finding">{} <span>{}</span></div>')
+    found = list(cells.findings(past.lines[0]).items())[-_MOST_FINDINGS:]
+    return Markup().join(
+        line.format(badge(each.status, past.name_period(period)), each.message) for period, each in found
+    )
 
 
 def _count_alerts(past: History) -> int:

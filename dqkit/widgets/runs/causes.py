@@ -5,6 +5,7 @@ from markupsafe import Markup
 from dqkit.checks.result import Result
 from dqkit.core.status import Status
 from dqkit.monitors import Run
+from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.widgets.parts import Background, Screen, Slot, Text, card, reveal
 from dqkit.widgets.state.session import Session
 
@@ -23,6 +24,8 @@ class Causes(Slot):
         self._found.show()
         rule, failed = result.rule, result.status in (Status.WARNING, Status.CRITICAL)
         # A metric needs an earlier partition, or other groups, to be set against.
+        # An anomaly's message is its explanation.
+        failed = failed and not isinstance(rule, Anomalies)
         reveal(self, failed and rule.sliceable and (rule.has_problem_rows or run.partition or rule.by))
 
     def _explain(self) -> None:

@@ -10,6 +10,7 @@ from dqkit.checks.history import FAILED, History, Line
 from dqkit.core.numbers import format_value
 from dqkit.core.periods import shift
 from dqkit.core.status import Status, worst
+from dqkit.widgets.cells import findings
 from dqkit.widgets.parts import Html, empty
 from dqkit.widgets.parts.table import Pager
 from dqkit.widgets.parts.templates import piece
@@ -100,9 +101,10 @@ class Heatmap(Html):
             return f"until:{shift(period, every, more).timestamp():.0f}"
 
         def cells(line: Line) -> list[dict[str, object] | None]:
+            said = {at: each.message for at, each in findings(line).items()}
             found = {
                 record["period"].timestamp(): record
-                | {"value": format_value(record["value"], line.rule.unit)}
+                | {"value": said.get(record["period"]) or format_value(record["value"], line.rule.unit)}
                 for record in line.frame.filter(pl.col("period").is_between(window[0], window[-1])).to_dicts()
             }
             return [found.get(period.timestamp()) for period in window]

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -228,14 +229,23 @@ class Session:
                 for name in self.names[:1] if self._table is None and self.data is None else ():
                     self.open(name)
 
+    def unused_name(self, stem: str) -> str:
+        taken = {name.casefold() for name in self.names}
+        return next(
+            name for n in count(1) if (name := f"{stem}_{n}" if n > 1 else stem).casefold() not in taken
+        )
+
+    def feed(self, name: str) -> None:
+        """That saved monitor is for the data which was handed over."""
+        self._fed.add(name)
+
     def start_new(self) -> None:
         stem = Path(table_name(self._table)).stem if self._table else ""
-        stem, taken = stem if stem.isidentifier() else "my_table", self.names
-        free = (
-            name for n in range(1, len(taken) + 2) if (name := f"{stem}_{n}" if n > 1 else stem) not in taken
-        )
         self.at = None
-        self._load(Monitor(name=next(free), table=self._table), revision="")
+        self._load(
+            Monitor(name=self.unused_name(stem if stem.isidentifier() else "my_table"), table=self._table),
+            revision="",
+        )
 
     def open(self, name: str) -> None:
         ws = self.use_workspace()
