@@ -62,9 +62,11 @@ from .monitoring.batch import Batch as Batch
 from .monitoring.batch import Placement as Placement
 from .monitoring.marks import Mark as Mark
 from .monitoring.scorecard.scores import Scorecard as Scorecard
+from .monitoring.warehouse import AutoMonitors as AutoMonitors
 from .monitors import DataSource as DataSource
 from .monitors import Monitor as Monitor
 from .monitors import Run as Run
+from .monitors.runs import Runs as Runs
 from .render.figures import Figure as Figure
 from .rules.base import Rule as Rule
 from .rules.files import load_rules as load_rules
