@@ -33,7 +33,6 @@ ws = dq.Workspace("quality", clock=lambda: "2026-01-01 06:00Z")
 peak = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
 print(time.perf_counter() - began, time.process_time() - cpu, peak)
 """
-_OPEN = 'bench = dq.workbench(ws); bench.go_to("Runs")'
 
 
 def orders(days: int, seed: int = 0) -> pl.DataFrame:
@@ -108,6 +107,7 @@ def wide() -> Iterator[Line]:
     others = [ws.save(first.replace(name=f"m{n}")) for n in range(1, MONITORS)]
     with ws.database.transaction() as connection:
         sql = connection.exec_driver_sql
+        sql("update dq_runs set kind = 'run', started = at")
         sql("create temporary table turns (n, name, subject)")
         sql("insert into turns values (?, ?, ?)", [(n, m.name, m.subject) for n, m in enumerate(others, 1)])
         ends = {"rows", *(rule.metric_key for rule in first.rules)}
@@ -151,8 +151,8 @@ def _copy(sql: Any, table: str, moved: Mapping[str, str], rest: str) -> None:
 
 def _year(what: str, most: str) -> Iterator[Line]:
     yield f"{what}: history", f"{os.path.getsize('quality/history.sqlite') / 1e6:,.0f} MB", most
-    took, peak = _timed(_OPEN)
-    yield "…the workbench, as far as its Runs screen", f"{took}; {peak}", "2 s; 500 MB"
+    yield "…the workbench", "; ".join(_timed("dq.workbench(ws)")), "2 s; 500 MB"
+    yield "…its Runs screen alone", "; ".join(_timed("dqkit.widgets.RunsScreen(ws)")), "2 s; 500 MB"
     took, _ = _timed('ws.to_html("report.html")')
     yield "…the HTML report", f"{took}; {os.path.getsize('report.html') / 1e6:.1f} MB", "5 s; 10 MB"
 

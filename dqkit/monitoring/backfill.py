@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 from time import perf_counter
 from typing import Any
@@ -23,11 +23,16 @@ from dqkit.monitors.run import blank_run
 from dqkit.rules.base import Rule
 
 _SECONDS_BETWEEN_COMMITS = 0.5
+_MOST_GROUPS = 200_000
+"""How many groups' results, over all periods, a backfill holds in memory."""
 
 
 @dataclass(frozen=True)
 class Backfill:
-    """`skipped` are the rules that measure the same whatever the run's time, and so were left out."""
+    """`skipped` are the rules that measure the same whatever the run's time, and so were left out.
+
+    After 200,000 groups in all, `runs` come without their groups, which `ws.report` has.
+    """
 
     monitor: str
     runs: Sequence[Run]
@@ -69,19 +74,31 @@ def backfill(
             f"No enabled rule of {saved.name!r} depends on the run's time, so a backfill would record "
             "today's table as the past. Give it over='a date column' or a scope like ds=$[yyyymmdd-1]."
         )
-    judge = Judge(ws, saved, table, moments[0], moments[-1])
-    measuring = measure_each(ws, saved, table, timed, moments)
+    measuring, runs = measure_each(ws, saved, table, timed, moments), list[Run]()
 
-    def judged() -> Iterator[Made]:
-        while not (cancel and cancel.is_set()) and (measured := next(measuring, None)):
+    def judged(judge: Judge) -> Iterator[Made]:
+        groups = 0
+        while (
+            groups < _MOST_GROUPS and not (cancel and cancel.is_set()) and (measured := next(measuring, None))
+        ):
             blank = blank_run(saved, "backfill", ws.now(), measured.at)
-            yield judge.finish(judge.judge(blank, measured), measured.began)
+            yield (made := judge.finish(judge.judge(blank, measured), measured.began))
+            groups += sum(len(each.by_group.values) for each in made[0].results if each.by_group)
 
     with reporting(progress, len(moments), f"Backfill of {saved.name}") as report, closing(measuring):
-        runs = _record(judge, judged(), report)
+        while len(runs) < len(moments):
+            # A judge remembers all that it has seen, and a new one loads only what it needs.
+            judge = Judge(ws, saved, table, moments[len(runs)], moments[-1])
+            if not (more := _record(judge, judged(judge), lambda count: report(len(runs) + count))):
+                break
+            runs.extend(map(_without_groups, more) if runs else more)
     tidy(ws)
     skipped = [rule for rule in saved.rules if rule.enabled and rule not in timed]
     return Backfill(saved.name, runs, skipped, len(runs) < len(moments))
+
+
+def _without_groups(run: Run) -> Run:
+    return replace(run, results=[replace(result, by_group=None) for result in run.results])
 
 
 def _record(judge: Judge, periods: Iterator[Made], report: Callable[[int], object]) -> list[Run]:

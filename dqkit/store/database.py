@@ -46,9 +46,20 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
-        if (held := getattr(self._open, "connection", None)) is not None:
+        """Reads inside the block share its connection, which on a server takes longer than most queries."""
+        held = getattr(self._open, "connection", None) or getattr(self._open, "reader", None)
+        if held is not None:
             yield held
             return
+        with self._connected() as connection:
+            self._open.reader = connection
+            try:
+                yield connection
+            finally:
+                self._open.reader = None
+
+    @contextmanager
+    def _connected(self) -> Iterator[sa.Connection]:
         try:
             with self._engine.connect() as connection:
                 yield connection
@@ -64,7 +75,7 @@ class Database:
         if (held := getattr(self._open, "connection", None)) is not None:
             yield held
             return
-        with self.reading() as connection:
+        with self._connected() as connection:
             lock = f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})" if self.is_shared else "BEGIN IMMEDIATE"
             connection.exec_driver_sql(lock)
             self._open.connection = connection
@@ -103,7 +114,7 @@ class Database:
     def give_back_space(self) -> None:
         """SQLite's file shrinks only on request, in a transaction of its own. PostgreSQL reuses the room."""
         if not self.is_shared:
-            with suppress(StorageError), self.reading() as connection:  # On a full disk it stays as it is.
+            with suppress(StorageError), self._connected() as connection:  # On a full disk it stays as it is.
                 connection.exec_driver_sql("VACUUM")
 
     def _version(self) -> int | None:

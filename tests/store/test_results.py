@@ -48,3 +48,17 @@ def test_a_report_of_many_monitors_has_strips_in_place_of_charts(ws, monkeypatch
     page = ws.to_html()
     assert "<script" not in page and "<enough>" not in page
     assert (page.count('d="M1 0h2"'), page.count('d="M0 0h1M3 0h1"')) == (2, 1)
+
+
+def test_a_backfill_of_many_groups_gives_the_same_history_in_stretches(ws, monkeypatch):
+    days = pl.DataFrame(
+        {"ds": [f"202603{day:02}" for day in range(1, 10)], "x": [9, 9, 9, 1, 1, 9, 9, 20, 9]}
+    )
+    table, rule = days.join(rows(5), how="cross"), r.max("x", by="id", expect=dq.Fluctuation("1d"))
+    for name, most in {"whole": 1_000, "parts": 10}.items():
+        monkeypatch.setattr("dqkit.monitoring.backfill._MOST_GROUPS", most)
+        ws.save(dq.Monitor(name, scope="ds=$[yyyymmdd]", rules=rule))
+        made = ws.backfill(name, "2026-03-01", "2026-03-09", data=table)
+    assert [run[0].by_group is not None for run in made.runs] == [True] * 2 + [False] * 7
+    whole, parts = (ws.history(name).to_polars(groups=True).drop("run_id") for name in ("whole", "parts"))
+    assert whole.equals(parts) and whole.height == 45 and "critical" in whole["status"]
