@@ -144,6 +144,7 @@ _OTHERS = (
     ),
     _one("Distribution", "drift", "Drift from a reference table", "drift", expect=_STEADY),
     _one("Range", "increasing", "Never falls back", "increasing"),
+    _one("Distribution", "anomalies", "Anything unusual in any column", "anomalies", "table"),
     _one("Timeliness", "freshness", "Age of the newest value", "freshness", expect=Fixed(normal="< 2d")),
     _one("Timeliness", "date_gaps", "No days missing", "date_gaps", expect=_NONE),
     _one("Schema", "schema", "Columns and their types", "schema", "table"),
