@@ -1,15 +1,20 @@
 """Holding alerts back while a batch of runs is made, so that each incident is told of once, and whole."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from dqkit import store
+from dqkit.alerting.grouping import LONGEST_HOLD
 from dqkit.alerting.sender import send_alerts
 from dqkit.core.errors import DqError
 from dqkit.deadlines.liveness import beating, process_mark
 from dqkit.definitions import Context
+
+_BEGUN_HERE: dict[str, tuple[Path, float]] = {}
 
 
 @contextmanager
@@ -24,10 +29,18 @@ def alerts_together(ws: Context) -> Iterator[None]:
         store.alerts.note_batch(ws.database, name, process, datetime.now(UTC))
 
     beat()
+    _BEGUN_HERE[name] = ws.folder, time.monotonic()
     try:
         with beating(beat):
             yield
     finally:
+        del _BEGUN_HERE[name]
         with suppress(DqError):  # The alerts are stored, and the verdicts stand.
             store.alerts.end_batch(ws.database, name)
             send_alerts(ws)
+
+
+def has_just_begun(ws: Context) -> bool:
+    """Then its runs send nothing, so that what a killed batch left long ago goes with the rest."""
+    since = time.monotonic() - LONGEST_HOLD.total_seconds()
+    return any(folder == ws.folder and began > since for folder, began in list(_BEGUN_HERE.values()))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from dqkit import store
 from dqkit.alerting import notices
+from dqkit.alerting.batches import has_just_begun
 from dqkit.alerting.dataworks import run_message
 from dqkit.alerting.outbox import cancel_recoveries, notify
 from dqkit.alerting.sender import directory_of, log, page_of, send_alerts
@@ -66,7 +67,8 @@ def send_run_alerts(ws: Context, monitor: Monitor, runs: Sequence[Run]) -> None:
     except (DqError, OSError) as error:
         log.warning("The report that alerts link to could not be written. %s", error)
     with suppress(DqError):  # The alerts are stored, and the verdict stands.
-        send_alerts(ws, wait=RUN_WAITS_SECONDS)
+        if not has_just_begun(ws):
+            send_alerts(ws, wait=RUN_WAITS_SECONDS)
 
 
 def _write_linked_report(ws: Context, monitor: Monitor, run: Run) -> None:

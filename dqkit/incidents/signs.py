@@ -10,6 +10,8 @@ from dqkit.core.status import Status
 from dqkit.core.tables import FileRef, TableRef
 from dqkit.monitors import Monitor, Run
 
+_OF_THE_WHOLE = "!"
+
 
 def problem_of(result: Result) -> str:
     """One rule at one status."""
@@ -56,18 +58,30 @@ def signs_of(monitor: Monitor, failing: Sequence[Result]) -> list[str]:
     """A segment is the same wherever it is. Any other cause is shared only within one source."""
     origin, whole = _origin(monitor), whole_cause(failing)
     causes = [whole] if whole else [cause for result in failing for cause in _causes(result)]
+    # Many faults change the number of rows, so that counts only where nothing else is known.
+    causes = [cause for cause in causes if cause.kind not in ("fewer", "more")] or causes
     signs = (
         (cause.kind, column.casefold(), value, None if cause.kind == "segment" else origin)
         for cause in causes
         for column in cause.columns or [""]
         for value in cause.values or [None]
     )
-    return sorted({hashlib.sha256(ascii(sign).encode()).hexdigest()[:12] for sign in signs})
+    digests = {hashlib.sha256(ascii(sign).encode()).hexdigest()[:12] for sign in signs}
+    return sorted(_OF_THE_WHOLE * bool(whole) + digest for digest in digests)
+
+
+def can_tell(earlier: Sequence[str], later: Sequence[str]) -> bool:
+    """Whether two failures' signs show if they are the same. That there are no rows is always noticed."""
+    return bool(earlier and later) or any(sign.startswith(_OF_THE_WHOLE) for sign in (*earlier, *later))
 
 
 def _causes(result: Result) -> Iterator[Cause]:
     yield from result.causes
-    if result.rule.kind in ("not_null", "null_rate") and result.status is not Status.ERROR:
+    if result.status is Status.ERROR or result.rule.kind in ("schema", "schema_change"):
+        yield Cause("", "message", values=(result.message_without_data.split(". ")[0],))
+    elif result.rule.kind == "freshness":
+        yield Cause("", "late")
+    elif result.rule.kind in ("not_null", "null_rate"):
         yield Cause("", "missing", (getattr(result.rule, "col"),))  # noqa: B009
 
 

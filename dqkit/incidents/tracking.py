@@ -128,7 +128,7 @@ def _file(ws: Context, monitor: Monitor, new: dict[str, Any], own: Sequence[Row]
 
 def _goes_on(earlier: Row, new: dict[str, Any]) -> bool:
     """One rule can fail for many reasons, so where both causes are known, they decide."""
-    if earlier.signs and new["signs"]:
+    if signs.can_tell(earlier.signs, new["signs"]):
         return not set(earlier.signs).isdisjoint(new["signs"])
     return not {*map(signs.metric_in, earlier.problems)}.isdisjoint(map(signs.metric_in, new["problems"]))
 

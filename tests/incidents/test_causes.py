@@ -94,3 +94,8 @@ def test_a_slow_explanation_is_cancelled_in_the_database(desk, monkeypatch):
     desk.monitor(r.not_null("a"), table=dq.table("shop.sqlite", "t"))
     began, run = time.monotonic(), desk.ws.run("orders")
     assert (run[0].value, run[0].cause, len(run.bad_rows())) == (1, None, 1) and time.monotonic() - began < 30
+
+
+def test_a_change_that_did_not_make_it_fail_is_not_its_cause(depot):
+    depot.watch("flights", rules=[r.row_count(expect="< 10"), r.row_count(expect="> 1000")])
+    assert [result.cause for result in depot.run("flights", 0, without_lga)] == [None, None]

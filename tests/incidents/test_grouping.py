@@ -170,8 +170,8 @@ def test_a_batch_that_hangs_holds_alerts_for_ten_minutes_only(depot):
 @pytest.mark.slow
 def test_a_batch_that_is_killed_and_started_again_sends_one_alert(depot, serve):
     service = serve("webhook")
-    depot.watch("a", "b", subscriptions=[HOOK])
-    for name in "ab":
+    depot.watch("a", "b", "c", subscriptions=[HOOK])
+    for name in "abc":
         depot.load(name, 0, without_lga)
     code = """if True:
         import os, signal, sys, dqkit as dq
@@ -182,5 +182,21 @@ def test_a_batch_that_is_killed_and_started_again_sends_one_alert(depot, serve):
     """
     assert subprocess.run([sys.executable, "-c", code, depot.ws.folder]).returncode == -signal.SIGKILL
     assert service.accepted == []
-    depot.run_together(a=without_lga, b=without_lga)
-    assert ["Incident 1: a and b." in each["dqkit"]["text"] for each in service.accepted] == [True]
+    with depot.desk.at(120).ws.alerts_together():
+        depot.ws.run("c")
+        depot.ws.run("b")
+    assert ["Incident 1: a, b and c." in each["dqkit"]["text"] for each in service.accepted] == [True]
+
+
+def test_an_empty_days_incident_ends_when_rows_come_even_if_they_fail(depot):
+    depot.watch("a", rules=[r.row_count(expect="> 80")])
+    depot.run("a", 0, empty)
+    depot.run("a", 1, lambda rows: rows.head(45))
+    assert depot.ws.incidents()["state"].to_list() == ["open", "resolved"]
+
+
+def test_one_column_that_is_gone_from_two_tables_is_one_incident(depot):
+    depot.watch("a", "b", rules=[r.not_null("price")])
+    depot.watch("c", rules=[r.not_null("cost")])
+    depot.run_together(a=None, b=None, c=None)
+    assert depot.groups() == [["a", "b"], ["c"]]

@@ -121,9 +121,8 @@ def explain(sides: Sides, rule: Rule, names: Sequence[str]) -> Explanation:
         repeated = repeats.cause(new and new - repeats.count(sides.before, rule) / scale, more, "added rows")
     if repeated:
         headline = repeated.text + (f", and {headline}" if leading.height else "")
-    return Explanation(
-        rule, headline, about, frame, leading, note, repeated and repeated._replace(text=headline)
-    )
+    repeated = repeated and repeated._replace(text=headline)
+    return Explanation(rule, headline, about, frame, leading, note, repeated, change)
 
 
 _LEAVING_OUT = (

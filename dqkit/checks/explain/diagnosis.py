@@ -36,7 +36,7 @@ def diagnosed(
         said = f"No rows arrived ({scoped.partition})" if scoped and scoped.partition else "There are no rows"
         said = error.without_data if error else said
         # What does not go by the rows, as a schema does not, has a cause of its own.
-        found = {at: Cause(said, "empty") for at in failed if error or results[at].rows in (0, None)}
+        found = {at: Cause(said, "empty") for at in failed if error or results[at].rule.scoped}
     elif error:
         unread = (at for at in failed if results[at].status is Status.ERROR)
         found = dict.fromkeys(unread, Cause(error.without_data, "unreadable"))
@@ -66,7 +66,8 @@ def _cause_of(scoped: ScopedTable, result: Result, period: datetime, deadline: f
     cause = None
     try:
         with suppress(DqError):
-            cause = explain_on(scoped, result, period).cause
+            explained = explain_on(scoped, result, period)
+            cause = explained.cause if _made_it_fail(explained.change, result) else None
         usual = result.high if result.expected is None else result.expected
         if not cause and isinstance(result.rule, RowCount) and not scoped.partition and not result.by_group:
             # A whole table has no earlier partition, but it has what was expected of it.
@@ -76,6 +77,16 @@ def _cause_of(scoped: ScopedTable, result: Result, period: datetime, deadline: f
         logging.getLogger("dqkit").warning("%r could not be explained.", result.rule.label, exc_info=True)
     # What was cut short may have missed the real cause.
     return cause if monotonic() < deadline else None
+
+
+def _made_it_fail(change: float | None, result: Result) -> bool:
+    """A value that was as far past its limit before has changed for some other reason."""
+    if change is None or result.value is None:
+        return True
+    value = float(result.value)
+    low, high = (value if end is None else end for end in (result.low, result.high))
+    beyond = value - min(max(value, low), high)
+    return not beyond or change / beyond >= 0.5
 
 
 def _within_the_limit(scoped: ScopedTable, work: Callable[[], None]) -> None:

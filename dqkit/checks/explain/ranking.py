@@ -28,6 +28,7 @@ class Ranking:
     note: str = ""
     repeated: Cause | None = None
     """Set if repeated rows account for the result."""
+    change: float | None = None
 
     @property
     def cause(self) -> Cause | None:
