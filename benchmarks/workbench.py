@@ -100,7 +100,7 @@ def paging(notebook: Notebook) -> list[Row]:
 
     rules = notebook.run("dq.workbench(long.head(1_000), [r.between('c0', 0, n) for n in range(1_000)])")
     rows = [turn(rules, "rules")]
-    out = notebook.run(_HISTORY + "bench = dq.workbench(ws)\nbench")
+    out = notebook.run(_HISTORY + "bench = dq.workbench(ws)\nbench.go_to('Runs')\nbench")
     rows.append(turn(out, "runs"))
     counts, times, screens = [], [], ["Explore", "Rules", "Monitor", "Batch", "Deadlines", "Alerts", "Runs"]
     for switches in (len(screens), 200):

@@ -70,7 +70,7 @@ class Workbench(BenchScreen):
         self._tell_of_namesake()
         has_history = session.saved and session.data is None and not session.namesake
         self.tabs.highlight(
-            "Runs"
+            ("Overview" if session.of_the_workspace else "Runs")
             if has_history
             else "Rules"
             if session.rules

@@ -82,6 +82,9 @@ def on_a_frame(notebook):
 
 def on_a_workspace(notebook):
     out = notebook.run("from tests.widgets.shop import *\nws = shop_workspace('.')\ndq.workbench(ws)")
+    out.locator(".dq-scores").wait_for()
+    yield out, "overview"
+    tab(out, "Runs")
     out.locator(".main-svg").first.wait_for()
     yield out, "runs"
     press(out, "Backfill")

@@ -20,7 +20,6 @@ dq.workbench(ws)
 
 def test_from_the_scorecard_to_an_incident_its_cause_and_rows_and_its_end(notebook):
     out = notebook.run(LOST_FEED)
-    tab(out, "Overview")
     expect(out.locator(".dq-scores")).to_contain_text("77.7%")
     expect(out.locator(".dq-scores")).to_contain_text("1 not resolved")
     on_show(out.get_by_text("Incident 1 · arrivals and flights")).click()

@@ -98,6 +98,7 @@ def test_from_a_failed_run_to_its_rows_and_an_incident(notebook):
     out = notebook.run(
         "import dqkit as dq\ndq.workbench(dq.Workspace('quality', clock=lambda: '2026-03-02 07:00'))"
     )
+    tab(out, "Runs")
     out.get_by_label("Status").select_option("Critical")
     out.get_by_label("Rule", exact=True).fill("customer_id")
     expect(out.get_by_text("1 run", exact=True)).to_be_visible()

@@ -33,6 +33,8 @@ def test_markup_in_the_data_is_never_parsed(notebook):
         for text in texts:
             expect(on_show(out.get_by_text(text)).first).to_be_visible()
 
+    shows("<b>t</b>")
+    tab(out, "Runs")
     shows(NAME, CELL, "<b>m")
     press(out, "2026-01-02 (day=2026-01-02): critical")
     shows("<b>m: blocked", CELL, NAME)

@@ -22,6 +22,8 @@ def test_a_monitor_on_a_frame_runs_once_saved_and_says_how_to_run_it_later(here,
     assert "people: blocked" in shown(bench) and "Where it comes from" not in shown(bench)
 
     later = dq.workbench(dq.Workspace("quality"))
+    assert "Checks passed" in shown(later)
+    later.go_to("Runs")
     click(later, "Run now")
     assert "dq.workbench(frame, workspace=ws, monitor='people')" in shown(later)
     assert later.workspace.count_runs() == 1
@@ -136,7 +138,8 @@ def test_switching_screens_and_rules_adds_no_widgets(shop):
 
 def test_a_saved_notebook_shows_the_rules_or_the_monitors(people, shop):
     assert "&lt;id&gt; is unique" in dq.workbench(people, [r.unique("<id>")])._repr_html_()
-    assert "order_date=2026-03-01" in dq.workbench(shop)._repr_html_()
+    assert "order_date=2026-03-01" in dq.workbench(shop, monitor="orders")._repr_html_()
+    assert "No open incidents" in dq.workbench(shop)._repr_html_()
 
 
 def test_a_password_in_a_tables_url_is_never_shown(here):

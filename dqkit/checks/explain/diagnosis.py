@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from math import inf
 from time import monotonic
 
 from dqkit.checks.explain import explain_on, repeats
@@ -84,7 +85,7 @@ def _made_it_fail(change: float | None, result: Result) -> bool:
     if change is None or result.value is None:
         return True
     value = float(result.value)
-    low, high = (value if end is None else end for end in (result.low, result.high))
+    low, high = -inf if result.low is None else result.low, inf if result.high is None else result.high
     beyond = value - min(max(value, low), high)
     return not beyond or change / beyond >= 0.5
 

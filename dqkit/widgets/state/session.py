@@ -64,6 +64,8 @@ class Session:
     ) -> None:
         if _is_workspace(data):
             data, workspace = None, data
+        self.of_the_workspace = data is None and rules is None and monitor is None
+        """Whether it was opened on no table or monitor in particular."""
         self.ws: Workspace | None = None
         self.listeners: list[Callable[[], object]] = []
         self.folder = "quality"
