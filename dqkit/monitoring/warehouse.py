@@ -18,7 +18,7 @@ from dqkit.core.errors import DefinitionError, DqError, SourceError
 from dqkit.core.numbers import plural
 from dqkit.core.periods import PERIOD_NAMES, name_period, periods_apart, zone
 from dqkit.core.status import Status
-from dqkit.definitions import Context, last_good, load_monitor, names_of, several
+from dqkit.definitions import Context, last_good, load_monitor, names_of, save, several
 from dqkit.explore.profile import profile
 from dqkit.explore.timing import Timing, find_timing
 from dqkit.monitoring.automatic import auto_monitor, name_for
@@ -209,7 +209,10 @@ def _present(ws: Context, timings: dict[str, Timing | None], done: AutoMonitors)
         return ws.now()
     newest = max(dated, key=lambda each: each.last)
     day = name_period(newest.last, newest.every)
-    done.advice.append(f"The newest rows in any of these tables are of {day}, so a run today will find none.")
+    done.advice.append(
+        f"The newest rows in any of these tables are of {day}, so a run today will find none. "
+        "The rules on periods are therefore weak: they alert, and do not block."
+    )
     return newest.last
 
 
@@ -250,6 +253,10 @@ def _add(
         subscriptions=model.subscriptions,
         progress=False,
     )
+    monitor = made.monitor
+    if dated and _is_still(dated, ws.now()):
+        weak = [rule if rule.kind == "schema" else rule.replace(severity="weak") for rule in monitor.rules]
+        monitor = save(ws, monitor.replace(rules=weak))
     if dated:
         periods, unit = len(made.history.periods), PERIOD_NAMES[dated.every]
         said = f"Each {unit} of {dated.column}. "
@@ -258,7 +265,7 @@ def _add(
         said = f"The whole table, as it has had no new rows since {name_period(timing.last, timing.every)}."
     else:
         said = "The whole table, as no column dates its rows."
-    return made.monitor, said + f" It already has {plural(len(made.findings), 'kind')} of dirt." * bool(
+    return monitor, said + f" It already has {plural(len(made.findings), 'kind')} of dirt." * bool(
         made.findings
     )
 

@@ -53,10 +53,12 @@ def test_static_and_archived_tables_stay_quiet_until_they_change(ws):
     assert [run.monitor for run in ws.run_all() if run.failures] == ["archive"]
 
 
-def test_a_source_that_is_all_behind_is_still_watched_by_period(ws):
+def test_a_source_that_is_all_behind_is_watched_by_period_and_does_not_block(ws):
     flights(date(2024, 1, 1)).write_parquet("lake/flights.parquet")
     made = ws.auto_monitor_all("lake")
     assert made.monitors[0].over == "day" and "2024-01-01, so a run today will find none" in repr(made)
+    (today,) = ws.run_all()
+    assert today.failures and not today.blocked
 
 
 def test_again_it_adds_new_tables_reports_dropped_ones_and_leaves_edits_alone(ws):
