@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 _CRON = {"1h": "15 * * * *", "1d": "0 6 * * *", "1w": "0 6 * * 1", "1mo": "0 6 1 * *"}
-_DATABASES, _ENTRIES_COMPARED = (".duckdb", ".ddb", ".sqlite", ".sqlite3", ".db"), 50
+_ENTRIES_COMPARED = 50
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="The monitor's name.")]
 Data = Annotated[str | None, typer.Option(help="A file to check, for a monitor with no table or a test run.")]
 
@@ -63,18 +63,14 @@ def init(
 
 def _is_source(ws: "Workspace", given: Any) -> bool:
     """A folder whose entries all have the same columns is one table."""
+    from dqkit.core.locations import Location
     from dqkit.core.schema import Schema
     from dqkit.monitoring.sources import schemas_of
     from dqkit.monitors import DataSource
 
     if not isinstance(given, str):
         return False
-    if (
-        given in ws.names(DataSource)
-        or "://" in given
-        or given.startswith("${")
-        or given.endswith(_DATABASES)
-    ):
+    if given in ws.names(DataSource) or given.startswith("${") or Location(given).is_database:
         return True
     entries = [str(path) for path in Path(given).glob("[!._]*") if "=" not in path.name][:_ENTRIES_COMPARED]
     schemas = [each for each in schemas_of(ws, None, entries).values() if isinstance(each, Schema)]

@@ -12,6 +12,8 @@ REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _URL_SECRETS = (
     re.compile(r"://[^:/@]*:(.+)@"),
     re.compile(r"[?&;][\w.-]*(?:password|passwd|pwd|secret|token|key)[\w.-]*=([^&;]+)", re.IGNORECASE),
+    re.compile(r"[?&](?:[\w-]*(?:signature|credential)|sig)=([^&]+)", re.IGNORECASE),
+    re.compile(r"^https?://([^:/@?]+)@"),
 )
 
 

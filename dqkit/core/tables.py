@@ -13,6 +13,7 @@ from dqkit.core.arguments import Takes
 from dqkit.core.definition import Code, Definition
 from dqkit.core.durations import Duration
 from dqkit.core.errors import DefinitionError
+from dqkit.core.locations import Location
 from dqkit.core.secrets import literal_secrets, mask_url
 
 PathText = Annotated[
@@ -27,6 +28,14 @@ _LOCATING_OPTIONS = {"host", "port", "unix_socket", "dbname", "database", "catal
 
 def _tab_as_typed(separator: Any) -> Any:
     return "\t" if separator in (r"\t", "tab") else separator
+
+
+def _refuse_secrets(url: str) -> None:
+    if literal_secrets(url):
+        raise DefinitionError(
+            f"{mask_url(url)} spells out a secret, which is never saved. "
+            "Put it in an environment variable and write ${NAME} in its place."
+        )
 
 
 class FileRef(constructors.FileRefInit, Definition):
@@ -50,6 +59,17 @@ class FileRef(constructors.FileRefInit, Definition):
     @classmethod
     def call_name(cls) -> str:
         return "dq.file"
+
+    def to_data(self) -> dict[str, Any]:
+        if Location(self.path).is_url:
+            _refuse_secrets(self.path)
+        return super().to_data()
+
+    def __repr__(self) -> str:
+        shown = mask_url(self.path) if Location(self.path).is_url else self.path
+        return Definition.__repr__(self.model_copy(update={"path": shown}))
+
+    __str__ = __repr__
 
 
 class TableRef(constructors.TableRefInit, Definition):
@@ -92,11 +112,7 @@ class TableRef(constructors.TableRefInit, Definition):
     def to_data(self) -> dict[str, Any]:
         if not isinstance(self.connection, str):
             raise DefinitionError("A live connection cannot be saved. Give dq.table a URL or a file instead.")
-        if literal_secrets(self.connection):
-            raise DefinitionError(
-                f"{mask_url(self.connection)} spells out a secret, which is never saved. "
-                "Put it in an environment variable and write ${NAME} in its place."
-            )
+        _refuse_secrets(self.connection)
         return super().to_data()
 
     def __repr__(self) -> str:
@@ -139,6 +155,8 @@ class LiveTable(Definition):
 
 def _as_reference(table: Any) -> Any:
     match table:
+        case str() if Location(table).is_remote and literal_secrets(table):
+            return FileRef(path=table)
         case str() | FileRef() | TableRef() | LiveTable():
             return table
         case os.PathLike():
@@ -163,7 +181,7 @@ def table_name(table: Table) -> str:
     """What a sentence calls the table."""
     match table:
         case FileRef(path=name) | TableRef(name=str(name)) | str(name):
-            return name
+            return mask_url(name) if Location(name).is_url else name
     return "the other table"
 
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from dqkit.core.errors import DefinitionError
+from dqkit.core.locations import Location
 from dqkit.core.secrets import mask_url
 from dqkit.core.tables import FileRef, Table, TableRef
 from dqkit.rules.base import Rule
@@ -28,8 +29,6 @@ def require_reach(
     `locate` gives the path that a table's relative one stands for.
     """
     for table, passed in unvetted_tables(rule):
-        from dqkit.sources.files import looks_like_file
-
         allowed = [*passed, *sources]
         match locate(table):
             case TableRef(connection=str(place)) as ref:
@@ -37,7 +36,7 @@ def require_reach(
                     _require_no_files(ref)
                     continue
             case FileRef(path=place) | str(place):
-                is_name = isinstance(table, str) and not looks_like_file(table) and "://" not in table
+                is_name = isinstance(table, str) and not (Location(table).is_files or Location(table).is_url)
                 if is_name and connection is not None and (place == table or not os.path.exists(place)):
                     continue
                 if (file and _is_beside(place, file)) or any(_is_within(place, each) for each in allowed):
@@ -61,7 +60,9 @@ def _require_no_files(ref: TableRef) -> None:
 
 
 def _is_within(place: str, source: str) -> bool:
-    """Text with a variable or a host in it must be the same text, as nothing of it may be expanded."""
+    """Text with a variable or a host in it must start the same, as nothing of it may be expanded."""
+    if Location(source).holds(Location(place)):
+        return True
     inner, outer = _path(place), _path(source)
     return place == source or bool(inner and outer and inner.is_relative_to(outer))
 
@@ -70,12 +71,12 @@ def _is_beside(place: str, file: str) -> bool:
     """As the tables of a folder are: not hidden, not further down, and one at a time."""
     other, own = _path(place), _path(file)
     if not other or not own:
-        return False
+        return place == file
     return other == own or (other.parent == own.parent and not re.search(r"^\.|[*?\[]", other.name))
 
 
 def _path(place: str) -> Path | None:
     place = found[1] if (found := _FILE_URL.fullmatch(place)) else place
-    if "://" in place or "${" in place or "\0" in place or (".." in place and "*" in place):
+    if Location(place).is_url or "${" in place or "\0" in place or (".." in place and "*" in place):
         return None
     return Path(os.path.realpath(os.path.expanduser(place)))

@@ -15,6 +15,7 @@ from dqkit.checks.history import History
 from dqkit.checks.history.scans import Progress
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError
+from dqkit.core.locations import Location
 from dqkit.core.periods import PERIOD_NAMES, Cycle, name_period, parse_cycle, period_of, shift, zone
 from dqkit.core.tables import FileRef, TableRef
 from dqkit.definitions import Context, load_monitor, names_of, save
@@ -133,7 +134,9 @@ def name_for(table: Any) -> str:
         return table.name or "query"
     if not isinstance(path := table.path if isinstance(table, FileRef) else table, str | os.PathLike):
         return "data"
-    parts = [part for part in PurePath(path).parts if not re.search(r"[*$=]", part)] or ["data"]
+    parts = [
+        part for part in PurePath(Location(os.fspath(path)).shown).parts if not re.search(r"[*$=]", part)
+    ] or ["data"]
     return re.sub(r"\.(csv|tsv|parquet|jsonl?|ndjson|arrow|feather|xlsx)(\.\w+)?$", "", parts[-1], flags=re.I)
 
 

@@ -12,6 +12,7 @@ from dqkit import store
 from dqkit.checks.result import Result
 from dqkit.checks.rows import BROKEN_RULES
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
+from dqkit.core.locations import Location
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.definitions import Context, file_name
@@ -156,9 +157,8 @@ def _has_rows_to_keep(result: Result) -> bool:
 
 
 def _table_word(monitor: Monitor) -> str:
-    from dqkit.sources.files import looks_like_file
-
-    name = Path(monitor.table_label).stem if looks_like_file(monitor.table_label) else monitor.table_label
+    table = Location(monitor.table_label)
+    name = Path(table.bare).stem if table.is_files else table.text
     is_one_table = monitor.table and not dated_path(monitor.table)
     return file_name((name if is_one_table else monitor.name)[:60])[:180]
 

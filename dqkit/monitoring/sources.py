@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from dqkit.core.errors import DefinitionError, SourceError, suggest_names
+from dqkit.core.locations import Location
 from dqkit.core.periods import Moment, moment
 from dqkit.core.schema import Schema
 from dqkit.core.secrets import expand
@@ -42,7 +43,7 @@ def source_named(ws: Context, given: str | os.PathLike[str]) -> str:
         if os.path.normpath(connection_of(ws, name)) == os.path.normpath(place):
             return name
     if not os.path.isdir(path := os.path.expanduser(expand(place))):
-        if "://" not in path and not os.path.exists(path):
+        if not Location(path).is_url and not os.path.exists(path):
             known = suggest_names(new.connection, saved)
             raise DefinitionError(f"{new.connection!r} is no saved source, URL, database or folder. {known}")
         check_connection(place)
@@ -64,13 +65,12 @@ def connection_of(ws: Context, source: str) -> str:
 
 def list_tables(ws: Context, source: str) -> dict[str, str | None]:
     """The names of a source's tables, each with its description."""
-    from dqkit.sources.files import looks_like_file
     from dqkit.sources.sql import catalogue
 
     if folder := _folder_of(ws, source):
         names = sorted(path.name for path in folder.glob("[!._]*"))
         tables = (name for name in names if not (folder / name / "workspace.yaml").exists())
-        return {name: None for name in tables if (folder / name).is_dir() or looks_like_file(name)}
+        return {name: None for name in tables if (folder / name).is_dir() or Location(name).is_files}
     return {table.name: table.comment for table in catalogue(connection_of(ws, source)).tables()}
 
 
@@ -104,14 +104,12 @@ def opener_of(ws: Context, monitor: Monitor) -> Opener:
     """Opens the other tables that a monitor's rules point at."""
 
     def opened(table: Table, beside: Source) -> Source:
-        from dqkit.sources.files import looks_like_file
-
         located = anchored(table, base_of(ws, monitor))
         if isinstance(table, str):
             if monitor.source and (folder := _folder_of(ws, monitor.source)) and (folder / table).exists():
                 return open_source(folder / table)
             # What happens to lie in the working directory does not make a table's name a path.
-            is_name = not os.path.exists(located) and (os.path.exists(table) or not looks_like_file(table))
+            is_name = not os.path.exists(located) and (os.path.exists(table) or not Location(table).is_files)
             if is_name and (sibling := beside.sibling(table)):
                 return sibling
         return open_source(located)

@@ -10,6 +10,7 @@ from pydantic import Field, StringConstraints, field_validator
 
 from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError
+from dqkit.core.locations import Location
 from dqkit.core.partitions import depends_on_time
 from dqkit.core.secrets import literal_secrets
 from dqkit.core.tables import FileRef, PathText, TableRef
@@ -87,6 +88,6 @@ def anchored(table: Any, base: Path) -> Any:
             return table.model_copy(update={"connection": anchored(table.connection, base)})
         case str() if found := _FILE_URL.match(table):
             return found[0] + anchored(table[found.end() :], base)
-        case str() if "://" not in table and not table.startswith(("~", "${")):
+        case str() if not Location(table).is_url and not table.startswith(("~", "${")):
             return os.path.join(glob.escape(str(base)) if "*" in table else base, table)
     return table

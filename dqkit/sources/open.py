@@ -7,12 +7,11 @@ from typing import Any
 import polars as pl
 
 from dqkit.core.errors import DefinitionError
+from dqkit.core.locations import Location
 from dqkit.core.tables import FileRef, LiveTable, TableRef
 from dqkit.sources.base import Source
 from dqkit.sources.forks import require_threads
 from dqkit.sources.frames import ArrowTable, LazyPolarsFrame, PolarsFrame
-
-_DATABASE_FILES = (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3")
 
 
 def open_source(data: Any, beside: Source | None = None) -> Source:
@@ -43,11 +42,9 @@ def open_source(data: Any, beside: Source | None = None) -> Source:
 
 
 def _open_path(path: str, beside: Source | None) -> Source:
-    from dqkit.sources.files import looks_like_file
-
-    if beside and not looks_like_file(path) and (sibling := beside.sibling(path)):
+    if beside and not Location(path).is_files and (sibling := beside.sibling(path)):
         return sibling
-    if path.lower().endswith(_DATABASE_FILES) or ("://" in path and not looks_like_file(path)):
+    if Location(path).is_database:
         raise DefinitionError(
             "That is a database. Name one of its tables, as in dq.table(database, 'orders')."
         )

@@ -8,13 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from dqkit.core.errors import NoSuchFile, SourceError, suggest_names
+from dqkit.core.locations import FORMATS, Location
 from dqkit.core.tables import FileRef
 
-FORMATS = {
-    ".parquet": "parquet", ".pq": "parquet", ".parq": "parquet", ".csv": "csv", ".tsv": "tsv", ".tab": "tsv",
-    ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".xlsx": "xlsx", ".xlsm": "xlsx", ".xls": "xlsx",
-    ".ods": "xlsx", ".arrow": "arrow", ".arrows": "arrow", ".feather": "arrow", ".ipc": "arrow",
-}  # fmt: skip
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", ".metadata.json": "Iceberg"}
 _NAME_IT = 'Name it, as in dq.file(path, format="csv"): parquet, csv, tsv, json, jsonl, arrow or xlsx.'
 
@@ -32,22 +28,16 @@ class Listing:
     format: str
 
 
-def looks_like_file(text: str) -> bool:
-    """Whether `text` is a path, a folder or a glob, rather than a URL or the name of a table."""
-    if "://" in text:
-        return False
-    is_path = any(sign in text for sign in "/\\*")
-    return is_path or _suffix(text) in FORMATS or os.path.exists(os.path.expanduser(text))
-
-
 def list_files(ref: FileRef) -> Listing:
-    if "://" in ref.path or not ref.path:
+    if Location(ref.path).is_url or not ref.path:
         raise SourceError(
             "Only files on this machine can be read. Give a path, or read the data into a frame."
         )
     path = Path(ref.path).expanduser().absolute()
     if path.is_file():
-        chosen = ref.format or _format_of(str(path)) or ("csv" if _suffix(ref.path) == ".txt" else None)
+        chosen = (
+            ref.format or _format_of(str(path)) or ("csv" if Location(ref.path).suffix == ".txt" else None)
+        )
         if chosen is None:
             raise SourceError(f"The format of {ref.path} cannot be told from its name. {_NAME_IT}")
         return Listing(str(path), str(path.parent), [str(path)], chosen)
@@ -95,7 +85,11 @@ def _of_one_format(files: list[str], ref: FileRef) -> tuple[list[str], str]:
     by_format: dict[str | None, list[str]] = {}
     for file in files:
         name = os.path.basename(file).upper()
-        if not name.startswith(("README", "LICENSE")) and _suffix(file) not in (".md", ".crc", ".md5"):
+        if not name.startswith(("README", "LICENSE")) and Location(file).suffix not in (
+            ".md",
+            ".crc",
+            ".md5",
+        ):
             by_format.setdefault(_format_of(file), []).append(file)
     if ref.format and by_format:
         named = by_format.get(ref.format)
@@ -113,12 +107,8 @@ def _of_one_format(files: list[str], ref: FileRef) -> tuple[list[str], str]:
     return chosen, found
 
 
-def _suffix(path: str) -> str:
-    return os.path.splitext(path.lower().removesuffix(".gz"))[1]
-
-
 def _format_of(path: str) -> str | None:
-    if known := FORMATS.get(_suffix(path)):
+    if known := FORMATS.get(Location(path).suffix):
         return known
     with open(path, "rb") as file:  # Hive names its Parquet files 000000_0.
         return "parquet" if file.read(4) == b"PAR1" else None

@@ -6,7 +6,7 @@ import pytest
 
 from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.tables import FileRef
-from dqkit.sources.files import looks_like_file, open_file
+from dqkit.sources.files import open_file
 from tests.sources.files.reading import read, write
 
 WRITERS = {"parquet": "write_parquet", "csv": "write_csv", "arrow": "write_ipc", "arrows": "write_ipc_stream"}
@@ -126,8 +126,3 @@ def test_format_chooses_among_files_and_names_unknown_ones(lake):
         write(lake / name, content)
     assert read(lake / "a.dat", format="csv") == {"a": [1]}
     assert read(lake, format="csv") == {"a": [1, 2]}
-
-
-def test_looks_like_file():
-    assert all(map(looks_like_file, ["a.CSV", "lake/orders/", "*.parquet", "a.jsonl.gz"]))
-    assert not any(map(looks_like_file, ["public.orders", "postgresql://db/shop", ""]))
