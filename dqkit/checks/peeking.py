@@ -11,7 +11,7 @@ from dqkit.checks.findings import Findings
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
 from dqkit.core.numbers import Unit
-from dqkit.core.schema import Schema
+from dqkit.core.schema import NESTED, Schema
 from dqkit.engine.ends_of_time import within_calendar
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import nodes as n
@@ -53,6 +53,8 @@ def _peek(scoped: ScopedTable, rule: Rule, key: list[str], asked: list[str]) -> 
     return {
         "frame": frame,
         "marked": checked if len(checked) < rows.width else [],
+        "is_nested": not isinstance(picked, n.Query)
+        and any(each.type in NESTED for each in columns_in(picked)),
         "more_columns": rows.width - len(kept),
     }
 

@@ -83,7 +83,8 @@ def _remarks(report: Findings) -> list[str]:
 
 
 def _about(report: Findings) -> list[str]:
-    rows = max((result.rows or 0 for result in report.results if result.rule.scoped), default=0)
+    counted = (each for each in report.results if each.rule.scoped and not each.rule.counts_elements)
+    rows = max((result.rows or 0 for result in counted), default=0)
     run = f"run of {report.at:%Y-%m-%d %H:%M}" if report.monitor else None
     return list(
         filter(

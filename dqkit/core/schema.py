@@ -36,7 +36,7 @@ NESTED = frozenset({Type.LIST, Type.STRUCT, Type.JSON})
 ANY_TYPE = frozenset(Type)
 SCALAR = ANY_TYPE - NESTED - {Type.OTHER}
 
-_BASIC_TYPES = {"money": Type.OTHER, "Period": Type.TEXT}
+_BASIC_TYPES = {"money": Type.OTHER, "Uuid": Type.OTHER, "Period": Type.TEXT}
 _MOST_LISTED = 200
 
 

@@ -13,6 +13,7 @@ from dqkit.engine.derived import computed, raised, require_frame
 from dqkit.engine.ends_of_time import to_python
 from dqkit.engine.runner import check_group_count
 from dqkit.expr import nodes as n
+from dqkit.expr.elements import grain_of
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import Answer, Called, GroupKey
 from dqkit.sources.base import PolarsSource, Source, key
@@ -29,6 +30,8 @@ def call(function: Callable[[Any], Any], rule: Rule, table: "ScopedTable") -> Ca
     by_position = table.source.prefers_pandas or isinstance(table.source, ArrowTable)
     columns = [n.RowIndex()] if by_position else table.schema.columns
     where, groups = table.where(rule), rule.groups(table)
+    if elements := grain_of(*groups):
+        raise MeasureError(f"r.custom is given whole rows, so it cannot take them by {elements.name}.")
     rows = pl.concat(table.runner.select([*columns, *groups, *filter(None, [where])]))
     if not (height := rows.height):
         raise table.emptiness

@@ -138,7 +138,7 @@ class ScopedTable:
         """What picks a rule's problem rows."""
         self.admit(rule)
         picked = rule.problems(self)
-        return picked if isinstance(picked, n.Query) else rows_with(self.where(rule), picked)
+        return picked if isinstance(picked, n.Query) else rows_with(self._where(rule), picked)
 
     def problem_rows(self, rule: Rule, limit: int | None = None) -> Iterator[pl.DataFrame]:
         picked = self.problems(rule)
@@ -166,7 +166,11 @@ class ScopedTable:
             names[unused_name(name, names)] = selected
         return pl.DataFrame({name: batch.get_column(selected) for name, selected in names.items()})
 
-    def where(self, rule: Rule) -> n.Condition | None:
+    def where(self, rule: Rule) -> n.Predicate | None:
+        """The rows that the rule is about."""
+        return lifted(where) if (where := self._where(rule)) else None
+
+    def _where(self, rule: Rule) -> n.Condition | None:
         return self.condition(rule.where) if rule.where else None
 
     def condition(self, text: str) -> n.Condition:
@@ -294,7 +298,7 @@ class ScopedTable:
             self.admit(rule)
             plan = rule.plan(self)
             if isinstance(plan, Plan):
-                return scans.Request.of(rule, plan, self.where(rule), (*split, *rule.groups(self)))
+                return scans.Request.of(rule, plan, self._where(rule), (*split, *rule.groups(self)))
         except DqError as error:
             plan = Measurements([error])
         except OverflowError as error:

@@ -124,7 +124,7 @@ class SuggestionsView:
 
 
 def _examples(peek: dict[str, Any] | None) -> str:
-    if not peek or len(peek["marked"]) != 1:
+    if not peek or len(peek["marked"]) != 1 or peek["is_nested"]:
         return ""
     values: pl.Series = peek["frame"].get_column(peek["marked"][0]).drop_nulls().unique(maintain_order=True)
     listed = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from dqkit.core.errors import DefinitionError, MeasureError
-from dqkit.core.schema import NUMERIC, Column, Schema
+from dqkit.core.schema import NUMERIC, Column, Schema, lists_around
 
 RowKind = Literal["added", "removed", "changed", "duplicated"]
 Tolerances = float | str | Mapping[str, float | str] | None
@@ -67,7 +67,11 @@ def shared_columns(old: Schema, new: Schema, columns: Sequence[str], ignore: Seq
 
     def chosen(schema: Schema) -> list[Column]:
         unwanted = {schema.find(name) for name in ignore if schema.has(name)}
-        wanted = [schema.find(name) for name in columns if schema.has(name)] if columns else schema.columns
+        wanted = (
+            [_of_rows(schema.find(name)) for name in columns if schema.has(name)]
+            if columns
+            else schema.columns
+        )
         return [column for column in dict.fromkeys(wanted) if column not in unwanted]
 
     olds, left = chosen(old), {column.name: column for column in chosen(new)}
@@ -112,6 +116,14 @@ def match(
 
 def _key(schema: Schema, name: str, side: str) -> Column:
     try:
-        return schema.find(name)
+        return _of_rows(schema.find(name))
     except MeasureError as error:
         raise MeasureError(f"In the {side} table: {error}") from None
+
+
+def _of_rows(column: Column) -> Column:
+    if lists := lists_around(column):
+        raise DefinitionError(
+            f"Rows are compared whole, so name {lists[0].parent.name!r}, not {column.name!r}."
+        )
+    return column

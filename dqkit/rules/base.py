@@ -129,6 +129,12 @@ class Rule(Definition):
             isinstance(value, str) and depends_on_time(value) for value in self.metric_fields().values()
         )
 
+    @property
+    def counts_elements(self) -> bool:
+        """Whether a list's elements take the place of the rows in its result."""
+        own = ("by", "cols") if self.unit is Unit.VIOLATIONS else ("by", "cols", "col", "expr", "condition")
+        return self.kind != "anomalies" and any("[]" in str(vars(self).get(name)) for name in own)
+
     @cached_property
     def label(self) -> str:
         if self.name:

@@ -1,5 +1,7 @@
 """Arrow columns as polars ones, also where polars lacks the type, or would take it for bytes."""
 
+import json
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +10,7 @@ import pyarrow as pa
 
 from dqkit.core.schema import Column, Type
 
+_EXTENSION, _PERIOD = b"ARROW:extension:name", "pandas.period"
 _LACKED = (
     pa.types.is_decimal256,
     pa.types.is_interval,
@@ -31,7 +34,8 @@ def from_arrow(values: Any) -> pl.Series:
     """A type that has no match becomes the bytes of its values' text: missing and equal where they are."""
     dtype = values.type
     if not needs_converting(dtype):
-        return pl.Series(pl.from_arrow(values, rechunk=False))
+        series = pl.Series(pl.from_arrow(values, rechunk=False))
+        return period_starts(series) if is_period(series.dtype) else series
     try:
         plain = values.cast(_plain(dtype))
     except pa.ArrowException:
@@ -43,12 +47,37 @@ def from_arrow(values: Any) -> pl.Series:
     return pl.select(uuid_text(pl.lit(series))).to_series() if isinstance(dtype, pa.UuidType) else series
 
 
-def described(column: Column, values: Any) -> Column:
+def described(column: Column, field: Any, values: Callable[[], Any]) -> Column:
     """With what Arrow knows of the column, and polars forgets."""
-    if pa.types.is_dictionary(values.type) and values.type.ordered and column.type is Type.TEXT:
-        levels = (level for chunk in values.chunks for level in chunk.dictionary.to_pylist())
+    dtype = field.type
+    if column.type is not Type.TEXT:
+        extension = getattr(dtype, "extension_name", "").encode() or (field.metadata or {}).get(_EXTENSION)
+        return replace(column, native="Period") if extension == _PERIOD.encode() else column
+    if pa.types.is_dictionary(dtype) and dtype.ordered and not column.levels:
+        levels = (level for chunk in values().chunks for level in chunk.dictionary.to_pylist())
         return replace(column, levels=tuple(dict.fromkeys(levels)))
-    return replace(column, native="UUID") if isinstance(values.type, pa.UuidType) else column
+    if isinstance(dtype, pa.JsonType):
+        return replace(column, type=Type.JSON, native="JSON")
+    return replace(column, native="Uuid") if isinstance(dtype, pa.UuidType) else column
+
+
+def is_period(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.Extension) and dtype.ext_name() == _PERIOD
+
+
+def period_starts(periods: pl.Series) -> pl.Series:
+    """pandas stores each as a count of its frequency's steps, which only pandas can read."""
+    import pandas as pd
+
+    dtype: Any = periods.dtype
+    steps = periods.ext.storage().fill_null(pd.NaT.value).to_numpy()
+    return starts_of(pd.arrays.PeriodArray(steps, pd.PeriodDtype(json.loads(dtype.ext_metadata())["freq"])))
+
+
+def starts_of(periods: Any) -> pl.Series:
+    """pandas names frequencies in capitals from a day up."""
+    starts = pl.Series(pa.array(periods.start_time, from_pandas=True))
+    return starts if periods.dtype.name.islower() else starts.cast(pl.Date)
 
 
 def uuid_text(value: pl.Expr) -> pl.Expr:

@@ -9,6 +9,7 @@ import polars as pl
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Schema, Type
+from dqkit.sources.json_shapes import MOST_DOCUMENTS, shaped
 
 
 class Source(ABC):
@@ -79,6 +80,14 @@ class PolarsSource(Source):
     def unchanged(self) -> AbstractContextManager[None]:
         """Scans are collected inside this, which raises SourceError if they met another version."""
         return nullcontext()
+
+    def shape_of(self, column: Column) -> Column:
+        """Of a JSON column, for its schema."""
+        try:
+            first = self.scan([column]).select(key(column)).drop_nulls().head(MOST_DOCUMENTS).collect()
+        except (pl.exceptions.PolarsError, OSError):  # The rules on it will say why.
+            return column
+        return shaped(column, first.to_series().to_list())
 
     def null_counts(self) -> dict[str, int]:
         """The nulls, but not the NaNs, of the columns for which they are known without reading."""

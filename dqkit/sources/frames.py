@@ -85,13 +85,15 @@ class ArrowTable(ConvertedFrame):
     def __init__(self, table: Any) -> None:
         super().__init__(table.num_rows)
         self.table = table
-        self.schema = Schema(map(self._column, table.schema, range(table.num_columns)))
+        self.schema = Schema(map(self._column, table.schema, range(table.num_columns)), self.shape_of)
 
     def _column(self, field: Any, position: int) -> Column:
         from dqkit.sources.arrow_types import described, from_arrow
 
         values = self.table.column(position)
-        return described(column_of(field.name, position, from_arrow(values.slice(0, 0)).dtype), values)
+        return described(
+            column_of(field.name, position, from_arrow(values.slice(0, 0)).dtype), field, lambda: values
+        )
 
     def convert(self, position: int) -> pl.Series:
         from dqkit.sources.arrow_types import from_arrow

@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 
 from dqkit.core.schema import Column, Schema
-from dqkit.sources.arrow_types import from_arrow
+from dqkit.sources.arrow_types import from_arrow, starts_of
 from dqkit.sources.base import column_of
 from dqkit.sources.frames import ConvertedFrame
 
@@ -84,7 +84,7 @@ def _native(values: Any) -> str | None:
         return "Period"
     if values.dtype == object and isinstance(next((each for each in values if each is not None), None), UUID):
         return "UUID" if all(isinstance(each, UUID) for each in values.dropna()) else None
-    return {"geometry": "Geometry", "extension<arrow.uuid>[pyarrow]": "UUID"}.get(values.dtype.name)
+    return {"geometry": "Geometry", "extension<arrow.uuid>[pyarrow]": "Uuid"}.get(values.dtype.name)
 
 
 def _to_polars(values: Any) -> pl.Series:
@@ -98,9 +98,7 @@ def _to_polars(values: Any) -> pl.Series:
     if isinstance(dtype, pd.SparseDtype):
         return _to_polars(pd.Series(values.array.to_dense()))
     if isinstance(dtype, pd.PeriodDtype):
-        starts = from_arrow(pa.array(values.array.start_time, from_pandas=True))
-        # pandas names frequencies in capitals from a day up.
-        return starts if dtype.name.islower() else starts.cast(pl.Date)
+        return starts_of(values.array)
     if dtype.name == "geometry":
         return pl.Series([None if shape is None else shape.wkb for shape in values], dtype=pl.Binary)
     if isinstance(dtype, pd.IntervalDtype) or dtype.kind == "c":

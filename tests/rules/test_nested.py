@@ -43,22 +43,24 @@ _KINDS = ("polars", "lazy", "arrow", "pandas", "parquet", "jsonl", "duckdb-relat
 _NUMBERS = count()
 
 
-@pytest.fixture(params=sql_sources.chosen(*_KINDS, "duckdb-json"))
+@pytest.fixture(params=sql_sources.chosen(*_KINDS, "duckdb-json", "parquet-json"))
 def kind(request):
     return request.param
 
 
 @pytest.fixture
-def nested(kind, load, request):
+def nested(kind, load, request, tmp_path):
     """PostgreSQL holds a list of integers as an array, and all else that is nested as jsonb."""
 
     def stored(frame):
-        if kind == "duckdb-json":
+        if kind.endswith("-json"):
             connection = duckdb.connect()
             request.addfinalizer(connection.close)
             connection.from_arrow(frame.to_arrow()).create("t")
             inside = ", ".join(f'to_json("{c.name}") as "{c.name}"' for c in frame if c.dtype.is_nested())
-            return connection.sql(f"select * replace ({inside}) from t")
+            relation = connection.sql(f"select * replace ({inside}) from t")
+            relation.write_parquet(path := str(tmp_path / "documents.parquet"))
+            return path if kind == "parquet-json" else relation
         if kind != "postgres":
             return load(frame)
         types = {pl.Int64: "bigint", pl.String: "text", pl.List(pl.Int64): "bigint[]"}
@@ -185,6 +187,16 @@ def test_profiles_and_suggestions_see_inside(nested):
     assert suggested[0].columns["items[].qty"] == "number"
 
 
+def test_other_features_still_see_whole_rows():
+    report = dq.check(ORDERS, [r.custom(lambda rows: len(rows), where="items[].qty < 0")])
+    assert report.results[0].value == 1
+    assert "· 5 rows" in repr(dq.check(ORDERS, [r.row_count(), r.sum("sizes[]")]))
+    many = pl.DataFrame({"l": [[1, 2]] * 200 + [[-1]]})
+    assert "l[]" in repr(suggested := dq.suggest(many)) and "l[]" in suggested._repr_html_()
+    with pytest.raises(dq.DefinitionError, match="name 'sizes'"):
+        dq.compare(ORDERS, ORDERS, "sizes[]")
+
+
 def test_two_lists_do_not_pair_up():
     rules = [r.satisfies("items[].qty < sizes[]"), r.row_count()]
     broken, other = dq.check(ORDERS, rules).results
@@ -243,6 +255,8 @@ def test_schema_change_sees_inside():
 def test_a_state_from_before_types_had_names_raises_no_alarm():
     stored = [["id", "integer"], ["shop", "text"], ["user", "other"], ["items", "other"], ["sizes", "other"]]
     assert changes(stored, ORDERS) == ""
+    assert changes([["user", "text"]], ORDERS[["user"]]) == ""
+    assert changes(pl.DataFrame({"user": ["x"]}), ORDERS[["user"]]) == "user was text and is struct"
     assert changes(stored, ORDERS.with_columns(user=1)) == "user was other and is integer"
 
 

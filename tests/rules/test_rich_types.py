@@ -133,6 +133,30 @@ def test_a_uuid_may_be_written_in_capitals():
         assert values(data, *rules) == [0, 0, 0]
 
 
+@pytest.mark.parametrize("format", ["parquet", "feather"])
+def test_files_keep_what_pandas_stored(format, tmp_path):
+    frame = pd.DataFrame(
+        {
+            "s": pd.Categorical(LEVELS[:0:-1], LEVELS, ordered=True),
+            "m": pd.PeriodIndex(["2026-02", None], freq="M"),
+        }
+    )
+    getattr(frame, f"to_{format}")(path := tmp_path / f"stored.{format}")
+    for data in (path, pa.table(frame)):
+        assert values(data, r.satisfies("s > 'low'"), r.in_set("m", ["2026-02"]), r.not_null("m")) == [
+            0,
+            0,
+            1,
+        ]
+
+
+def test_parquet_uuids_and_json(tmp_path):
+    rows = f"""select '{KEY}'::uuid u, unnest(['{{"a": 1, "b": 2}}', '{{"b":2,"a":1}}'])::json j"""
+    duckdb.sql(rows).write_parquet(path := str(tmp_path / "typed.parquet"))
+    rules = r.row_count(where=f"u = '{KEY.upper()}'"), r.unique("j"), r.schema({"u": "other", "j": "other"})
+    assert values(path, *rules) == [2, 1, 0]
+
+
 def test_geometry():
     require(installed("geopandas"), "geopandas is missing: pip install geopandas")
     from geopandas import GeoDataFrame

@@ -1,12 +1,13 @@
 """Nodes as polars expressions."""
 
+import json
 import operator
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import polars as pl
 
-from dqkit.core.schema import SPANS, Column, Part, Type
+from dqkit.core.schema import SPANS, Column, Part, Type, lists_around
 from dqkit.engine.frames import scaled_integers, times
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
@@ -18,6 +19,7 @@ ROW_INDEX = "row"
 _SIGNS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _RUST = Spelling(other=lambda token: f"(?-u:{token})" if token in (r"\b", r"\B") else token)
 _FEW_MEMBERS = 4
+_JSON_TYPES = {Type.INTEGER: pl.Int64(), Type.FLOAT: pl.Float64(), Type.BOOLEAN: pl.Boolean()}
 
 
 class Expressions:
@@ -111,7 +113,8 @@ class Expressions:
             case n.RowIndex():
                 return pl.col(ROW_INDEX)
             case n.Length(Column(type=Type.LIST) as column):
-                return as_list(stored(column), column).list.len()
+                lists = stored(column) if isinstance(column, Part) else reached(column)
+                return as_list(lists, column).list.len()
             case n.Length(value):
                 return self.value(value).str.len_chars()
             case n.Magnitude(value):
@@ -134,6 +137,8 @@ class Expressions:
         return times.period_of_naive(self.value(node.value), type_of(node.value), node.every)
 
     def _column(self, column: Column) -> pl.Expr:
+        if column.type is Type.JSON:
+            return stored(column).map_batches(_respelled, pl.String, is_elementwise=True)
         if column.type is Type.FLOAT:
             return stored(column).fill_nan(None)
         if column.type is Type.TEXT and column.native != "String":
@@ -200,11 +205,28 @@ def stored(column: Column) -> pl.Expr:
     return pl.col(key(column))
 
 
-def reached(column: Column) -> pl.Expr:
-    """A field, from the column or the elements that hold it."""
+def reached(column: Column, wanted: pl.DataType | None = None) -> pl.Expr:
+    """A field, from the column or the elements that hold it. Of JSON, only what is `wanted` is decoded."""
+    is_encoded = column.is_json and not lists_around(column)
+    wanted = wanted or (_decoded_type(column) if is_encoded else None)
     if isinstance(column, Part) and column.step is not None:
-        return reached(column.parent).struct.field(column.step)
-    return stored(column)
+        return reached(column.parent, wanted and pl.Struct({column.step: wanted})).struct.field(column.step)
+    return stored(column).str.json_decode(wanted) if wanted else stored(column)
+
+
+def _decoded_type(column: Column) -> pl.DataType:
+    if column.type is Type.LIST:
+        return pl.List(_decoded_type(column.inner[0]))
+    if column.type is Type.STRUCT:
+        return pl.Struct({each.name: _decoded_type(each) for each in column.inner})
+    return _JSON_TYPES.get(column.type, pl.String())
+
+
+def _respelled(documents: pl.Series) -> pl.Series:
+    """Equal JSON in one spelling."""
+    return pl.Series(
+        [each and json.dumps(json.loads(each), sort_keys=True) for each in documents], dtype=pl.String
+    )
 
 
 def as_list(value: pl.Expr, column: Column) -> pl.Expr:

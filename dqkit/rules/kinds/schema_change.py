@@ -3,14 +3,14 @@
 from typing import Any
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.schema import NESTED, Column, Part, splits
+from dqkit.core.schema import NESTED, Column, Part, Type, splits
 from dqkit.rules.base import listed
 from dqkit.rules.kinds.structure import OnSchema
 from dqkit.rules.plan import Context, Measurements
 
 _UNKNOWN = "unknown"
 State = list[tuple[str, ...]]
-"""Each column's name and basic type, and then its own type if that is another."""
+"""Each column's name, basic type and type. A state of version 1 has no parts, and only the basic types."""
 
 
 class Snapshot(Measurements):
@@ -33,9 +33,15 @@ class Snapshot(Measurements):
         for name, types in now.items():
             if name not in before:
                 changes += [f"{name} is new"] * counts(name)
-            elif before[name] not in (types, types[:1]) and _UNKNOWN not in (before[name][-1], types[-1]):
+            elif not _is_unchanged(before[name], *types):
                 changes.append(f"{name} was {before[name][-1]} and is {types[-1]}")
         return Measurements([len(changes)], note=listed(tuple(changes), most=20), seconds=self.seconds)
+
+
+def _is_unchanged(before: list[str], basic: str, own: str = "") -> bool:
+    if len(before) == 1:  # Version 1 read the lists and objects of JSON files as text.
+        return before[0] in (basic, own) or (before[0] == Type.TEXT and own in NESTED)
+    return before[1] == own or _UNKNOWN in (before[1], own)
 
 
 def _around(name: str, state: dict[str, list[str]]) -> str | None:
@@ -45,9 +51,7 @@ def _around(name: str, state: dict[str, list[str]]) -> str | None:
 
 def _entry(column: Column) -> tuple[str, ...]:
     is_unknown = column.is_untyped and (isinstance(column, Part) or column.is_json)
-    return column.name, *dict.fromkeys(
-        [column.basic_type.value, _UNKNOWN if is_unknown else column.type.value]
-    )
+    return column.name, column.basic_type.value, _UNKNOWN if is_unknown else column.type.value
 
 
 class SchemaChange(OnSchema):

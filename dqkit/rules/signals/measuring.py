@@ -49,7 +49,9 @@ class Signals:
         zone: ZoneInfo,
     ) -> None:
         ratios: dict[Key, Ratio] = {ROWS: Ratio(n.ROWS)}
-        if comparable := [column for column in row if column.basic_type is not Type.OTHER][:_MOST_IN_A_ROW]:
+        if comparable := [
+            column for column in row if column.type in SCALAR and column.basic_type is not Type.OTHER
+        ][:_MOST_IN_A_ROW]:
             ratios[REPEATS] = Ratio(n.Duplicates(tuple(comparable)), n.ROWS)
         for column in watched:
             found = _of_column(column, segments.get(column, ()), formats.get(column), zone)

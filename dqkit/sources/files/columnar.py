@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -12,7 +13,14 @@ import pyarrow.parquet as pq
 
 from dqkit.core.errors import SourceError
 from dqkit.core.schema import Column, Schema
-from dqkit.sources.arrow_types import from_arrow, needs_converting, uuid_text
+from dqkit.sources.arrow_types import (
+    described,
+    from_arrow,
+    is_period,
+    needs_converting,
+    period_starts,
+    uuid_text,
+)
 from dqkit.sources.base import column_of, scale_of
 from dqkit.sources.files.folders import keys_in
 from dqkit.sources.files.footers import null_counts
@@ -26,13 +34,17 @@ _HIDDEN_INDEX = "__index_level_"
 @dataclass
 class _Typed(Part):
     rows: pl.LazyFrame
+    stored: Any
+    """The file's Arrow schema."""
 
 
 class ColumnarSource(FileSource):
     def read(self) -> None:
         self._spool = Spool()
-        names, self._rows = _as_one(list(_parts(self.listing, self.keys, self._spool)))
-        self.schema = Schema(map(column_of, names, range(len(names)), self._rows.collect_schema().dtypes()))
+        parts = list(_parts(self.listing, self.keys, self._spool))
+        names, self._rows = _as_one(parts)
+        columns = map(column_of, names, range(len(names)), self._rows.collect_schema().dtypes())
+        self.schema = Schema((_described(each, parts[0], self.listing) for each in columns), self.shape_of)
         files = len(self.listing.files)
         # Every scan of Parquet starts by reading each file's footer, which grows with the columns.
         self.skips_by_statistics = self.listing.format == "parquet" and files <= 16 and len(names) <= 100
@@ -47,6 +59,21 @@ class ColumnarSource(FileSource):
 
     def null_counts(self) -> dict[str, int]:
         return null_counts(self.listing.files) if self.skips_by_statistics else {}
+
+
+def _described(column: Column, part: _Typed, listing: Listing) -> Column:
+    def first_values() -> Any:
+        """They come with all of an ordered category's levels."""
+        with pa.OSFile(part.file) as raw:
+            if listing.format == "parquet":
+                batches = pq.ParquetFile(raw).iter_batches(1, columns=[column.name])
+            else:
+                batches = pa.ipc.open_stream(raw) if _is_stream(part.file) else _Arrow(raw).batches()
+            found = [batch[column.name] for batch in islice(batches, 1)]
+            return pa.chunked_array(found, part.stored.field(at).type)
+
+    at = part.stored.get_field_index(column.name)
+    return column if at < 0 else described(column, part.stored.field(at), first_values)
 
 
 def _as_one(parts: list[_Typed]) -> tuple[list[str], pl.LazyFrame]:
@@ -147,7 +174,10 @@ def _scanned(files: list[str], schema: Any, has_int96: bool, listing: Listing, k
     ]
     values = [_as_text(pl.nth(at), found[name], own.get(name)) for at, name in wanted]
     return _Typed(
-        files[0], [name for _, name in wanted], rows.select(v.alias(f"c{at}") for at, v in enumerate(values))
+        files[0],
+        [name for _, name in wanted],
+        rows.select(v.alias(f"c{at}") for at, v in enumerate(values)),
+        schema,
     )
 
 
@@ -157,6 +187,10 @@ def _is_shown(name: str) -> bool:
 
 
 def _as_text(value: pl.Expr, dtype: pl.DataType, stored: Any) -> pl.Expr:
+    if is_period(dtype):
+        return value.map_batches(
+            period_starts, period_starts(pl.Series(dtype=dtype)).dtype, is_elementwise=True
+        )
     if not isinstance(stored, pa.UuidType | pa.JsonType):
         return value
     value = value.ext.storage() if isinstance(dtype, pl.Extension) else value
@@ -179,7 +213,7 @@ def _converted(file: str, schema: Any, batches: Any, keys: pl.DataFrame, spool: 
         columns = [from_arrow(table.column(at)) for at in shown]
         columns += [key.new_from_index(0, table.num_rows) for key in constants]
         rows = pl.DataFrame({f"c{at}": each for at, each in enumerate(columns)})
-        return _Typed(file, names, spool.keep(rows).lazy())
+        return _Typed(file, names, spool.keep(rows).lazy(), schema)
 
     waiting, size = [], 0
     for batch in batches:

@@ -12,9 +12,9 @@ from dqkit.core.errors import MeasureError, SourceError, suggest_names
 from dqkit.core.schema import Column, Schema
 from dqkit.core.tables import TableRef
 from dqkit.sources.base import Source
+from dqkit.sources.json_shapes import MOST_DOCUMENTS, shaped
 from dqkit.sources.sql.connecting import connect
 from dqkit.sources.sql.database import Partition, SqlDatabase
-from dqkit.sources.sql.json_shapes import MOST_DOCUMENTS, shaped
 from dqkit.sources.sql.statements import name_parts, one_query
 
 
