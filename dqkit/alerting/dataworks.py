@@ -87,7 +87,7 @@ def _rule(monitor: Monitor, rule: Rule) -> Json:
         "ruleId": _id(monitor.name, rule.metric_key, rule.label),
         "ruleName": rule.label,
         "comment": rule.description or "",
-        "property": getattr(rule, "col", None) or ",".join(getattr(rule, "cols", ())),
+        "property": ",".join(rule.named_columns),
         "templateId": _id(rule.kind) % 1_000_000,
         "templateName": rule.kind,
         "MethodName": _METHODS.get(rule.kind, "user_defined"),

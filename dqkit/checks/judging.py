@@ -115,9 +115,8 @@ def _result(
         return failed(rule, value, rows)
     if rule.unit is Unit.VIOLATIONS:
         share = f" ({format_share(value / rows)})" if value and rows else ""
-        said = (
-            f"{value:,} of {plural(rows or 0, 'row')}{share} {'breaks' if value == 1 else 'break'} the rule"
-        )
+        counted = plural(rows or 0, "element" if rule.counts_elements else "row")
+        said = f"{value:,} of {counted}{share} {'breaks' if value == 1 else 'break'} the rule"
     else:
         said = format_beside(value, rule.unit, (verdict.low, verdict.high))
     said += f" ({measurements.note})" * bool(measurements.note) + f", {verdict.reason}" * bool(verdict.reason)

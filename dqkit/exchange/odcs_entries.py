@@ -37,7 +37,7 @@ _AGGREGATES = {
 
 
 def column_of(rule: Rule) -> str | None:
-    columns = getattr(rule, "cols", None) or [getattr(rule, "col", None)]
+    columns = rule.named_columns
     return columns[0] if len(columns) == 1 else None
 
 

@@ -56,7 +56,7 @@ def incident_rows(
 def rows_behind(ws: Context, run: Run, limit: int) -> Shown:
     result = leading(run.failures)
     cause = next(iter(result.causes), Cause("", ""))
-    columns = cause.columns or tuple(filter(None, [getattr(result.rule, "col", None)]))
+    columns = cause.columns or result.rule.named_columns
     if problem_row_counts(ws, run).get(position := run.results.index(result)):
         return Shown(
             problem_rows(ws, run, position, limit=limit)[:, :-1], "The rows that the run kept", columns

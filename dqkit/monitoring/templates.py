@@ -220,7 +220,7 @@ def _mentions(text: str | None, part: str) -> bool:
 
 
 def _fields(rule: Rule) -> list[str]:
-    return [*filter(None, [getattr(rule, "col", None)]), *getattr(rule, "cols", ()), *rule.by]
+    return [*rule.named_columns, *rule.by]
 
 
 def _named(rule: Rule, suffix: str) -> Rule:

@@ -130,6 +130,12 @@ class Rule(Definition):
         )
 
     @property
+    def named_columns(self) -> tuple[str, ...]:
+        """Those in its `col` or `cols`."""
+        names = vars(self).get("col") or vars(self).get("cols", ())
+        return (names,) if isinstance(names, str) else names
+
+    @cached_property
     def counts_elements(self) -> bool:
         """Whether a list's elements take the place of the rows in its result."""
         own = ("by", "cols") if self.unit is Unit.VIOLATIONS else ("by", "cols", "col", "expr", "condition")

@@ -29,6 +29,7 @@ ANY_TIME = datetime(2001, 2, 3, tzinfo=UTC)
 class Role(Enum):
     COLUMN = "a column of a type that the kind accepts"
     COLUMNS = "several columns of any type"
+    OTHER_COLUMNS = "columns of another table"
     CONDITION = "a SQL condition"
     QUERY = "SQL in the source's own dialect"
     PATTERN = "a regular expression"
@@ -164,6 +165,7 @@ OtherColumns = Annotated[
     str | tuple[str, ...] | None,
     BeforeValidator(lambda names: None if names is None else _key(names)),
     Takes(Labels | None),
+    Role.OTHER_COLUMNS,
 ]
 ConditionText = Annotated[str, PlainValidator(_row_test), Takes(str | pl.Expr), Role.CONDITION]
 FormulaText = Annotated[str, AfterValidator(_formula), Role.CONDITION]

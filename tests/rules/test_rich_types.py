@@ -243,6 +243,21 @@ def test_postgres_types(postgres):
     ]
 
 
+def test_mysql_time_is_a_duration(mariadb_url):
+    sql_sources.execute(
+        mariadb_url,
+        "create table waits (w time(6))",
+        "insert into waits values ('30:00'), ('-00:05'), ('18:00:00.000001')",
+    )
+    rules = (
+        r.between("w", "00:00", "18:00"),
+        r.max("w"),
+        r.satisfies("w <= '18:00'"),
+        r.schema({"w": "other"}),
+    )
+    assert values(dq.table(mariadb_url, "waits"), *rules) == [3, 108_000, 2, 0]
+
+
 def test_a_postgres_enum_is_ordered(postgres, postgres_url):
     sql_sources.execute(postgres_url, "create type level as enum ('low', 'mid', 'high')")
     data = postgres("select * from unnest(enum_range(null::level)) with ordinality t(s, i)")

@@ -15,6 +15,7 @@ from dqkit.rules.fields import Role
 from dqkit.sources.open import open_source
 from dqkit.thresholds import Threshold
 from dqkit.widgets.forms import Form
+from dqkit.widgets.forms.choosing import control_for
 from dqkit.widgets.forms.controls import as_literal, spell
 from dqkit.widgets.parts import discard
 from dqkit.widgets.rules.form import RuleForm
@@ -133,6 +134,18 @@ def test_a_rule_survives_its_form(rule):
 def test_any_member_of_a_set_reads_back_as_itself(value):
     read = as_literal(spell(value))
     assert (read, type(read)) == (value, type(value))
+
+
+def test_a_key_of_several_columns_reads_back(people):
+    rule = r.references(["id", "age"], people, ["age", "id"])
+    assert RuleForm(rule).rules == [rule]
+
+
+def test_paths_are_offered_as_columns():
+    schema = dq.profile(pl.DataFrame({"user": [{"age": 1}], "sizes": [[1]]})).scoped.schema.settled()
+    kind = dq.Rule.kinds["between"]
+    picker = control_for("col", kind.model_fields["col"], None, schema, kind.accepts).widget
+    assert "user.age" in str(picker.options) and "sizes[]" in str(picker.options)
 
 
 def test_a_frame_in_another_table_is_kept_through_other_edits(people):

@@ -39,10 +39,10 @@ class References(RowRule):
     usual_dimension = "consistency"
     accepts = SCALAR
 
-    col: KeyColumns = Field(kw_only=False, title="Columns")
+    col: KeyColumns = Field(kw_only=False, title="Column", description="Or the columns that make a key.")
     other_table: OtherTable = Field(kw_only=False, title="Other table")
     other_col: OtherColumns = Field(
-        None, kw_only=False, title="Its columns", description="If they are not named as these are."
+        None, kw_only=False, title="Its column", description="If it is not named as this one is."
     )
 
     def describe(self) -> str:

@@ -56,6 +56,8 @@ def control_for(
             if column.type in fitting
         }
         return c.picked(title, names, many=role is Role.COLUMNS, placeholder="Choose or type")
+    if role is Role.OTHER_COLUMNS:
+        return c.picked(title, many=True, placeholder="Type a name, then Enter")
     if role is Role.MEMBERS:
         adding = "Type a value, then Enter"
         return c.picked(

@@ -120,7 +120,8 @@ class RuleForm(Slot):
     def column(self) -> str | None:
         """The column that the rule is about, even while the rest is not filled in."""
         fields = (self.parameters or self.form).draft.fields
-        return fields.get("col") or fields.get(COLUMN)
+        names = fields.get("col") or fields.get(COLUMN)
+        return names[0] if isinstance(names, list | tuple) else names
 
     def offer_values(self, values: Mapping[str, str]) -> None:
         """Suggestions for the fields that list a column's values."""

@@ -82,5 +82,4 @@ class ProblemRowsPanel(Slot):
 
 
 def _columns(rule: Any) -> list[str]:
-    names = getattr(rule, "col", None) or getattr(rule, "cols", ())
-    return [names] if isinstance(names, str) else list(names)
+    return list(rule.named_columns)

@@ -34,6 +34,7 @@ class MysqlDatabase(CursorDatabase):
         r"((var)?char|(tiny|medium|long)?text|enum|set|uuid|inet[46]|string)\b.*": Type.TEXT,
         r"date": Type.DATE,
         r"(datetime|timestamp)\b.*": Type.TIMESTAMP,
+        r"time(\(\d\))?": Type.DURATION,  # It may be negative, or over a day.
     }
     zoned_type = r"timestamp\b.*"
     names_zones = False

@@ -26,6 +26,8 @@ def _forms(collation: str) -> dict[str, str]:
         "clean_date": real_date,
         "clean_timestamp": real_date,
         "clean_zoned": f"({_EPOCH} + INTERVAL NULLIF(UNIX_TIMESTAMP({{0}}), 0) SECOND)",
+        "clean_duration": f"(TIMESTAMPDIFF(MICROSECOND, {_EPOCH}, TIMESTAMP({_EPOCH}, {{0}})) / 1e6)",
+        "microseconds": "ROUND({0} * 1e6)",
         "infinity": "1e300",
         "boolean_as_number": "{0}",  # tinyint(1) holds any small number
         "to_integer": "CAST({0} AS SIGNED)",
