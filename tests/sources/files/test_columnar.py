@@ -82,7 +82,7 @@ LACKED = {
 def test_an_arrow_type_that_polars_lacks(tmp_path, capfd, kind):
     table = pa.table({"id": [1, 2], "v": LACKED[kind]})
     pa.feather.write_feather(table, tmp_path / "a.arrow")
-    if kind != "interval":
+    if kind not in ("interval", "list view"):  # which not every pyarrow writes as Parquet
         pq.write_table(table, tmp_path / "a.parquet")
     for data in (table, *tmp_path.iterdir()):
         assert_others_are_unharmed(data, capfd)
