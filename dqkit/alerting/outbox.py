@@ -107,7 +107,7 @@ def _queue_recovery(
     store.alerts.update(db, ended, open=False)
     if not ended or not subscription.recovery:
         return False
-    if notice.lasting and (left := _left_behind(ended, notice)):
+    if notice.lasting and (left := _left_behind(db, ended, notice)):
         notice = replace(notice, lines=(*notice.lines, left))
     notice = replace(notice, incident=max(ended, key=lambda row: row.id).incident)
     due = after_quiet_hours(subscription, notice, after_the_first(db, subscription, notice, now))
@@ -116,14 +116,17 @@ def _queue_recovery(
     return True
 
 
-def _left_behind(ended: Sequence[Row], recovery: Notice) -> str | None:
+def _left_behind(db: Database, ended: Sequence[Row], recovery: Notice) -> str | None:
     """A good partition says nothing of the bad ones before it."""
-    periods = {row.period for row in ended if row.problems} - {instant(recovery.period)}
-    if not periods:
+    failed = {row.period: row for row in ended if row.problems and row.period != instant(recovery.period)}
+    if not failed:
         return None
-    first = min(periods).astimezone(recovery.period.tzinfo)
-    which = f"{len(periods):,} earlier periods since" if len(periods) > 1 else "The period of"
-    return f"{which} {first:%Y-%m-%d %H:%M} failed, and no run since has found that data fixed."
+    first = failed[min(failed)]
+    # A run's period is later than its data, which is what the title names.
+    named = store.runs.partition_of(db, first.run_id)
+    named = named or f"the run of {first.period.astimezone(recovery.period.tzinfo):%Y-%m-%d %H:%M}"
+    which = "An earlier period (" if len(failed) == 1 else f"{len(failed):,} earlier periods (first "
+    return f"{which}{named}) failed, and no run since has found that data fixed."
 
 
 def _replaced(rows: Sequence[Row], notice: Notice) -> list[Row]:

@@ -92,6 +92,10 @@ def find(db: Database, run: str | Run) -> Row:
     return row
 
 
+def partition_of(db: Database, run_id: str | None) -> Any:
+    return db.scalar(sa.select(runs.c.partition).filter_by(run_id=run_id))
+
+
 def read(db: Database, run_id: str | Run) -> Run:
     run = find(db, run_id)
     local = zone(run.timezone)

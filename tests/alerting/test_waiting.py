@@ -179,11 +179,11 @@ def test_a_rule_that_could_not_judge_has_not_recovered(desk):
 
 
 def test_a_good_partition_does_not_vouch_for_the_bad_one_before_it(desk):
-    desk.monitor(r.not_null("a"), scope="d=$[dd]")
-    desk.run(d=["02"] * 2, a=BAD)
-    desk.at(24 * 60).run(d=["03"], a=GOOD)
+    desk.monitor(r.not_null("a"), scope="d=$[yyyymmdd-1]")
+    desk.run(d=["20260301"] * 2, a=BAD)
+    desk.at(24 * 60).run(d=["20260302"], a=GOOD)
     assert desk.heard[-1].lines[-1] == (
-        "The period of 2026-03-02 00:00 failed, and no run since has found that data fixed."
+        "An earlier period (d=20260301) failed, and no run since has found that data fixed."
     )
 
 
