@@ -74,6 +74,7 @@ CLEAN = {
     "None as an answer": ("garage", drawn("choice", ["None", "Attached", "Detached"])),
     "near names": ("grade", [*drawn("choice", ["type A", "type B", "level 1"]), "type C", "level 2"]),
     "signs": ("blood", [*drawn("choice", ["A+", "B+", "AB+", "O+"]), "AB-", "AB-"]),
+    "sizes": ("size", [*drawn("choice", ["18 OZ", "16 OZ", "LARGE", "PINT", "A B C"]), "1.8 OZ", "1.6 OZ"]),
     "open-ended scale": ("kids", drawn("choice", ["0", "1", "2", "3+"])),
     "heavy tail": ("wealth", drawn("pareto", 1.0)),
     "mostly zeros": ("claim", [0.0] * 2_000 + drawn("lognormal", 6, 1)),

@@ -10,6 +10,7 @@ from dqkit.explore.tally import Tally
 
 MOST_MEMBERS = 30
 _MOST_COMPARED, _MOST_SLIPS, _LONGEST_MEMBER = 5_000, 100, 40
+_NUMBERS = re.compile(r"(?:\d*[.,/])?\d+")
 _SEPARATORS = re.compile(r"(?<=\w)[\s_-]+(?=\w)")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
@@ -89,7 +90,7 @@ def _is_typo(word: str, usual: str) -> bool:
     """One letter added, dropped, changed or swapped within a real word: type B is no typo of type A."""
     mine, theirs = re.split(r"\W+", word), re.split(r"\W+", usual)
     if len(mine) != len(theirs):
-        return re.sub(r"\D", "", word) == re.sub(r"\D", "", usual) and word[-1] not in "+-#"
+        return _NUMBERS.findall(word) == _NUMBERS.findall(usual) and word[-1] not in "+-#"
     differing = [(one, other) for one, other in zip(mine, theirs, strict=True) if one != other]
     if len(differing) != 1:
         return False
