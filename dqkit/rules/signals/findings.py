@@ -11,7 +11,7 @@ from dqkit.core.causes import Cause
 from dqkit.core.durations import format_duration
 from dqkit.core.numbers import format_share, plural
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, SIGNALS, signal_of
-from dqkit.rules.signals.limits import Layout, Limits
+from dqkit.rules.signals.limits import Limits, SignalLayout
 from dqkit.thresholds import Verdict
 from dqkit.thresholds.learning.robust import Flags, Floats, Ints
 
@@ -31,7 +31,7 @@ _RATIOS = {
 class Scene:
     """`twin` names the period whose rows are here again, as the `stale` signals show."""
 
-    layout: Layout
+    layout: SignalLayout
     now: Floats
     limits: Limits
     volume: Verdict
@@ -57,7 +57,8 @@ class Scene:
             return [Cause(words, "repeats")]
         by_column: dict[str, list[int]] = {}
         for (column, name), place in marked.items():
-            if column is not None and (column, name) not in stale and signal_of(name).says:
+            follows = ROWS in marked and self._only_by_fewer_rows(place)
+            if column is not None and (column, name) not in stale and signal_of(name).says and not follows:
                 by_column.setdefault(column, []).append(place)
         said = [self._cause([marked[REPEATS]])] if REPEATS in marked else []
         if stale:
@@ -74,6 +75,12 @@ class Scene:
             lost = lost._replace(text=", and ".join(each.text for each in (lost, *volume)))
             return [*said, lost, *self._together(others)]
         return [*volume, *said, *self._together(sorted(leads, key=lambda place: -marks[place]))]
+
+    def _only_by_fewer_rows(self, place: int) -> bool:
+        """The commonest value has a larger share of a short load, though it has no more rows."""
+        rows, usual_rows = self.now[self.layout.place[ROWS]], self.volume.expected or 0
+        no_more = self.now[place] * rows <= 1.5 * self.limits.usual[place] * usual_rows
+        return bool(self.layout.commonest[place] and self.now[place] < 1 and no_more)
 
     def _way(self) -> str:
         rows = self.now[self.layout.place[ROWS]]

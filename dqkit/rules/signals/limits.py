@@ -21,7 +21,7 @@ _PRIOR_ROWS = 10
 _SPOTLESS, _STRAY_ROWS = 20, 2.5
 
 
-class Layout:
+class SignalLayout:
     """What is known of each signal, as arrays."""
 
     def __init__(self, keys: Sequence[Key]) -> None:
@@ -62,7 +62,7 @@ class Layout:
         return np.array([each == name for _, each in self.keys])
 
 
-layout_of = lru_cache(maxsize=32)(Layout)
+layout_of = lru_cache(maxsize=32)(SignalLayout)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Limits:
     unheard_of: Flags
 
 
-def learn(layout: Layout, past: Floats, usable: Flags, now: Floats, width: float) -> Limits:
+def learn(layout: SignalLayout, past: Floats, usable: Flags, now: Floats, width: float) -> Limits:
     rows, rows_now = layout.rows_behind(past), layout.rows_behind(now[None])[0]
     within = layout.variance_within(past)
     past = np.where(usable, past, np.nan)
@@ -122,7 +122,7 @@ def quantiles(values: Floats, share: float) -> Floats:
     return found
 
 
-def _unheard_of(layout: Layout, past: Floats, rows: Floats, now: Floats, rows_now: Floats) -> Flags:
+def _unheard_of(layout: SignalLayout, past: Floats, rows: Floats, now: Floats, rows_now: Floats) -> Flags:
     """A share cannot pass 0 or 1, so its limits may lie out of reach. The odds of being there still tell."""
     at_end = (layout.segment & (now == 0)) | ((layout.commonest | layout.missing) & (now == 1))
     found = np.zeros(len(now), bool)
@@ -135,7 +135,7 @@ def _unheard_of(layout: Layout, past: Floats, rows: Floats, now: Floats, rows_no
     return found
 
 
-def _unscaled(layout: Layout, scaled: Floats) -> Floats:
+def _unscaled(layout: SignalLayout, scaled: Floats) -> Floats:
     return np.where(layout.share, np.sin(np.clip(scaled, 0, np.pi / 2)) ** 2, scaled)
 
 

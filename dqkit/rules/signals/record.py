@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dqkit.rules.signals.catalogue import Digest, Key
-from dqkit.rules.signals.limits import Layout
+from dqkit.rules.signals.limits import SignalLayout
 from dqkit.thresholds.learning.robust import Flags, Floats, Ints
 
 Record = list[Any]
@@ -46,7 +46,7 @@ class Earlier:
     marks: Ints
 
     @classmethod
-    def of(cls, records: Sequence[Record], today: Record, layout: Layout) -> "Earlier":
+    def of(cls, records: Sequence[Record], today: Record, layout: SignalLayout) -> "Earlier":
         shape = (len(records), len(layout.keys))
         values, marks = np.full(shape, np.nan), np.zeros(shape, np.int64)
         for row, (_, names, numbers, marked) in enumerate(records):

@@ -13,7 +13,7 @@ from dqkit.core.periods import Cycle, name_period
 from dqkit.core.status import Status
 from dqkit.rules.signals import findings
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest
-from dqkit.rules.signals.limits import LEAST_PERIODS, Layout, Limits, layout_of, learn
+from dqkit.rules.signals.limits import LEAST_PERIODS, Limits, SignalLayout, layout_of, learn
 from dqkit.rules.signals.record import PERIODS_OF_DOUBT, Earlier, Mark, Record, record_of
 from dqkit.thresholds import Dynamic, Past, Verdict
 from dqkit.thresholds.learning.robust import Flags, Floats, Ints
@@ -82,7 +82,7 @@ def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
     return Review(status, said, found, accepted, record, tuple(dict.fromkeys(filter(None, unusual))))
 
 
-def _volume(layout: Layout, now: Floats, earlier: Earlier, past: Past, band: Dynamic) -> Verdict:
+def _volume(layout: SignalLayout, now: Floats, earlier: Earlier, past: Past, band: Dynamic) -> Verdict:
     """The row count has trends, weekdays and holidays, which the learned band knows about."""
     place = layout.place[ROWS]
     counts = earlier.values[:, place].astype(int).tolist()
@@ -104,7 +104,7 @@ def _volume(layout: Layout, now: Floats, earlier: Earlier, past: Past, band: Dyn
     return replace(verdict, status=status if worth_telling else Status.PASSED)
 
 
-def _on_own_clock(layout: Layout, now: Floats, earlier: Earlier, past: Past) -> tuple[Floats, Earlier]:
+def _on_own_clock(layout: SignalLayout, now: Floats, earlier: Earlier, past: Past) -> tuple[Floats, Earlier]:
     """Times count from the start of their period."""
     times = [*past.times[-len(earlier.values) :], past.period]
     starts = np.array([each.toordinal() * 24 + each.hour for each in times]) - 719_163 * 24
@@ -112,14 +112,14 @@ def _on_own_clock(layout: Layout, now: Floats, earlier: Earlier, past: Past) -> 
     return shifted[-1], Earlier(shifted[:-1], earlier.marks)
 
 
-def _marks(layout: Layout, now: Floats, limits: Limits) -> Ints:
+def _marks(layout: SignalLayout, now: Floats, limits: Limits) -> Ints:
     unusual = (now < limits.low) | (now > limits.high)
     far = (now < limits.critical_low) | (now > limits.critical_high) | (layout.missing & (now == 1))
     far &= ~layout.mix | (now == 0) | (now == 1)
     return np.select([limits.unheard_of | (unusual & far), unusual], [Mark.CRITICAL, Mark.WARNING])
 
 
-def _loaded_before(layout: Layout, now: Floats, usual: Floats, earlier: Floats) -> tuple[int, Flags]:
+def _loaded_before(layout: SignalLayout, now: Floats, usual: Floats, earlier: Floats) -> tuple[int, Flags]:
     """How many periods ago these rows, or some of their columns, were there, and which signals tell.
 
     Only a signal that hardly ever has the same value twice can tell.

@@ -106,6 +106,13 @@ FAULTS = {
 }
 
 
+def test_a_short_load_does_not_blame_the_value_that_it_leaves_commonest():
+    basket = pl.int_range(pl.len()).clip(23).alias("basket")
+    days = [each.with_columns(basket) for each in GOOD[:DAYS]]
+    said = results([*days[:-1], days[-1].head(80)], r.anomalies("basket"))[-1].message
+    assert said.startswith("80 rows arrived") and "same value" not in said
+
+
 @pytest.mark.parametrize(("spoil", "said"), FAULTS.values(), ids=FAULTS)
 def test_a_fault_is_one_finding_in_plain_words_and_the_next_day_passes(spoil, said):
     *_, before, bad, after = results([*GOOD[:DAYS], spoil(GOOD[DAYS]), GOOD[DAYS + 1]])
