@@ -106,7 +106,7 @@ class HasSchema(OnSchema):
                 continue
             seen[column] = None
             if not _fits(column, _FITTING[wanted], schema):
-                yield f"{name} is {column.type}, not {wanted}"
+                yield f"{name} is {column.type} instead of {wanted}"
         if self.exact:
             yield from (f"{column.name} is extra" for column in _extra(schema, seen))
         if self.ordered:

@@ -8,4 +8,4 @@ def test_schema(load):
     rules = [r.schema(wanted), r.schema({"city": "integer", "zip": "any"}), r.schema(wanted, exact=True)]
     same, different, exact = dq.check(load(SHOP), rules).results
     assert (same.status, different.value, exact.value) == ("passed", 2, 2)
-    assert "city is text, not integer, zip is absent" in different.message
+    assert "city is text instead of integer, zip is absent" in different.message
