@@ -19,7 +19,7 @@ from dqkit.core.status import Status
 from dqkit.definitions import Context
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import scopes
-from dqkit.monitoring.measuring import Measured, measure_each
+from dqkit.monitoring.measuring import MeasuredRun, measure_each
 from dqkit.monitoring.problem_rows import keep_problem_rows
 from dqkit.monitoring.recalling import filled_periods, timelines_of
 from dqkit.monitors import Monitor, Run
@@ -47,7 +47,7 @@ class Judge:
         self._filled: dict[int, bool] = {}
         self._looked_at: dict[datetime, bool] = {}
 
-    def judge(self, blank: Run, measured: Measured) -> Made:
+    def judge(self, blank: Run, measured: MeasuredRun) -> Made:
         """An enabled rule that was not measured is one that has no past."""
         circumstances, results, kept = self._circumstances(blank, measured), [], []
         for rule in self._monitor.rules:
@@ -86,7 +86,7 @@ class Judge:
                     store.points.settle(self._ws.database, self._monitor.series(rule), timeline.replayed)
                     timeline.replayed.clear()
 
-    def _circumstances(self, run: Run, measured: Measured) -> Circumstances:
+    def _circumstances(self, run: Run, measured: MeasuredRun) -> Circumstances:
         if measured.rows is None:
             return Circumstances()
         monitor, period, empty = self._monitor, self._of_data(run.period), measured.rows == 0

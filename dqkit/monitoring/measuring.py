@@ -33,7 +33,7 @@ _Split = tuple[tuple[n.Value, ...], n.Predicate | None, list[GroupKey]]
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredRun:
     """One run's measurements by metric key. `rows` are in its scope, if they were counted."""
 
     at: datetime
@@ -54,7 +54,9 @@ def timed_rules(monitor: Monitor) -> list[Rule]:
     ]
 
 
-def measure_once(ws: Context, monitor: Monitor, table: Any, rules: Sequence[Rule], at: datetime) -> Measured:
+def measure_once(
+    ws: Context, monitor: Monitor, table: Any, rules: Sequence[Rule], at: datetime
+) -> MeasuredRun:
     """Leaves the table open. One that cannot be opened is every rule's error, and a dated file that is
     not there has no rows.
     """
@@ -63,7 +65,7 @@ def measure_once(ws: Context, monitor: Monitor, table: Any, rules: Sequence[Rule
         source = open_source(table)
     except SourceError as error:
         rows = 0 if isinstance(error, NoSuchFile) and dated_path(monitor.table) else None
-        return Measured(at, None, {rule.metric_key: Measurements([error]) for rule in rules}, rows, began)
+        return MeasuredRun(at, None, {rule.metric_key: Measurements([error]) for rule in rules}, rows, began)
     scoped = ScopedTable(source, at, monitor.full_scope, opener=opener_of(ws, monitor))
     asked = _with_row_count(monitor, rules)
     with ExitStack() as on_failure:
@@ -76,7 +78,7 @@ def measure_once(ws: Context, monitor: Monitor, table: Any, rules: Sequence[Rule
 
 def measure_each(
     ws: Context, monitor: Monitor, table: Any, rules: Sequence[Rule], moments: Sequence[datetime]
-) -> Generator[Measured, None, None]:
+) -> Generator[MeasuredRun, None, None]:
     if dated_path(monitor.table):
         for at in moments:
             measured = measure_once(ws, monitor, table_of(ws, monitor, at=at), rules, at)
@@ -100,11 +102,11 @@ def _with_row_count(monitor: Monitor, rules: Sequence[Rule]) -> list[Rule]:
 
 def _measured(
     monitor: Monitor, scoped: ScopedTable, rules: Sequence[Rule], read: dict[str, Measurements], began: float
-) -> Measured:
+) -> MeasuredRun:
     counted = read.get(_ROWS.metric_key)
     rows = counted.values[0] if counted and isinstance(counted.values[0], int) else None
     found = {r.metric_key: in_open_time(r, read[r.metric_key], lambda: scoped, monitor.closed) for r in rules}
-    return Measured(scoped.at, scoped, found, rows, began)
+    return MeasuredRun(scoped.at, scoped, found, rows, began)
 
 
 def _split(table: ScopedTable, scope: str | None, moments: Sequence[datetime]) -> _Split | None:

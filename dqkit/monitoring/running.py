@@ -16,7 +16,7 @@ from dqkit.core.periods import Moment, name_period, period_of, shift
 from dqkit.definitions import Context, given_or_saved, load_monitor, note_change, prepared, several
 from dqkit.monitoring.judge import Judge, Made
 from dqkit.monitoring.lookback import corrections, recent_runs, remark_on
-from dqkit.monitoring.measuring import Measured, measure_once, timed_rules
+from dqkit.monitoring.measuring import MeasuredRun, measure_once, timed_rules
 from dqkit.monitoring.problem_rows import tidy
 from dqkit.monitoring.sources import table_of, vetted_rules
 from dqkit.monitors import Monitor, Run
@@ -145,7 +145,7 @@ def _measure_and_judge(
             measured.scoped.close()
 
 
-def _with_causes(run: Run, measured: Measured) -> Run:
+def _with_causes(run: Run, measured: MeasuredRun) -> Run:
     if not run.status.failed:
         return run
     from dqkit.checks.explain.diagnosis import diagnosed
