@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -52,7 +53,8 @@ def init(
 
     ws, shared = Workspace(workspace), dict[str, Any](every=every, owner=owner, tags=tag or (), delay=delay)
     if not tables and not _is_source(ws, data):
-        typer.echo(repr(ws.auto_monitor(data, False if whole else over, name=name, **shared)))
+        one = ws.auto_monitor(data, False if whole else over, name=name, **shared)
+        typer.echo(f"{one!r}\nFrom cron: {shlex.join(['dqkit', 'run', one.name, '-w', str(ws.folder)])}")
         return
     if over or whole or name or not isinstance(data, str):
         raise DefinitionError("--over, --whole, --name, --table and the options for reading suit one table.")
