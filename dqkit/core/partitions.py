@@ -104,9 +104,13 @@ def resolve(expression: str, at: Moment | None = None, timezone: str | None = No
 
 
 def depends_on_time(text: str) -> bool:
-    """Whether `resolve` or `with_clock` fills in any date. A malformed expression is refused here too."""
-    named = [each in _LAST_CYCLES or _parse(each) for each in _EXPRESSION.findall(text)]
-    return any(named) or any(found.lastgroup for found in _CLOCK.finditer(text))
+    """Whether `resolve` fills in any date. A malformed expression is refused here too."""
+    return any([each in _LAST_CYCLES or _parse(each) for each in _EXPRESSION.findall(text)])  # noqa: C419
+
+
+def calls_clock(condition: str) -> bool:
+    """Whether `with_clock` changes it."""
+    return any(found.lastgroup for found in _CLOCK.finditer(condition))
 
 
 def with_clock(condition: str, at: datetime) -> str:

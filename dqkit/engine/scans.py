@@ -30,7 +30,7 @@ class Request:
     @classmethod
     def of(cls, rule: Rule, plan: Plan, where: n.Predicate | None, by: tuple[n.Value, ...]) -> "Request":
         asked = (n.ROWS, *plan.needs, *([n.Count(plan.skips)] if plan.skips else []))
-        if any(map(grain_of, [*asked, *by, *filter(None, [where])])):
+        if any(map(grain_of, [*asked[1:], *by, *filter(None, [where])])):
             return cls(rule, plan, by, _with_elements(rule, plan, where, by))
         return cls(rule, plan, by, [measure_within(where, each) for each in asked])
 

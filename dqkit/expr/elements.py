@@ -12,6 +12,8 @@ def grain_of(*nodes: n.Value | n.Measure) -> Part | None:
     pending = list(nodes)
     while pending:
         node = pending.pop()
+        if type(node) is Column:  # the usual case, of which a check has thousands
+            continue
         if isinstance(node, Part):
             shorter, deepest = sorted((lists_around(node), deepest), key=len)
             if shorter != deepest[: len(shorter)]:
@@ -21,7 +23,7 @@ def grain_of(*nodes: n.Value | n.Measure) -> Part | None:
                 )
         elif isinstance(node, n.Derived):
             pending.append(node.reads)
-        elif not isinstance(node, Column | n.Some):
+        elif not isinstance(node, n.Some):
             pending.extend(children(node))
     return deepest[-1] if deepest else None
 

@@ -13,7 +13,7 @@ from dqkit.core.arguments import Takes
 from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.numbers import Unit
-from dqkit.core.partitions import depends_on_time
+from dqkit.core.partitions import calls_clock, depends_on_time
 from dqkit.core.schema import ANY_TYPE, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.rules.casts import require_type
@@ -125,9 +125,8 @@ class Rule(Definition):
     @property
     def reads_clock(self) -> bool:
         """Whether the run's time changes the value, even on the same rows."""
-        return any(
-            isinstance(value, str) and depends_on_time(value) for value in self.metric_fields().values()
-        )
+        texts = (value for value in self.metric_fields().values() if isinstance(value, str))
+        return any(depends_on_time(text) or calls_clock(text) for text in texts)
 
     @property
     def named_columns(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import polars as pl
 
@@ -105,15 +105,11 @@ def key(column: Column) -> str:
 def column_of(name: str, position: int, dtype: pl.DataType, places: int = 0) -> Column:
     zoned = isinstance(dtype, pl.Datetime) and dtype.time_zone is not None
     scale = places or scale_of(dtype)
-    levels = tuple(dtype.categories) if isinstance(dtype, pl.Enum) else ()
-    inside: dict[str, Any] = {}
-    if isinstance(dtype, pl.List | pl.Array | pl.Struct):
-        inside = dict(dtype.to_schema()) if isinstance(dtype, pl.Struct) else {"": dtype.inner}
-    inner = tuple(map(column_of, inside, range(len(inside)), inside.values()))
-    native = dtype.base_type().__name__
-    return Column(
-        name, position, _type_of(dtype), native, zoned, None, scale, levels, inner, native == "Null"
-    )
+    kind, native, typed = _type_of(dtype), dtype.base_type().__name__, cast(Any, dtype)
+    levels = tuple(typed.categories) if native == "Enum" else ()
+    inside = typed.to_schema() if kind is Type.STRUCT else {"": typed.inner} if kind is Type.LIST else None
+    inner = tuple(map(column_of, inside, range(len(inside)), inside.values())) if inside else ()
+    return Column(name, position, kind, native, zoned, None, scale, levels, inner, native == "Null")
 
 
 def scale_of(dtype: pl.DataType) -> int:

@@ -217,6 +217,15 @@ def test_the_present_in_a_condition_is_the_time_of_the_run(load):
     assert all(rule.reads_clock for rule in rules)
 
 
+def test_a_backtest_has_each_period_s_own_present():
+    frame = pl.DataFrame({"d": [date(2020, 3, day) for day in (1, 2, 3)]})
+    rule = r.row_count(where="d = current_date - 1")
+    assert (
+        dq.backtest(frame, [rule], over="d", scope="d <= current_date").to_polars()["value"].to_list()
+        == [1] * 3
+    )
+
+
 def test_postgres_types(postgres):
     spans = postgres(
         "select interval '-5 min' i, time '23:30' t, '{}'::int[] a, '{x}'::text[] s, (-3)::money m"
