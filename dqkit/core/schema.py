@@ -119,6 +119,8 @@ class Schema:
 
     aliases: Mapping[str, int] = MappingProxyType({})
     """Other names for the columns at some positions."""
+    is_flat = False
+    """Whether it is known to have nothing nested, which spares looking for paths."""
     _shape_of: Callable[[Column], Column] | None = None
 
     def __init__(self, columns: Iterable[Column], shape_of: Callable[[Column], Column] | None = None) -> None:
@@ -126,6 +128,7 @@ class Schema:
         self.names = [column.name for column in known]
         self._column_at: Callable[[int], Column] = known.__getitem__
         self._shape_of = shape_of
+        self.is_flat = bool(known) and not any(column.type in NESTED for column in known)
 
     @classmethod
     def on_demand(cls, names: Iterable[str], column_at: Callable[[int], Column]) -> "Schema":

@@ -48,8 +48,13 @@ class Runner(ABC):
     A SourceError (no connection, a time limit) fails all of them at once. Nothing else may escape.
     """
 
+    is_flat: bool
+    """As the table's schema says."""
+
     def measure(self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()) -> Measured:
         """Take distinct measures, always with ROWS among them: on the rows, and on each list's elements."""
+        if self.is_flat:
+            return self.measure_on(None, measures, by)
         grains: dict[Part | None, list[n.Measure]] = {grain_of(*by): []}
         for measure in measures:
             grains.setdefault(grain_of(measure, *by), []).append(measure)

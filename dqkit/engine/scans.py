@@ -28,9 +28,11 @@ class Request:
     seconds: float = 0.0
 
     @classmethod
-    def of(cls, rule: Rule, plan: Plan, where: n.Predicate | None, by: tuple[n.Value, ...]) -> "Request":
+    def of(
+        cls, rule: Rule, plan: Plan, where: n.Predicate | None, by: tuple[n.Value, ...], is_flat: bool = False
+    ) -> "Request":
         asked = (n.ROWS, *plan.needs, *([n.Count(plan.skips)] if plan.skips else []))
-        if any(map(grain_of, [*asked[1:], *by, *filter(None, [where])])):
+        if not is_flat and any(map(grain_of, [*asked[1:], *by, *filter(None, [where])])):
             return cls(rule, plan, by, _with_elements(rule, plan, where, by))
         return cls(rule, plan, by, [measure_within(where, each) for each in asked])
 

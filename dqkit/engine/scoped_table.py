@@ -138,7 +138,7 @@ class ScopedTable:
         """What picks a rule's problem rows."""
         self.admit(rule)
         picked = rule.problems(self)
-        return picked if isinstance(picked, n.Query) else rows_with(self._where(rule), picked)
+        return picked if isinstance(picked, n.Query) else rows_with(self.written_where(rule), picked)
 
     def problem_rows(self, rule: Rule, limit: int | None = None) -> Iterator[pl.DataFrame]:
         picked = self.problems(rule)
@@ -168,9 +168,10 @@ class ScopedTable:
 
     def where(self, rule: Rule) -> n.Predicate | None:
         """The rows that the rule is about."""
-        return lifted(where) if (where := self._where(rule)) else None
+        return lifted(where) if (where := self.written_where(rule)) else None
 
-    def _where(self, rule: Rule) -> n.Condition | None:
+    def written_where(self, rule: Rule) -> n.Condition | None:
+        """As it was written, so that it may pick a list's elements."""
         return self.condition(rule.where) if rule.where else None
 
     def condition(self, text: str) -> n.Condition:
@@ -298,7 +299,9 @@ class ScopedTable:
             self.admit(rule)
             plan = rule.plan(self)
             if isinstance(plan, Plan):
-                return scans.Request.of(rule, plan, self._where(rule), (*split, *rule.groups(self)))
+                return scans.Request.of(
+                    rule, plan, self.written_where(rule), (*split, *rule.groups(self)), self.schema.is_flat
+                )
         except DqError as error:
             plan = Measurements([error])
         except OverflowError as error:

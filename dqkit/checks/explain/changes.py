@@ -64,7 +64,8 @@ class Side:
         if not isinstance(plan, Plan):
             return [_parts(self.rule, scoped.narrowed(each).read([self.rule])[0])[0].value for each in others]
         requests = [
-            scans.Request.of(self.rule, plan, all_of(scoped.where(self.rule), each), ()) for each in others
+            scans.Request.of(self.rule, plan, all_of(scoped.written_where(self.rule), each), ())
+            for each in others
         ]
         scans.answer(scoped.runner, requests)
         return [

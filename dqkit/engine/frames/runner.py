@@ -30,7 +30,7 @@ _MOST_DESCRIBED = 12
 
 class PolarsRunner(Runner):
     def __init__(self, source: PolarsSource, setting: Setting, fast_paths: bool = True) -> None:
-        self._source = source
+        self._source, self.is_flat = source, source.schema.is_flat
         self._scan = FrameScan(source, setting, fast_paths)
 
     def measure_on(

@@ -30,7 +30,7 @@ LARGE_SCOPE = 300_000
 
 class SqlRunner(Runner):
     def __init__(self, source: SqlSource, setting: Setting) -> None:
-        self.source = source
+        self.source, self.is_flat = source, source.schema.is_flat
         self._setting = setting
         self._database = source.database
         self.dialect = self._database.dialect(self._database.text, setting.zone)
