@@ -6,6 +6,7 @@ import sys
 TOPICS = [
     "peers",
     "text_files",
+    "jobs",
     "comparing",
     "drift_accuracy",
     "shapes",

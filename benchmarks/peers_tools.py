@@ -32,7 +32,11 @@ def _lazy(data: Any, checks: Checks) -> pl.LazyFrame:
     names = list(_columns(checks))
     if isinstance(data, Path):
         return _SCANS[data.suffix](data).select(names)
-    return data.lazy().select(names) if isinstance(data, pl.DataFrame) else pl.from_pandas(data[names]).lazy()
+    return (
+        data.lazy().select(names)
+        if isinstance(data, pl.DataFrame | pl.LazyFrame)
+        else pl.from_pandas(data[names]).lazy()
+    )
 
 
 def _in_memory(data: Any, checks: Checks) -> Any:

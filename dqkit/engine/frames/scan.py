@@ -77,7 +77,10 @@ class FrameScan:
         return self._names.setdefault(node, f"m{len(self._names)}")
 
     def _work_out(self, marked: Sequence[Marked]) -> None:
-        if conditions := [node for node in marked if isinstance(node, n.Condition)]:
+        conditions = [node for node in marked if isinstance(node, n.Condition)]
+        if self.fast_paths and conditions:
+            self._mark_simple([each for each in conditions if not needs_decimals(each.sql, each.columns)])
+        if conditions := [each for each in conditions if each not in self._marks]:
             from dqkit.engine.frames.conditions import require_booleans
 
             answers = require_booleans(conditions, self.evaluate(conditions))
@@ -91,6 +94,12 @@ class FrameScan:
                 self._marks[node] = self._repeated(node)
             elif isinstance(node, n.Derived) and node not in self._marks:
                 self._marks[node] = self._derived(node)
+
+    def _mark_simple(self, conditions: Sequence[n.Condition]) -> None:
+        from dqkit.engine.frames.simple_conditions import answers
+
+        if conditions:
+            self._marks.update(answers(conditions, self._inputs(conditions)).items())
 
     def _mark_owners(self, nodes: Sequence[n.Some]) -> None:
         """Those on one list share a pass."""

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 import polars as pl
 
 from dqkit.core.schema import Column
-from dqkit.engine.frames.fast import duplicates, pushdown, quantiles, tally, weighted
+from dqkit.engine.frames.fast import duplicates, pushdown, quantiles, shared_where, tally, weighted
 from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read, leaves
@@ -25,7 +26,10 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
         return job.plainly(list(job.names)).collect(engine="in-memory")
     left = dict.fromkeys(job.names)
     works: list[Callable[[], pl.DataFrame]] = []
-    for measures, work in chain(pushdown.footer_claims(job, stats, source), _claims(job, stats, left)):
+    within = shared_where.claims(job, list(left), partial(measure_fast, source=source, scoped=True))
+    for measures, work in chain(
+        within, pushdown.footer_claims(job, stats, source), _claims(job, stats, left)
+    ):
         works.append(work)
         for measure in measures:
             del left[measure]
