@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from itertools import accumulate, starmap
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,7 @@ from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.schema import Column, Schema
 from dqkit.sources.base import PolarsSource, column_of, key
 
+_SHORTEST_CHUNK = 4_000
 _REORDERS = re.compile(
     r"JOIN|AGGREGATE|UNIQUE|SORT|PIVOT|PYTHON|maintain_order: false"
     r"|\.(?:unique|sample|shuffle|mode|value_counts|top_k|bottom_k|sort_by|python_udf)"
@@ -78,7 +80,23 @@ class ConvertedFrame(PolarsSource):
 
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
         converted = [self.series(column.position).alias(key(column)) for column in columns]
-        return pl.DataFrame(converted or None, height=self._height).lazy()
+        return pl.DataFrame(_chunked_alike(converted) or None, height=self._height).lazy()
+
+
+def _chunked_alike(columns: list[pl.Series]) -> list[pl.Series]:
+    """pandas holds numbers in one piece and text in many. polars would copy the text for every query."""
+    lengths: list[int] = max((each.chunk_lengths() for each in columns), key=len, default=[])
+    if len(lengths) < 2:
+        return columns
+    if sum(lengths) < _SHORTEST_CHUNK * len(lengths):
+        return [each.rechunk() for each in columns]
+    cuts = list(zip(accumulate(lengths, initial=0), lengths, strict=False))
+    return [
+        each
+        if each.chunk_lengths() == lengths
+        else pl.concat(starmap(each.rechunk().slice, cuts), rechunk=False)
+        for each in columns
+    ]
 
 
 class ArrowTable(ConvertedFrame):

@@ -69,3 +69,13 @@ def test_a_wrong_type_says_what_the_rule_takes():
 def test_what_is_not_a_table_is_refused(data, words):
     with pytest.raises(dq.DefinitionError, match=words):
         dq.check(data, [r.row_count()])
+
+
+@pytest.mark.parametrize("step", [700, 5_000])
+def test_a_pandas_frame_in_many_pieces_keeps_its_rows_together(step):
+    numbers = range(21_000)
+    whole = pd.DataFrame({"n": numbers, "text": pd.array(list(map(str, numbers)), "string[pyarrow]")})
+    frame = pd.concat([whole[at : at + step] for at in range(0, len(whole), step)])
+    frame["other"] = pd.concat([whole["text"][:9_001], whole["text"][9_001:]])
+    rules = [r.satisfies("n::varchar = text and text = other"), r.satisfies("n < 20000 or text = '20500'")]
+    assert [result.value for result in dq.check(frame, rules).results] == [0, 999]

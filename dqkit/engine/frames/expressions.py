@@ -167,7 +167,7 @@ class Expressions:
     def _unmatched(self, node: n.Unmatched) -> pl.Expr:
         theirs = self._setting.runner_for(node.table).distinct(node.other)
         if not isinstance(node.value, n.Key):
-            return ~is_among(*self._comparable(node.value, node.other, theirs))
+            return ~is_among(*self._comparable(node.value, node.other, theirs), column_under(node.value))
         mine, members = list[pl.Expr](), list[pl.Expr]()
         for own, other, values in zip(
             node.value.parts, parts_of(node.other), theirs.struct.unnest(), strict=True
@@ -238,7 +238,11 @@ def whole_value(pattern: str) -> str:
     return rf"\A(?:{respell(pattern, _RUST)})\z"
 
 
-def is_among(value: pl.Expr, kind: Type, members: pl.Series) -> pl.Expr:
+def is_among(value: pl.Expr, kind: Type, members: pl.Series, column: Column | None = None) -> pl.Expr:
+    """Members that are already of the type of the value, or of its `column`, are hashed just once."""
+    same_integers = column and kind is Type.INTEGER and column.native == str(members.dtype)
+    if same_integers or (kind is Type.TEXT and members.dtype == pl.String):
+        return value.is_in(members.drop_nulls().implode())
     return value.is_in(_fitted(value, kind, members).drop_nulls().implode())
 
 

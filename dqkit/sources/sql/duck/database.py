@@ -85,7 +85,7 @@ class DuckDatabase(SqlDatabase):
 
     def _note_an_abort(self) -> None:
         try:
-            self._rows("SELECT 1")
+            self._at_once("SELECT 1")
         except duckdb.TransactionException:
             self.aborted_users_work = True
 
@@ -114,6 +114,10 @@ class DuckDatabase(SqlDatabase):
     def _rows(self, sql: str) -> Sequence[Row]:
         return self._interruptibly(lambda: [] if (result := self._query(sql)) is None else result.fetchall())
 
+    def _at_once(self, sql: str) -> Sequence[Row]:
+        """A statement that reads no data needs neither a thread nor a view of a relation."""
+        return [] if (result := self._session.sql(sql)) is None else result.fetchall()  # type: ignore[no-any-return]
+
     def _interruptibly(self, work: Callable[[], _T]) -> _T:
         """DuckDB can miss Ctrl-C while it works on the calling thread, so that thread only waits."""
         with ThreadPoolExecutor(1) as worker:
@@ -138,17 +142,17 @@ class DuckDatabase(SqlDatabase):
 
     def _set(self, name: str, value: str, undo: ExitStack) -> None:
         current = f"SELECT CAST(current_setting('{name}') AS VARCHAR)"
-        ((before,),) = self._rows(current)
+        ((before,),) = self._at_once(current)
         if before == value.strip("'"):
             return
 
         def put_back() -> None:
             # Sizes are shown rounded, so RESET is the one exact way back to a default.
-            self._rows(f"RESET {name}")
-            if self._rows(current)[0][0] != before:
-                self._rows(f"SET {name} = {self.text(before)}")
+            self._at_once(f"RESET {name}")
+            if self._at_once(current)[0][0] != before:
+                self._at_once(f"SET {name} = {self.text(before)}")
 
-        self._rows(f"SET {name} = {value}")
+        self._at_once(f"SET {name} = {value}")
         undo.callback(put_back)
 
     def _explain(self, error: Exception) -> str:
@@ -233,7 +237,7 @@ class DuckDatabase(SqlDatabase):
 
 
 class DuckRelation(DuckDatabase):
-    """It has no transaction and no time limit. Its private connection serves only to stop or recover."""
+    """It has no transaction and no time limit. Its private connection reads none of the data."""
 
     def __init__(self, relation: Any) -> None:
         super().__init__(id(relation), None, lambda undo: relation)

@@ -22,6 +22,7 @@ class DuckDB(Dialect):
         # Parquet's statistics leave NaN out, and DuckDB answers ISNAN and = 'NaN' from them.
         "clean_float": "CASE WHEN HASH(CAST({0} AS DOUBLE)) <> HASH(CAST('NaN' AS DOUBLE)) THEN {0} END",
         "clean_text": '(CAST({0} AS VARCHAR) COLLATE "binary")',
+        "count_if": "COUNT_IF({0})",
         "sum_float": "SUM(CAST({0} AS DOUBLE))",
         "stddev": "STDDEV_SAMP(CAST({0} AS DOUBLE))",
         "quantile": "QUANTILE_CONT(CAST({0} AS DOUBLE), {1})",
