@@ -17,7 +17,7 @@ from tests.support import require
 
 PASSWORD = "throw-away-7"
 CONDA_SERVERS = Path(__file__).parents[1] / ".venv-servers"
-INSTALL = "micromamba create --prefix ./.venv-servers --channel conda-forge"
+INSTALL = "micromamba create --prefix ./.venv-servers --channel conda-forge mysql-server=8 trino-server"
 
 
 def free_port():
@@ -139,7 +139,7 @@ def serving(command, ready, folder):
 def mysql_server():
     """Its default collation ignores case and accents, and a first login needs RSA."""
     daemon = CONDA_SERVERS / "bin" / "mysqld"
-    require(daemon.exists() and installed("pymysql"), f"MySQL 8 is missing: {INSTALL} mysql-server=8")
+    require(daemon.exists() and installed("pymysql"), f"MySQL 8 is missing: {INSTALL}")
     port = free_port()
     with tempfile.TemporaryDirectory(prefix="dqkit-") as name:
         folder = Path(name)
@@ -166,7 +166,7 @@ def mysql_server():
 def trino_server():
     """One node with the memory connector alone, as the others take long to load."""
     home = CONDA_SERVERS / "opt" / "trino-server"
-    require(home.exists() and installed("trino"), f"Trino is missing: {INSTALL} trino-server")
+    require(home.exists() and installed("trino"), f"Trino is missing: {INSTALL}")
     port = free_port()
     with tempfile.TemporaryDirectory(prefix="dqkit-") as name:
         folder = Path(name)
