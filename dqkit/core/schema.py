@@ -174,7 +174,7 @@ class Schema:
     def has(self, name: str) -> bool:
         if _fold(name) in self._by_folded_name or name in self.aliases:
             return True
-        return any(self.follow(root, path) for root, path in self._roots(name))
+        return any(self.follow(root, path, unseen=False) for root, path in self._roots(name))
 
     def opened(self, column: Column) -> Column:
         """A JSON column as the type that its values have, and any other as it is."""
@@ -196,21 +196,27 @@ class Schema:
                 )
         return found
 
-    def follow(self, column: Column, path: str) -> Column | None:
-        """What a path such as `[].qty` leads to from a column. A field's own name may hold dots."""
+    def follow(self, column: Column, path: str, unseen: bool = True) -> Column | None:
+        """What a path such as `[].qty` leads to from a column. A field's own name may hold dots.
+
+        With `unseen`, it may be a field that only the rows which were not looked at could have.
+        """
         if not path:
             return column
         whole = self.opened(column)
         if whole.type is Type.LIST:
-            return self.follow(_part(whole, whole.inner[0]), path[2:]) if path.startswith("[]") else None
+            return (
+                self.follow(_part(whole, whole.inner[0]), path[2:], unseen) if path.startswith("[]") else None
+            )
         for name, rest in splits(path[1:]) if path[0] == "." else ():
             near = [each for each in whole.inner if _fold(each.name) == _fold(name)]
-            if near and (found := self.follow(_part(whole, near[_only(name, [e.name for e in near])]), rest)):
+            part = near and _part(whole, near[_only(name, [each.name for each in near])])
+            if part and (found := self.follow(part, rest, unseen)):
                 return found
-        if whole.has_more and path[0] == ".":
+        if unseen and whole.has_more and path[0] == ".":
             *_, (name, rest) = splits(path[1:])
-            unseen = Column(name, 0, Type.STRUCT if rest else Type.TEXT, whole.native, has_more=bool(rest))
-            return self.follow(_part(whole, unseen), rest)
+            other = Column(name, 0, Type.STRUCT if rest else Type.TEXT, whole.native, has_more=bool(rest))
+            return self.follow(_part(whole, other), rest)
         return None
 
     def _roots(self, path: str) -> Iterator[tuple[Column, str]]:

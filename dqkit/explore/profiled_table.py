@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.schema import Part
@@ -23,7 +24,12 @@ class ProfiledTable:
     @property
     def width(self) -> int:
         """How many of the table's own columns were profiled, apart from what is inside them."""
-        return sum(not isinstance(each.column, Part) for each in self.evidence)
+        return len(self._own)
+
+    @cached_property
+    def _own(self) -> list[ColumnProfile]:
+        pairs = zip(self.columns, self.evidence, strict=True)
+        return [each for each, evidence in pairs if not isinstance(evidence.column, Part)]
 
     @property
     def sample_rows(self) -> int | None:
@@ -33,8 +39,7 @@ class ProfiledTable:
 
     def __getitem__(self, column: str | int) -> ColumnProfile:
         if isinstance(column, int):
-            pairs = zip(self.columns, self.evidence, strict=True)
-            return [each for each, evidence in pairs if not isinstance(evidence.column, Part)][column]
+            return self._own[column]
         for each in self.columns:
             if each.name == column:
                 return each

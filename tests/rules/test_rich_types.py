@@ -277,5 +277,7 @@ def test_json_beyond_the_rows_that_gave_its_shape(postgres):
     late = """case when i < 10100 then '{"n": 1}' else '{"n": 1.5, "rare": "x"}' end"""
     duck = duckdb.sql(f"select ({late})::json j from range(10101) t(i)")
     for data in (duck, postgres(f"select ({late})::jsonb j from generate_series(0, 10100) i")):
-        assert values(data, r.in_set("j.rare", ["y"])) == [1]
+        assert values(
+            data, r.in_set("j.rare", ["y"]), r.schema({"j.n": "integer", "j.secret": "absent"})
+        ) == [1, 0]
         assert only(data, r.sum("j.n")).status == "error"

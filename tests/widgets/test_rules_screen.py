@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 
 import dqkit as dq
@@ -233,3 +234,12 @@ def test_failures_are_listed_first_and_the_rules_keep_their_order(people):
     rules = [r.not_null("active"), r.unique("id")]
     screen = RulesScreen(people, rules)
     assert [each.item for each in screen.listing.table.rows] == rules[::-1] and screen.rules == rules
+
+
+def test_nested_data_is_explored_and_previewed():
+    frame = pl.DataFrame({"items": [[{"qty": 1}], [{"qty": -1}]], "id": [1, 2]})
+    bench = dq.workbench(frame, rules=[r.between("items[].qty", 0, None)])
+    assert "list" in shown(bench.go_to("Explore")) and "integer" in shown(bench.go_to("Explore"))
+    screen = bench.go_to("Rules")
+    click_row(screen.listing.table, "items[].qty")
+    assert screen.editor.preview.rows.frame["id"].to_list() == [2]

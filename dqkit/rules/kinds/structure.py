@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar
 
@@ -99,9 +100,10 @@ class HasSchema(OnSchema):
             if wanted == "absent":
                 yield from [f"{name} is there"] * (schema.has(name) and not self.exact)
                 continue
-            try:
-                column = schema.find(name)
-            except MeasureError:
+            column = None
+            with suppress(MeasureError):
+                column = schema.find(name) if schema.has(name) else None
+            if column is None:
                 yield f"{name} is absent"
                 continue
             seen[column] = None

@@ -117,7 +117,7 @@ class Subject:
     def profile(self, positions: Sequence[int]) -> list[ColumnProfile]:
         if wanted := [position for position in positions if position not in self.profiles]:
             found = self._read(lambda scoped: profile(scoped.source, columns=wanted, **self._when(scoped)))
-            self.profiles |= zip(wanted, found, strict=True)
+            self.profiles |= {position: found[place] for place, position in enumerate(wanted)}
         return [self.profiles[position] for position in positions]
 
     def suggest(self, most_columns: int | None, over: str | None) -> Suggestions:
