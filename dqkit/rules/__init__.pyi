@@ -956,6 +956,31 @@ def table_size(
     """
 
 @overload
+def undated_rows(
+    col: str, *, expect: str | Threshold | None = None, severity: Literal['strong', 'weak'] = 'strong',
+    where: str | Expr | None = None, by: str | int | Iterable[Any] = (), name: str | None = None,
+    description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> Rule:
+    """The number of rows in the whole table that have no time, and so are in no period. It expects none.
+
+    >>> r.undated_rows("ordered_at")
+    """
+@overload
+def undated_rows(
+    col: Iterable[str], *, expect: str | Threshold | None = None,
+    severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,
+    by: str | int | Iterable[Any] = (), name: str | None = None, description: str | None = None,
+    dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
+    enabled: bool = True, retain: bool = False
+) -> list[Rule]:
+    """The number of rows in the whole table that have no time, and so are in no period. It expects none.
+
+    >>> r.undated_rows("ordered_at")
+    """
+
+@overload
 def unexpected_values(
     col: str, values: Iterable[Any], *, expect: str | Threshold | None = None,
     severity: Literal['strong', 'weak'] = 'strong', where: str | Expr | None = None,

@@ -21,7 +21,14 @@ def feed(days=range(70), rows=100):
 
 def test_the_demo_shop_gets_few_rules_that_find_its_incidents_and_no_others():
     rules = dq.suggest(dq.demo.orders(), over="order_date")
-    assert [rule.kind for rule in rules] == ["schema", "row_count", "unique", "not_null", "anomalies"]
+    assert [rule.kind for rule in rules] == [
+        "schema",
+        "row_count",
+        "unique",
+        "not_null",
+        "undated_rows",
+        "anomalies",
+    ]
     failures = dq.backtest(dq.demo.orders(), rules, over="order_date").failures()
     assert set(failures["period"].dt.date()) == {each.day for each in dq.demo.INCIDENTS}
     assert "rows arrived" in failures["message"][0]
@@ -38,7 +45,7 @@ def test_a_weekday_feed_passes_its_weekends():
 def test_a_table_that_is_often_empty_gets_no_rule_that_needs_rows():
     frame = feed([n for n in range(120) if np.random.RandomState(n).rand() < 0.7], rows=3)
     rules = dq.suggest(frame, over="d")
-    assert [rule.kind for rule in rules] == ["schema", "anomalies"]
+    assert [rule.kind for rule in rules] == ["schema", "undated_rows", "anomalies"]
     assert len(rules.past.failures()) <= 2
 
 
@@ -77,7 +84,7 @@ def test_a_wide_table_is_a_short_file(tmp_path):
     labels = {f"s{n}": random.choice(["north", "south", "east", "west"], 7_000) for n in range(8)}
     rules = dq.suggest(feed().with_columns(**numbers, **labels), over="d")
     dq.save_rules(rules, tmp_path / "rules.yaml")
-    assert len(rules) == 5 and len((tmp_path / "rules.yaml").read_text().splitlines()) < 70
+    assert len(rules) == 6 and len((tmp_path / "rules.yaml").read_text().splitlines()) < 75
 
 
 def test_over_must_hold_dates():

@@ -42,6 +42,13 @@ def test_one_call_saves_backfills_and_tells_of_the_past(ws):
     assert [each.message for each in ws.run("visits").failures] == ["amount is ten times its usual size"]
 
 
+def test_rows_that_lost_their_time_are_noticed(ws):
+    visits().write_parquet("visits.parquet")
+    ws.auto_monitor("visits.parquet", timezone="UTC")
+    visits().with_columns(pl.when(pl.col("id") != 5_700).then("at")).write_parquet("visits.parquet")
+    assert [(each.rule.label, each.value) for each in ws.run("visits").failures] == [("rows with no at", 1)]
+
+
 def test_a_second_call_keeps_edits_and_fills_only_what_is_new(ws):
     visits(30).write_csv("visits.csv")
     edited = ws.save(ws.auto_monitor("visits.csv", timezone="UTC").monitor.replace(owner="data-team"))

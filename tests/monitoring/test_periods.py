@@ -104,6 +104,7 @@ def test_on_postgresql_a_run_reads_only_its_own_period(ws, history_url):
             r.mean("x"),
             r.not_null("id"),
             r.freshness("at", expect="< 2d"),
+            r.undated_rows("at"),
         ]
         watch(ws, *rules, table=dq.table(history_url, "orders"), over="at", timezone="Europe/Berlin")
         before = read_so_far()

@@ -94,7 +94,8 @@ CASES = {
     "sql_rows": ((), {"query": f"select * {TODAY} and amount < 2"}, None, 0, 2),
 }  # fmt: skip
 ON_THE_SCHEMA = {"schema": {"columns": {"id": "integer", "shop": "text"}}, "schema_change": {}}
-ON_THE_DATA = [id for id in dq.templates if id not in {*ON_THE_SCHEMA, "column_count"}]
+TESTED_WITH_THEIR_KIND = {"column_count", "anomalies", "undated_rows"}
+ON_THE_DATA = [id for id in dq.templates if id not in {*ON_THE_SCHEMA, *TESTED_WITH_THEIR_KIND}]
 
 
 def case(id):

@@ -274,6 +274,12 @@ class Scan:
         """Cleaning a column hides it from indexes and pruning, so the scope tests the stored one too."""
         if any(isinstance(node, n.Condition) and node.windowed for node in walk(scope)):
             return
+        if (
+            isinstance(scope, n.Missing)
+            and isinstance(scope.value, Column)
+            and self._sql.keeps_nulls(scope.value)
+        ):
+            yield f"{self.stored(scope.value)} IS NULL"
         for column, sign, constants in _bounds(scope, self._sql):
             is_hidden = self._sql.clean("x", column) != "x" and not isinstance(column, Part)
             with suppress(OverflowError):  # a bound at an end of time has no room for a margin

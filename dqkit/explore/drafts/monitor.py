@@ -12,8 +12,10 @@ from dqkit.rules.base import Rule
 from dqkit.rules.kinds.completeness import NotNull
 from dqkit.rules.kinds.patterns import HasFormat, Matches
 from dqkit.rules.kinds.uniqueness import Unique
+from dqkit.thresholds import Dynamic
 
 _MOST_SEGMENTS, _LEAST_SEGMENT, _LONGEST_SEGMENT = 10, 0.03, 40
+_UNDATED = "Such rows are in no period, so no other rule would see them."
 _WHY = "Learns what each column is usually like, and says what is unusual about a load."
 
 
@@ -30,6 +32,10 @@ def drafts(
         )
         if rule.kind in ("schema", "row_count") or (on_key and names.is_key(keys[0])):
             yield draft
+    for each in columns:
+        if each.name == over:
+            expect = Dynamic(direction="rise") if each.missing else None
+            yield Draft(r.undated_rows(each.name, expect=expect, severity="weak"), _UNDATED)
     ignored = [each.name for each in columns if _follows_the_calendar(each, over, rules)]
     watched = [each for each in columns if each.name not in ignored]
     segments = {each.name: members for each in watched if (members := _segments(each))}

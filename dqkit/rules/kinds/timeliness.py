@@ -13,10 +13,10 @@ from dqkit.core.tables import LiveTable
 from dqkit.expr import nodes as n
 from dqkit.expr.conditions import conjuncts
 from dqkit.expr.constants import before
-from dqkit.rules.base import OnValue
+from dqkit.rules.base import NONE_EXPECTED, OnColumn, OnValue
 from dqkit.rules.casts import TIMELIKE, as_time, refusing_unreadable
 from dqkit.rules.kinds.completeness import RowCount
-from dqkit.rules.plan import Context, Plan
+from dqkit.rules.plan import Context, Measurements, Plan
 
 _MOST_DAYS = 36_600
 _CLOCK_SKEW, _LATEST_START = timedelta(minutes=5), timedelta(days=1)
@@ -113,3 +113,26 @@ def _start_of_future(scheduled: datetime) -> datetime:
     """A run starts later than it was scheduled, often after a load that stamped its rows meanwhile."""
     at, now = instant(scheduled), datetime.now(UTC)
     return ((now if at < now < at + _LATEST_START else at) + _CLOCK_SKEW).astimezone(scheduled.tzinfo)
+
+
+class UndatedRows(OnColumn):
+    """The number of rows in the whole table that have no time, and so are in no period. It expects none.
+
+    >>> r.undated_rows("ordered_at")
+    """
+
+    kind = "undated_rows"
+    phrase = "rows with no {col}"
+    usual_dimension = "completeness"
+    usual_threshold = NONE_EXPECTED
+    accepts = TIMELIKE
+    counts = Unit.COUNT
+    needs_rows = False
+    sliceable = False
+    splittable = False
+    scoped = False
+
+    def plan(self, table: Context) -> Measurements:
+        # As a filter, an index or a file's statistics can answer without reading the other rows.
+        (counted,) = table.moved(table.at, None, n.Missing(self.subject(table))).read([RowCount()])
+        return Measurements(counted.values)

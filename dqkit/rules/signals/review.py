@@ -60,9 +60,10 @@ def review(digest: Digest, past: Past, records: Sequence[Record], band: Dynamic,
     marks[stale] = Mark.CRITICAL
     if twin:
         scene = replace(scene, twin=name_period(past.times[-twin], past.every), stale=stale)
-    copies = layout.place[COPIES]
-    if now[copies] > 1 and not (earlier.values[usable[:, copies], copies] > 1).any():
-        marks[[copies, layout.place[REPEATS]]] = Mark.CRITICAL
+    copies, repeats = layout.place[COPIES], layout.place.get(REPEATS, -1)
+    # Where rows are mostly alike anyway, their few counts can all be even by chance.
+    if now[copies] > 1 and 1 - now[repeats] < 0.7 * (1 - limits.usual[repeats]):
+        marks[[copies, repeats]] = Mark.CRITICAL
 
     waited = earlier.streaks() >= np.where(marks == Mark.WARNING, PERIODS_OF_DOUBT, patience)
     void = (layout.missing & (now == 1)) | (now[layout.place[ROWS]] == 0)

@@ -146,6 +146,7 @@ _OTHERS = (
     _one("Range", "increasing", "Never falls back", "increasing"),
     _one("Distribution", "anomalies", "Anything unusual in any column", "anomalies", "table"),
     _one("Timeliness", "freshness", "Age of the newest value", "freshness", expect=Fixed(normal="< 2d")),
+    _one("Timeliness", "undated_rows", "No rows without a time", "undated_rows"),
     _one("Timeliness", "date_gaps", "No days missing", "date_gaps", expect=_NONE),
     _one("Schema", "schema", "Columns and their types", "schema", "table"),
     _one("Schema", "column_count", "Number of columns", "column_count", "table"),

@@ -69,6 +69,10 @@ class Dialect:
         name = "clean_zoned" if column.zoned else f"clean_{column.type}"
         return self.form(name, stored) if name in self.forms else stored
 
+    def keeps_nulls(self, column: Column) -> bool:
+        """Whether `clean` hides a column from its index, yet makes no value of it missing."""
+        return False
+
     def shows_stored(self, column: Column) -> bool:
         """Whether the driver can return the column as it is stored."""
         return column.type in (Type.FLOAT, Type.INTEGER)

@@ -173,6 +173,15 @@ def test_a_table_that_seldom_changes_may_repeat_itself():
     assert not any(each.status.failed for each in results(days))
 
 
+def test_counts_that_are_all_even_by_chance_are_no_double_load():
+    def labels(number, *counts):
+        return pl.DataFrame({"day": START + timedelta(number), "label": np.repeat(["a", "b"], counts)})
+
+    usual = [labels(number, 45 - number % 3, 44 + 2 * (number % 2) + 1) for number in range(20)]
+    assert results([*usual, labels(20, 44, 46)], r.anomalies())[-1].status == "passed"
+    assert "each is there twice" in results([*usual, labels(20, 90, 92)], r.anomalies())[-1].message
+
+
 def test_an_ignored_or_absent_column_raises_nothing():
     rule = RULE.replace(ignore=["amount", "gone"], segments={"gone": ["x"]})
     assert results([*GOOD[:DAYS], GOOD[DAYS].with_columns(amount * 10)], rule)[-1].status == "passed"

@@ -55,3 +55,8 @@ def test_days_that_where_leaves_out_are_no_gaps(load, spelled):
     wheres = [None, "isodow(d) <= 5", "x = 1 and isodow(d) <= 5", "x = 1"]
     report = dq.check(table, [r.date_gaps("d", where=where) for where in wheres])
     assert [each.value for each in report] == [2, 1, 1, 2]
+
+
+def test_undated_rows_are_counted_whatever_the_scope(load):
+    data = load(id=[1, 2, 3], t=[datetime(2026, 3, 1, tzinfo=UTC), None, None])
+    assert dq.check(data, [r.undated_rows("t")], scope="id=1").results[0].value == 2
