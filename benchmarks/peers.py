@@ -1,4 +1,4 @@
-"""dqkit beside Soda, pointblank, dataframely, pandera and Great Expectations, in one run.
+"""dqkit beside Soda, pointblank, dataframely, cuallee, pandera and Great Expectations, in one run.
 
 Each peer gets an environment of its own under benchmarks/.cache, with its telemetry off. Tools take turns,
 start from data that is already loaded (or from the Parquet or CSV file), and are timed warm. Every count and
@@ -24,7 +24,12 @@ from benchmarks.peers_worker import INPUTS, TOOLS, Tool
 from benchmarks.timing import CACHE, format_seconds, markdown_table
 
 PEERS = [name for name, tool in TOOLS.items() if tool.requirements]
-NO_TELEMETRY = {"SODA_CORE_TELEMETRY_ENABLED": "false", "GX_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
+NO_TELEMETRY = {
+    "CUALLEE_CLOUD_TOKEN": "",
+    "SODA_CORE_TELEMETRY_ENABLED": "false",
+    "GX_ANALYTICS_ENABLED": "false",
+    "DO_NOT_TRACK": "1",
+}
 _SMALL, _LARGE = 10_000, 1_000_000
 
 
@@ -139,6 +144,10 @@ def summary(times: Times) -> list[str]:
     groups = {
         "From 1 million rows, polars and Parquet": [r for c, r in large.items() if c.input != "pandas"],
         "From 1 million rows, polars, Parquet and pandas": list(large.values()),
+        **{
+            f"At {rows:,} rows, polars, Parquet and pandas": [r for c, r in large.items() if c.rows == rows]
+            for rows in sorted({case.rows for case in large})
+        },
         "From 1 million rows, CSV": [r for c, r in times.items() if c.rows >= _LARGE and c.input == "csv"],
         "At 10,000 rows": list(small.values()),
     }

@@ -43,6 +43,14 @@ def _in_memory(data: Any, checks: Checks) -> Any:
     return _lazy(data, checks).collect() if isinstance(data, Path) else data
 
 
+def _duckdb_with(data: Any, checks: Checks, cursor: Any) -> Any:
+    if isinstance(data, Path):
+        (cursor.read_csv if data.suffix == ".csv" else cursor.read_parquet)(str(data)).create_view("data")
+    else:
+        cursor.register("data", data[list(_columns(checks))])
+    return cursor
+
+
 def dqkit(data: Any, checks: Checks) -> Work:
     import dqkit as dq
 
@@ -102,11 +110,7 @@ def soda(data: Any, checks: Checks) -> Work:
     from soda_duckdb import DuckDBDataSource
 
     def work() -> list[float]:
-        cursor = duckdb.connect().cursor()
-        if isinstance(data, Path):
-            (cursor.read_csv if data.suffix == ".csv" else cursor.read_parquet)(str(data)).create_view("data")
-        else:
-            cursor.register("data", data[list(_columns(checks))])
+        cursor = _duckdb_with(data, checks, duckdb.connect().cursor())
         source = DuckDBDataSource.from_existing_cursor(cursor, "bench")
         return soda_values("bench/main/data", checks, data_source_impls=[source])
 
@@ -175,6 +179,44 @@ def dataframely(data: Any, checks: Checks, engine: Any = None) -> Work:
             _mean(table, name)
             if kind == "mean"
             else counts.get(f"{name}|{labels.get(kind, 'nullability')}", 0)
+            for kind, name, _ in checks
+        ]
+
+    return work
+
+
+def cuallee(data: Any, checks: Checks, on_duckdb: bool = False) -> Work:
+    """It counts a missing value as breaking every check. Those are counted ahead, and taken off."""
+    import cuallee as library
+    import duckdb
+
+    gaps = _lazy(data, checks).null_count().collect().row(0, named=True)
+    means = [check.column for check in checks if check.kind == "mean"]
+    plan = library.Check(table_name="data")
+    for kind, column, arguments in checks:
+        match kind:
+            case "not_null":
+                plan.is_complete(column)
+            case "between":
+                plan.is_between(column, tuple(map(type(arguments[1]), arguments)))
+            case "in_set":
+                plan.is_contained_in(column, tuple(arguments[0]))
+            case "matches":
+                plan.has_pattern(column, _whole(*arguments))
+            case "unique":
+                plan.is_unique(column)
+
+    def work() -> list[float]:
+        if on_duckdb:
+            table = _duckdb_with(data, checks, duckdb.connect())
+            averages = table.sql(f"SELECT avg(COLUMNS({means})) FROM data")
+            found = dict(zip(averages.columns, averages.fetchall()[0], strict=True))
+        else:
+            table = _in_memory(data, checks)
+            found = {name: _mean(table, name) for name in means}
+        counts = iter(plan.validate(table)["violations"])
+        return [
+            found[name] if kind == "mean" else next(counts) - (kind != "not_null") * gaps[name]
             for kind, name, _ in checks
         ]
 

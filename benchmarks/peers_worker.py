@@ -35,6 +35,7 @@ class Tool:
 
 _POINTBLANK = [run.pointblank, partial(run.pointblank, lazy=True)]
 _DATAFRAMELY = [partial(run.dataframely, engine=engine) for engine in (None, "streaming", "in-memory")]
+_CUALLEE_ON_DUCKDB = partial(run.cuallee, on_duckdb=True)
 _BY_HAND = [partial(run.by_hand, engine=engine) for engine in ("streaming", "in-memory")]
 
 TOOLS = {
@@ -53,6 +54,20 @@ TOOLS = {
         {"polars": _DATAFRAMELY, "parquet": _DATAFRAMELY, "csv": _DATAFRAMELY},
         ("dataframely",),
         counts_every_copy=True,
+    ),
+    # Its polars back end counts repeated keys in one way, and its other two in another.
+    "cuallee": Tool(
+        "cuallee on polars",
+        "cuallee",
+        dict.fromkeys(("polars", "parquet", "csv"), (run.cuallee,)),
+        ("cuallee", "duckdb"),
+        counts_every_copy=True,
+    ),
+    "cuallee-duckdb": Tool(
+        "cuallee on DuckDB or pandas",
+        "cuallee",
+        {**dict.fromkeys(INPUTS, (_CUALLEE_ON_DUCKDB,)), "pandas": [_CUALLEE_ON_DUCKDB, run.cuallee]},
+        ("cuallee", "duckdb"),
     ),
     "pandera": Tool(
         "pandera",
