@@ -209,6 +209,11 @@ def test_a_column_that_has_the_name_wins():
     assert [each.name for each in dq.profile(frame)] == ["a", "a.c.d", "a.b"]
 
 
+def test_any_name_works_for_a_field():
+    frame = pl.DataFrame({"s": [{"*": 1, "^a.*$": None, "ab": 2}]})
+    assert values(frame, r.sum("s.*"), r.not_null("s.^a.*$")) == [1, 1]
+
+
 def test_nan_inside_is_missing():
     frame = pl.DataFrame({"s": [{"n": 1.0}, {"n": float("nan")}], "l": [[1.0], [float("nan")]]})
     for data in (frame, frame.to_pandas(), duckdb.from_arrow(frame.to_arrow())):

@@ -210,7 +210,14 @@ def reached(column: Column, wanted: pl.DataType | None = None) -> pl.Expr:
     is_encoded = column.is_json and not lists_around(column)
     wanted = wanted or (_decoded_type(column) if is_encoded else None)
     if isinstance(column, Part) and column.step is not None:
-        return reached(column.parent, wanted and pl.Struct({column.step: wanted})).struct.field(column.step)
+        whole = reached(column.parent, wanted and pl.Struct({column.step: wanted}))
+        if column.step != "*" and not column.step.startswith("^"):
+            return whole.struct.field(column.step)
+        # polars would expand such a name.
+        names = [column.step] if wanted else [each.name for each in column.parent.inner]
+        return whole.struct.rename_fields([f"f{at}" for at in range(len(names))]).struct.field(
+            f"f{names.index(column.step)}"
+        )
     return stored(column).str.json_decode(wanted) if wanted else stored(column)
 
 
