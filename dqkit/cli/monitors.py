@@ -69,12 +69,14 @@ def _is_source(ws: "Workspace", given: Any) -> bool:
     from dqkit.core.schema import Schema
     from dqkit.monitoring.sources import schemas_of
     from dqkit.monitors import DataSource
+    from dqkit.sources.lakes import tables_in
 
     if not isinstance(given, str):
         return False
     if given in ws.names(DataSource) or given.startswith("${") or Location(given).is_database:
         return True
-    entries = [str(path) for path in Path(given).glob("[!._]*") if "=" not in path.name][:_ENTRIES_COMPARED]
+    place = Location(given)
+    entries = [(place / name).text for name in tables_in(place) if "=" not in name][:_ENTRIES_COMPARED]
     schemas = [each for each in schemas_of(ws, None, entries).values() if isinstance(each, Schema)]
     return len({frozenset(column.name for column in each) for each in schemas}) > 1
 

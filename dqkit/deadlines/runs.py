@@ -91,9 +91,9 @@ def _columns(runs: Any) -> dict[str, Any]:
 
 def _read(file: FileRef) -> pl.DataFrame:
     from dqkit.sources.base import key
-    from dqkit.sources.files import open_file
+    from dqkit.sources.open import open_files
 
-    with open_file(file) as source:
+    with open_files(file) as source:
         found = [source.schema.find(name) for name in SCHEMA if source.schema.has(name)]
         columns = found if len(found) > len(TIMES) else list(source.schema)
         return source.scan(columns).select(pl.col(key(each)).alias(each.name) for each in columns).collect()

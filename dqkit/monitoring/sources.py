@@ -42,7 +42,9 @@ def source_named(ws: Context, given: str | os.PathLike[str]) -> str:
     for name in saved:
         if os.path.normpath(connection_of(ws, name)) == os.path.normpath(place):
             return name
-    if not os.path.isdir(path := os.path.expanduser(expand(place))):
+    if Location(expand(place)).is_remote:
+        _remote_tables(Location(place if Location(place).is_remote else expand(place)))
+    elif not os.path.isdir(path := os.path.expanduser(expand(place))):
         if not Location(path).is_url and not os.path.exists(path):
             known = suggest_names(new.connection, saved)
             raise DefinitionError(f"{new.connection!r} is no saved source, URL, database or folder. {known}")
@@ -67,7 +69,9 @@ def list_tables(ws: Context, source: str) -> dict[str, str | None]:
     """The names of a source's tables, each with its description."""
     from dqkit.sources.sql import catalogue
 
-    if folder := _folder_of(ws, source):
+    if isinstance(folder := _folder_of(ws, source), Location):
+        return dict.fromkeys(_remote_tables(folder))
+    if folder:
         names = sorted(path.name for path in folder.glob("[!._]*"))
         tables = (name for name in names if not (folder / name / "workspace.yaml").exists())
         return {name: None for name in tables if (folder / name).is_dir() or Location(name).is_files}
@@ -106,8 +110,8 @@ def opener_of(ws: Context, monitor: Monitor) -> Opener:
     def opened(table: Table, beside: Source) -> Source:
         located = anchored(table, base_of(ws, monitor))
         if isinstance(table, str):
-            if monitor.source and (folder := _folder_of(ws, monitor.source)) and (folder / table).exists():
-                return open_source(folder / table)
+            if monitor.source and (folder := _folder_of(ws, monitor.source)) and _has(folder, table):
+                return open_source(anchored(table, folder))
             # What happens to lie in the working directory does not make a table's name a path.
             is_name = not os.path.exists(located) and (os.path.exists(table) or not Location(table).is_files)
             if is_name and (sibling := beside.sibling(table)):
@@ -126,9 +130,7 @@ def vetted_rules(ws: Context | None, monitor: Monitor, rules: Sequence[Rule]) ->
     folder = _folder_of(ws, monitor.source) if ws and monitor.source else None
 
     def locate(table: Table) -> Any:
-        return anchored(
-            table, folder if folder and isinstance(table, str) and (folder / table).exists() else base
-        )
+        return anchored(table, folder if folder and isinstance(table, str) and _has(folder, table) else base)
 
     for rule in rules:
         require_reach(
@@ -151,11 +153,26 @@ def _in_source(ws: Context, source: str, table: Table) -> Any:
     return TableRef(connection=connection_of(ws, source), name=str(table))
 
 
-def _folder_of(ws: Context, source: str) -> Path | None:
+def _has(folder: Path | Location, table: str) -> bool:
+    """A remote source is not asked: every relative path is taken to be its own."""
+    return isinstance(folder, Location) or (folder / table).exists()
+
+
+def _remote_tables(folder: Location) -> list[str]:
+    from dqkit.sources.lakes import tables_in
+
+    return [
+        n for n in tables_in(folder) if folder.service == "catalog" or "." not in n or Location(n).is_files
+    ]
+
+
+def _folder_of(ws: Context, source: str) -> Path | Location | None:
+    if (remote := Location(connection_of(ws, source))).is_remote:
+        return remote
     try:
-        place = os.path.expanduser(expand(connection_of(ws, source)))
+        place = os.path.expanduser(expand(remote.text))
     except DefinitionError:
-        # An unset variable is for the connection to report, as a verdict.
-        load(ws, DataSource, source)
-        return None
+        return None  # An unset variable is for the connection to report, as a verdict.
+    if Location(place).is_remote:
+        return Location(place)
     return Path(place) if os.path.isdir(place) else None

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
+from dqkit.core.locations import Location
 from dqkit.core.schema import Column, Schema
 from dqkit.definitions import Context, base_of, can_load, load_all, load_monitor, names_of, several, usable
 from dqkit.monitoring.batch import Batch, Placement, placements_in
@@ -228,8 +229,7 @@ def _named(rule: Rule, suffix: str) -> Rule:
 
 
 def _unused(table: str, source: str | None, taken: set[str]) -> str:
-    from dqkit.sources.files import looks_like_file
-
-    path = next((each for each in (Path(table), *Path(table).parents) if "*" not in each.name), Path(table))
-    name = (path.stem if not source or looks_like_file(table) else table)[:60] or "table"
+    whole = Path(Location(table).shown)
+    path = next((each for each in (whole, *whole.parents) if "*" not in each.name), whole)
+    name = (path.stem if not source or Location(table).is_files else table)[:60] or "table"
     return next(each for n in count(1) if (each := f"{name}_{n}" if n > 1 else name).casefold() not in taken)

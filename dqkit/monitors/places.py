@@ -79,7 +79,7 @@ def is_relative(table: Any) -> bool:
     return bool(anchored(table, Path(os.path.abspath(os.sep))) != table)
 
 
-def anchored(table: Any, base: Path) -> Any:
+def anchored(table: Any, base: Path | Location) -> Any:
     """A path, connection or reference to a table, with a relative path in it made to start from `base`."""
     match table:
         case FileRef():
@@ -89,5 +89,7 @@ def anchored(table: Any, base: Path) -> Any:
         case str() if found := _FILE_URL.match(table):
             return found[0] + anchored(table[found.end() :], base)
         case str() if not Location(table).is_url and not table.startswith(("~", "${")):
+            if isinstance(base, Location):
+                return (base / table).text
             return os.path.join(glob.escape(str(base)) if "*" in table else base, table)
     return table

@@ -9,7 +9,7 @@ import polars as pl
 from dqkit.core.errors import DefinitionError
 from dqkit.core.locations import Location
 from dqkit.core.tables import FileRef, LiveTable, TableRef
-from dqkit.sources.base import Source
+from dqkit.sources.base import PolarsSource, Source
 from dqkit.sources.forks import require_threads
 from dqkit.sources.frames import ArrowTable, LazyPolarsFrame, PolarsFrame
 
@@ -31,14 +31,19 @@ def open_source(data: Any, beside: Source | None = None) -> Source:
         case str() | os.PathLike():
             return _open_path(os.fspath(data), beside)
         case FileRef():
-            from dqkit.sources.files import open_file
-
-            return open_file(data)
+            return open_files(data)
         case TableRef():
             from dqkit.sources.sql import open_table
 
             return open_table(data)
     return _open_foreign(data)
+
+
+def open_files(ref: FileRef) -> PolarsSource:
+    from dqkit.sources.files import open_file
+    from dqkit.sources.lakes import open_lake
+
+    return open_lake(ref) or open_file(ref)
 
 
 def _open_path(path: str, beside: Source | None) -> Source:

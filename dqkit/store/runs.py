@@ -115,6 +115,7 @@ def read(db: Database, run_id: str | Run) -> Run:
         task=run.task,
         log=held["log"],
         remarks=tuple(held.get("remarks", ())),
+        notes=tuple(held.get("notes", ())),
     )
 
 
@@ -223,7 +224,8 @@ def _cells(result: Result) -> Cells:
 
 def _held(run: Run) -> dict[str, Any]:
     queries = [each.query for each in run.results]
-    return {"policy": run.policy.to_data(), "queries": queries, "log": run.log, "remarks": run.remarks}
+    said = {"log": run.log, "remarks": run.remarks, "notes": run.notes}
+    return {"policy": run.policy.to_data(), "queries": queries, **said}
 
 
 def _storable(text: str) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from dqkit.core.locations import Location
 from dqkit.core.numbers import plural
 from dqkit.core.secrets import expand, literal_secrets
 from dqkit.monitors import DataSource
@@ -78,8 +79,13 @@ def refuse_pasted_secret(screen: Screen, form: Form[Any], field: str) -> None:
 
 
 def _tested(connection: str) -> str:
+    from dqkit.sources.lakes import tables_in
     from dqkit.sources.sql import check_connection
 
-    if "://" not in connection and os.path.isdir(folder := os.path.expanduser(expand(connection))):
+    if (place := Location(connection)).is_remote and place.service != "web":
+        return f"It answers, with {plural(len(tables_in(place)), 'entry', 'entries')}."
+    if place.is_remote:
+        return "A web server cannot be listed, so it is first tried when a monitor names one of its files."
+    if not place.is_url and os.path.isdir(folder := os.path.expanduser(expand(connection))):
         return f"The folder is there, with {plural(len(os.listdir(folder)), 'entry', 'entries')}."
     return check_connection(connection)

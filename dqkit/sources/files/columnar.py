@@ -104,7 +104,7 @@ def _parts(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Iterator[_Type
                     yield from _converted(file, reader.schema, reader, keys.slice(number, 1), spool)
                 continue
             with pa.OSFile(file) as raw:
-                stored = _Parquet(raw) if listing.format == "parquet" else _Arrow(raw)
+                stored = ParquetFile(raw) if listing.format == "parquet" else _Arrow(raw)
                 if stored.suits_polars:
                     groups.setdefault((stored.schema.remove_metadata(), stored.has_int96), []).append(file)
                 else:
@@ -115,7 +115,7 @@ def _parts(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Iterator[_Type
         yield _scanned(files, schema, has_int96, listing, keys)
 
 
-class _Parquet:
+class ParquetFile:
     """pyarrow reads the footer, since polars panics at a type that it lacks, whichever columns are wanted."""
 
     def __init__(self, raw: Any) -> None:
@@ -168,11 +168,9 @@ def _scanned(files: list[str], schema: Any, has_int96: bool, listing: Listing, k
     rows = scan(paths, **options)
     found, own = rows.collect_schema(), dict(zip(schema.names, schema.types, strict=True))
     wanted = [
-        (at, name)
-        for at, name in enumerate(found)
-        if name in keys.schema or (name in own and _is_shown(name))
+        (at, name) for at, name in enumerate(found) if name in keys.schema or (name in own and is_shown(name))
     ]
-    values = [_as_text(pl.nth(at), found[name], own.get(name)) for at, name in wanted]
+    values = [as_text(pl.nth(at), found[name], own.get(name)) for at, name in wanted]
     return _Typed(
         files[0],
         [name for _, name in wanted],
@@ -181,12 +179,12 @@ def _scanned(files: list[str], schema: Any, has_int96: bool, listing: Listing, k
     )
 
 
-def _is_shown(name: str) -> bool:
+def is_shown(name: str) -> bool:
     """pandas stores an index that has no name under one of its own making."""
     return not (name.startswith(_HIDDEN_INDEX) and name.endswith("__"))
 
 
-def _as_text(value: pl.Expr, dtype: pl.DataType, stored: Any) -> pl.Expr:
+def as_text(value: pl.Expr, dtype: pl.DataType, stored: Any) -> pl.Expr:
     if is_period(dtype):
         return value.map_batches(
             period_starts, period_starts(pl.Series(dtype=dtype)).dtype, is_elementwise=True
@@ -204,7 +202,7 @@ def _is_stream(file: str) -> bool:
 
 def _converted(file: str, schema: Any, batches: Any, keys: pl.DataFrame, spool: Spool) -> Iterator[_Typed]:
     """A file that polars cannot scan, read by pyarrow and kept."""
-    shown = [at for at, name in enumerate(schema.names) if _is_shown(name)]
+    shown = [at for at, name in enumerate(schema.names) if is_shown(name)]
     constants = [key for key in keys if key.name not in schema.names]
     names = [*(schema.names[at] for at in shown), *(key.name for key in constants)]
 

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -12,6 +12,7 @@ from dqkit.core.locations import FORMATS, Location
 from dqkit.core.tables import FileRef
 
 _LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", ".metadata.json": "Iceberg"}
+_READ_HUDI = "Read it with a Hudi reader, and check the frame."
 _NAME_IT = 'Name it, as in dq.file(path, format="csv"): parquet, csv, tsv, json, jsonl, arrow or xlsx.'
 
 
@@ -30,9 +31,7 @@ class Listing:
 
 def list_files(ref: FileRef) -> Listing:
     if Location(ref.path).is_url or not ref.path:
-        raise SourceError(
-            "Only files on this machine can be read. Give a path, or read the data into a frame."
-        )
+        raise SourceError("Give a path, or a URL that starts with s3://, gs://, az:// or https://.")
     path = Path(ref.path).expanduser().absolute()
     if path.is_file():
         chosen = (
@@ -47,13 +46,11 @@ def list_files(ref: FileRef) -> Listing:
         near = suggest_names(path.relative_to(root).parts[0], sorted(os.listdir(root)), most=0)
         hint = near if near.startswith("Did") else f"Check the path: {root} was searched."
         raise NoSuchFile(f"There is no file or folder {ref.path}. {hint}")
-    _refuse_logged_table(root, os.listdir(root))
+    refuse_logged_table(root, os.listdir(root))
     matches = glob.glob(pattern, root_dir=root, recursive=True)
-    shown = [
-        str(root / each) for each in matches if each == "." or not any(map(_is_hidden, Path(each).parts))
-    ]
+    shown = [str(root / each) for each in matches if each == "." or not any(map(is_hidden, Path(each).parts))]
     files = sorted({file for each in shown for file in _files_under(each)})
-    return Listing(str(path), str(root), *_of_one_format(files, ref))
+    return Listing(str(path), str(root), *of_one_format(files, ref, _format_of))
 
 
 def _files_under(path: str) -> Iterator[str]:
@@ -61,26 +58,28 @@ def _files_under(path: str) -> Iterator[str]:
         yield path
         return
     names = os.listdir(path)
-    _refuse_logged_table(path, names)
+    refuse_logged_table(path, names)
     for name in names:
-        if not _is_hidden(name):
+        if not is_hidden(name):
             yield from _files_under(os.path.join(path, name))
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name)
 
 
-def _refuse_logged_table(folder: str | Path, names: list[str]) -> None:
+def refuse_logged_table(folder: str | Path, names: list[str]) -> None:
     for ending, product in _LOGS.items():
         if any(name.endswith(ending) for name in names):
             raise SourceError(
                 f"{folder} belongs to a {product} table, whose files also hold deleted rows. "
-                f"Read it with a {product} reader, and check the frame."
+                + (_READ_HUDI if product == "Hudi" else "Give the table's own folder.")
             )
 
 
-def _of_one_format(files: list[str], ref: FileRef) -> tuple[list[str], str]:
+def of_one_format(
+    files: list[str], ref: FileRef, format_of: Callable[[str], str | None]
+) -> tuple[list[str], str]:
     """Notes and checksums are left out. A file that may hold rows is read or refused."""
     by_format: dict[str | None, list[str]] = {}
     for file in files:
@@ -90,7 +89,7 @@ def _of_one_format(files: list[str], ref: FileRef) -> tuple[list[str], str]:
             ".crc",
             ".md5",
         ):
-            by_format.setdefault(_format_of(file), []).append(file)
+            by_format.setdefault(format_of(file), []).append(file)
     if ref.format and by_format:
         named = by_format.get(ref.format)
         return sorted([*named, *by_format.get(None, [])] if named else chain(*by_format.values())), ref.format

@@ -20,14 +20,30 @@ from dqkit.sources.files.versions import Version
 _TRIES = 3
 
 
-class FileSource(PolarsSource):
-    """One version of some files. `keys` has a row for each, with the keys of its folders."""
+class SizedFiles(PolarsSource):
+    """`keys` has a row for each file, with the keys of its partition."""
+
+    keys: pl.DataFrame
+    sizes: list[int]
+
+    def size_in_bytes(self) -> int:
+        return sum(self.sizes)
+
+    def partition_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
+        if any(column.name not in self.keys.schema for column, _ in partition):
+            return super().partition_bytes(partition)
+        wanted = [[_is_spelled(each, text) for each in self.keys[column.name]] for column, text in partition]
+        return sum(size for size, *matches in zip(self.sizes, *wanted, strict=True) if all(matches))
+
+
+class FileSource(SizedFiles):
+    """One version of some files."""
 
     def __init__(self, ref: FileRef, listing: Listing, version: Version) -> None:
-        self.ref, self.path, self.label = ref, ref.path, _short(ref.path)
+        self.ref, self.path, self.label = ref, ref.path, label_of(ref.path)
         self.listing, self.version = listing, version
         self.keys = folder_keys(listing)
-        self._bytes = list(map(os.path.getsize, listing.files))
+        self.sizes = list(map(os.path.getsize, listing.files))
         self.read()
 
     @abstractmethod
@@ -50,17 +66,8 @@ class FileSource(PolarsSource):
         source.path, source.label = self.path, self.label
         return source
 
-    def size_in_bytes(self) -> int:
-        return sum(self._bytes)
 
-    def partition_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
-        if any(column.name not in self.keys.schema for column, _ in partition):
-            return super().partition_bytes(partition)
-        wanted = [[_is_spelled(each, text) for each in self.keys[column.name]] for column, text in partition]
-        return sum(size for size, *matches in zip(self._bytes, *wanted, strict=True) if all(matches))
-
-
-def _short(path: str) -> str:
+def label_of(path: str) -> str:
     """Reports get shared, so they leave out the folders above a file that is given by its full path."""
     name = os.path.basename(path.rstrip("/\\"))
     return name if os.path.isabs(path) and "*" not in name else path
@@ -103,7 +110,7 @@ def _kind_of(listing: Listing) -> type[FileSource]:
 def open_file(ref: FileRef, tries: int = _TRIES) -> FileSource:
     with errors_in_plain_words(ref):
         listing = list_files(ref)
-    version = Version(_short(ref.path), listing.files)
+    version = Version(label_of(ref.path), listing.files)
     try:
         with version.kept(), errors_in_plain_words(ref):
             return _kind_of(listing)(ref, listing, version)

@@ -1,0 +1,135 @@
+"""Delta Lake and Iceberg tables, each held at the snapshot that was current when it was opened."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from io import BytesIO
+from typing import Any
+
+import polars as pl
+
+from dqkit.core.errors import SourceError
+from dqkit.core.locations import Location
+from dqkit.core.secrets import expand
+from dqkit.sources.lakes.source import LakeSource
+from dqkit.sources.lakes.stores import Store
+
+METADATA = ".metadata.json"
+Reader = Callable[[Store], LakeSource]
+
+
+def delta(store: Store) -> LakeSource:
+    from deltalake import DeltaTable
+
+    options = {name: str(value) for name, value in store.options.items()}
+    table = DeltaTable(store.origin + store.path, storage_options=options or None)
+    for url in table.file_uris():
+        store.path_of(url)
+    files = pl.DataFrame(table.get_add_actions())
+    keys = files["partition"].struct.unnest() if table.metadata().partition_columns else pl.DataFrame()
+    rows = pl.scan_delta(table, storage_options=store.options or None)
+    source = LakeSource(store.place, rows, keys, files["size_bytes"].to_list())
+    source.notes = [f"Read at Delta Lake version {table.version()}."]
+    return source
+
+
+def iceberg(store: Store) -> LakeSource:
+    from pyiceberg.catalog.noop import NoopCatalog
+    from pyiceberg.serializers import FromInputFile
+    from pyiceberg.table import StaticTable
+
+    url, files = store.origin + _current_metadata(store), _file_io(store)
+    metadata = FromInputFile.table_metadata(files.new_input(url))
+    table = StaticTable(("dqkit", url), metadata, url, files, NoopCatalog("dqkit"))
+    return _iceberg_source(store.place, table, store.options, store.path_of)
+
+
+def catalogued(place: Location) -> LakeSource:
+    catalog, name = _catalog(place)
+    return _iceberg_source(place, catalog.load_table(name), {}, str)
+
+
+def catalog_tables(place: Location) -> list[str]:
+    catalog, name = _catalog(place)
+    if len(name) > 1 and catalog.table_exists(name):
+        return []
+    spaces = [name] if name else catalog.list_namespaces()
+    return sorted(".".join(each[len(name) :]) for space in spaces for each in catalog.list_tables(space))
+
+
+def _catalog(place: Location) -> tuple[Any, tuple[str, ...]]:
+    from pyiceberg.catalog import load_catalog
+
+    catalog, _, name = expand(place.text).partition("://")[2].partition("/")
+    return load_catalog(catalog), tuple(re.findall(r"[^./]+", name))
+
+
+def _iceberg_source(
+    place: Location, table: Any, options: dict[str, Any], admit: Callable[[str], str]
+) -> LakeSource:
+    tasks = list(table.scan().plan_files())
+    for task in tasks:
+        for file in (task.file, *task.delete_files):
+            admit(file.file_path)
+    if not find_spec("polars_iceberg"):  # Or polars warns on every scan that this plugin is missing.
+        os.environ.setdefault("POLARS_ICEBERG_PLANNER", "pyiceberg")
+    rows = pl.scan_iceberg(table, storage_options=options or None)
+    keys, types = [], rows.collect_schema()
+    if all(task.file.spec_id == table.spec().spec_id for task in tasks):
+        for at, field in enumerate(table.spec().fields):
+            if str(field.transform) == "identity":
+                name = table.schema().find_column_name(field.source_id)
+                values = pl.Series(name, [task.file.partition[at] for task in tasks])
+                keys += [values.cast(types[name])] if name in types else []
+    source = LakeSource(place, rows, pl.DataFrame(keys), [task.file.file_size_in_bytes for task in tasks])
+    snapshot = table.metadata.current_snapshot_id
+    source.notes = [f"Read at Iceberg snapshot {snapshot}." if snapshot else "The table has no snapshot yet."]
+    return source
+
+
+def _current_metadata(store: Store) -> str:
+    """Each commit writes a file with the next number. Only a catalog knows which of two writers won."""
+    if store.path.endswith(METADATA):
+        return store.path
+    folder = posixpath.join(store.path, "metadata")
+    names = [name for name in store.names(folder) if name.endswith(METADATA)]
+    numbers = {name: int(found[1]) for name in names if (found := re.match(r"v?(\d+)[-.]", name))}
+    last = max(numbers.values(), default=None)
+    latest = [name for name, number in numbers.items() if number == last]
+    if len(latest) != 1:
+        raise SourceError(
+            f"The files of {store.place.shown} do not tell which snapshot is current. "
+            f"Give iceberg://catalog/namespace.table, or one of its {METADATA} files."
+        )
+    return posixpath.join(folder, latest[0])
+
+
+def _file_io(store: Store) -> Any:
+    """pyiceberg's own has other credentials and no timeout, and a table's properties could redirect it."""
+    from pyiceberg.io import FileIO, InputFile
+
+    read = cache(lambda url: store.read(store.path_of(url)))
+
+    class File(InputFile):
+        def __len__(self) -> int:
+            return len(read(self.location))
+
+        def exists(self) -> bool:
+            return True
+
+        def open(self, seekable: bool = True) -> Any:
+            return BytesIO(read(self.location))
+
+    class Files(FileIO):
+        def new_input(self, location: str) -> InputFile:
+            return File(location)
+
+        def new_output(self, location: Any) -> Any:
+            raise PermissionError("dqkit only reads")
+
+        delete = new_output
+
+    return Files()
