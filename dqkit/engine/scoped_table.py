@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from time import perf_counter
 from typing import Any, Self
 from zoneinfo import ZoneInfo
@@ -270,7 +271,7 @@ class ScopedTable:
     ) -> list[scans.Request | Measurements]:
         """Answers that may mix two versions of a file are all thrown away."""
         for tries_left in reversed(range(_TRIES)):
-            self.source.expect([self.partition, *(each for rule in rules for each in vars(rule).values())])
+            self.source.expect(chain([self.partition], *(vars(rule).values() for rule in rules)))
             planned = self._attempted(rules, split)
             if not (tries_left and any(each.spoiled for each in (self.source, *self._others.values()))):
                 break

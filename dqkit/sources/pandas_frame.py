@@ -27,17 +27,18 @@ class PandasFrame(ConvertedFrame):
         super().__init__(len(frame))
         self.frame = frame.copy(deep=False)
         index = frame.index.set_names([None] * frame.index.nlevels)
-        self._levels = [
+        levels = [
             index.get_level_values(level).rename(str(name))
             for level, name in enumerate(frame.index.names)
             if name is not None and name not in frame.columns
         ]
-        self._dtypes = [*frame.dtypes, *(level.dtype for level in self._levels)]
+        self._dtypes = [*frame.dtypes, *(level.dtype for level in levels)]
+        self._values = dict(enumerate(levels, frame.shape[1]))
+        self._names = [str(name) for name in (*frame.columns, *(level.name for level in levels))]
 
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
-        names = [str(name) for name in (*self.frame.columns, *(level.name for level in self._levels))]
-        schema = Schema.on_demand(names, lambda position: self._column(names[position], position))
+        schema = Schema.on_demand(self._names, lambda position: self._column(self._names[position], position))
         labels = enumerate(self.frame.columns)
         schema.aliases = {_dotted(label): at for at, label in labels if isinstance(label, tuple)}
         return schema
@@ -49,8 +50,9 @@ class PandasFrame(ConvertedFrame):
         return replace(column, native=_native(self.values(position)) or column.native)
 
     def values(self, position: int) -> Any:
-        level = position - self.frame.shape[1]
-        return self.frame.iloc[:, position] if level < 0 else self._levels[level]
+        if position not in self._values:
+            self._values[position] = self.frame.iloc[:, position]
+        return self._values[position]
 
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
         """Text is the one type that costs a copy. Given several columns at once, polars uses every core."""

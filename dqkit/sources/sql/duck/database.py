@@ -116,7 +116,7 @@ class DuckDatabase(SqlDatabase):
 
     def _at_once(self, sql: str) -> Sequence[Row]:
         """A statement that reads no data needs neither a thread nor a view of a relation."""
-        return [] if (result := self._session.sql(sql)) is None else result.fetchall()  # type: ignore[no-any-return]
+        return [] if (result := self._session.sql(sql)) is None else result.fetchall()
 
     def _interruptibly(self, work: Callable[[], _T]) -> _T:
         """DuckDB can miss Ctrl-C while it works on the calling thread, so that thread only waits."""
