@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests import sql_sources
+from tests import lakes, sql_sources
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -31,7 +31,7 @@ _FILES = {
     "jsonl": pl.DataFrame.write_ndjson,
     "xlsx": lambda frame, path: _write_workbook(frame, path),
 }
-KINDS = [*_FRAMES, *_FILES, "parquet-folder", *sql_sources.KINDS]
+KINDS = [*_FRAMES, *_FILES, "parquet-folder", *lakes.WRITERS, *sql_sources.KINDS]
 
 
 def _as_numpy_backed(frame):
@@ -63,7 +63,7 @@ def _chosen_kinds():
     """DQKIT_TEST_SOURCES=polars,csv narrows a run to those kinds."""
     chosen = os.environ.get("DQKIT_TEST_SOURCES")
     for kind in chosen.split(",") if chosen else KINDS:
-        yield sql_sources.param(kind)
+        yield pytest.param(kind, marks=pytest.mark.slow) if kind in lakes.WRITERS else sql_sources.param(kind)
 
 
 @pytest.fixture(params=_chosen_kinds())
@@ -83,6 +83,8 @@ def load(kind, request, tmp_path):
         if kind in _FILES:
             path = path.with_suffix(".arrow" if kind == "ipc" else f".{kind}")
             _FILES[kind](frame, path)
+        elif kind in lakes.WRITERS:
+            lakes.WRITERS[kind](frame, path)
         elif kind == "parquet-folder":
             path.mkdir()
             frame[:1].write_parquet(path / "a.parquet")

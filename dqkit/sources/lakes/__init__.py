@@ -42,13 +42,13 @@ def tables_in(place: Location) -> list[str]:
 
 
 def _table_reader(store: Store, path: str) -> snapshots.Reader | None:
-    if store.place.service != "web" and path.endswith(snapshots.METADATA):
+    if store.place.service != "web" and snapshots.METADATA.fullmatch(os.path.basename(path)):
         return snapshots.iceberg
     names = store.names(path)
     if "_delta_log" in names:
         return snapshots.delta
     inside = store.names(posixpath.join(path, "metadata")) if "metadata" in names else []
-    return snapshots.iceberg if any(name.endswith(snapshots.METADATA) for name in inside) else None
+    return snapshots.iceberg if any(map(snapshots.METADATA.fullmatch, inside)) else None
 
 
 def _refuse_part_of_table(store: Store) -> None:

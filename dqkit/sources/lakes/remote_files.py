@@ -4,15 +4,14 @@ import glob
 import os
 import posixpath
 import re
-import shutil
-import tempfile
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
 from io import BytesIO
 from itertools import takewhile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 import pyarrow as pa
@@ -89,12 +88,13 @@ def open_remote(ref: FileRef, store: Store) -> PolarsSource:
     root = posixpath.dirname(listed) if listed in entries else listed
     below = {file: file[len(root) :].strip("/").split("/") for file in sorted(entries)}
     refuse_logged_table(shown.path, [name for names in below.values() for name in names])
-    # Some tools mark a folder with an empty object.
+    # Some tools mark a folder with an empty object. An empty data file is a fault, and stays.
+    markers = {file for file in entries if not entries[file].size and Location(file).suffix not in FORMATS}
     files = [
         file
         for file, names in below.items()
         if file == listed
-        or (entries[file].size and not any(map(is_hidden, names)) and _matches(names, parts[len(fixed) :]))
+        or not (file in markers or any(map(is_hidden, names)) or not _matches(names, parts[len(fixed) :]))
     ]
     sniffed: dict[str, str | None] = {".txt": "csv"} if listed in entries else {}
 
@@ -131,7 +131,8 @@ def _footer(store: Remote, file: str, size: int) -> bytes:
 
 
 def _fetched(ref: FileRef, store: Remote, listing: Listing) -> PolarsSource:
-    folder = tempfile.mkdtemp(prefix="dqkit-")
+    temporary = TemporaryDirectory(prefix="dqkit-")
+    folder = temporary.name
 
     def fetch(file: str) -> Path:
         copy = Path(folder, *re.split(r"[/\\]+", file[len(listing.root) :]))
@@ -142,15 +143,16 @@ def _fetched(ref: FileRef, store: Remote, listing: Listing) -> PolarsSource:
             out.writelines(store.chunks(file))
         return copy
 
-    # The store lives as long as the source, or until the error has been dealt with.
-    weakref.finalize(store, shutil.rmtree, folder, ignore_errors=True)
-    with ThreadPoolExecutor(8) as pool:
-        copies = list(pool.map(fetch, listing.files))
-    path = str(copies[0]) if listing.files == [listing.pattern] else folder
-    try:
-        source = open_file(ref.model_copy(update={"path": path, "format": listing.format}))
-    except SourceError as error:
-        raise SourceError(error.without_data.replace(path, store.place.shown), quoted=error.quoted) from None
+    with ExitStack() as on_failure:
+        on_failure.push(temporary)
+        with ThreadPoolExecutor(8) as pool:
+            copies = list(pool.map(fetch, listing.files))
+        path = str(copies[0]) if listing.files == [listing.pattern] else folder
+        try:
+            source = open_file(ref.model_copy(update={"path": path, "format": listing.format}))
+        except SourceError as error:
+            said = error.without_data.replace(path, store.place.shown)
+            raise SourceError(said, quoted=error.quoted) from None
+        weakref.finalize(source, on_failure.pop_all().close)
     source.path, source.label = ref.path, store.place.shown
-    weakref.finalize(source, id, store)
     return source

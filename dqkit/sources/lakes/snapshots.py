@@ -17,7 +17,7 @@ from dqkit.core.secrets import expand
 from dqkit.sources.lakes.source import LakeSource
 from dqkit.sources.lakes.stores import Store
 
-METADATA = ".metadata.json"
+METADATA = re.compile(r"v?(\d+)(-[\w-]+)?(\.gz)?\.metadata\.json")
 Reader = Callable[[Store], LakeSource]
 
 
@@ -92,17 +92,16 @@ def _iceberg_source(
 
 def _current_metadata(store: Store) -> str:
     """Each commit writes a file with the next number. Only a catalog knows which of two writers won."""
-    if store.path.endswith(METADATA):
+    if METADATA.fullmatch(os.path.basename(store.path)):
         return store.path
     folder = posixpath.join(store.path, "metadata")
-    names = [name for name in store.names(folder) if name.endswith(METADATA)]
-    numbers = {name: int(found[1]) for name in names if (found := re.match(r"v?(\d+)[-.]", name))}
+    numbers = {name: int(found[1]) for name in store.names(folder) if (found := METADATA.fullmatch(name))}
     last = max(numbers.values(), default=None)
     latest = [name for name, number in numbers.items() if number == last]
     if len(latest) != 1:
         raise SourceError(
             f"The files of {store.place.shown} do not tell which snapshot is current. "
-            f"Give iceberg://catalog/namespace.table, or one of its {METADATA} files."
+            "Give iceberg://catalog/namespace.table, or one of its .metadata.json files."
         )
     return posixpath.join(folder, latest[0])
 

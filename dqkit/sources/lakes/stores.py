@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from dqkit.core.errors import DqError, NoSuchFile, SourceError
+from dqkit.core.errors import DefinitionError, DqError, NoSuchFile, SourceError
 from dqkit.core.locations import Location
 from dqkit.core.secrets import expand, mask_url, scrub
 
@@ -58,24 +59,24 @@ class Store:
         return plain[len(origin) :]
 
 
-class Remote(Store):
+class Remote(Store, ABC):
+    takes_ranges = True
+
+    @abstractmethod
     def files(self, path: str) -> dict[str, Entry]:
         """The file of that path, or else all that are below it."""
-        raise NotImplementedError
 
-    def part(self, path: str, start: int, end: int) -> bytes:
-        raise NotImplementedError
+    @abstractmethod
+    def part(self, path: str, start: int, end: int) -> bytes: ...
 
-    def chunks(self, path: str) -> Iterator[bytes]:
-        raise NotImplementedError
+    @abstractmethod
+    def chunks(self, path: str) -> Iterator[bytes]: ...
 
     def url(self, path: str) -> str:
         return self.origin + path
 
     def read(self, path: str) -> bytes:
         return b"".join(self.chunks(path))
-
-    takes_ranges = True
 
 
 class Bucket(Remote):
@@ -208,6 +209,8 @@ def plain_errors(place: Location) -> Iterator[None]:
     """A server's answer can repeat keys and signatures, so its body is never passed on."""
     try:
         yield
+    except DefinitionError as error:  # An unset variable is a run's verdict, as a wrong key is.
+        raise SourceError(str(error)) from None
     except DqError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:

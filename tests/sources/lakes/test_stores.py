@@ -74,6 +74,10 @@ def test_folders_globs_and_text_are_read_as_on_a_disk(minio):
     put("t/city=São Paulo/0.parquet", ROWS.with_columns(id=pl.col("id") * 10, late=1))
     bucket().put("t/_SUCCESS", b"")
     put("c/n=1/a.csv", ROWS, pl.DataFrame.write_csv)
+    put("cut/0.parquet", ROWS)
+    bucket().put("cut/1.parquet", b"")
+    with pytest.raises(dq.SourceError, match="not a whole Parquet file"):
+        dq.check("s3://lake/cut", [COUNT])
     assert values("s3://lake/t/", TOTAL, r.not_null("late")) == [66, 3]
     assert values("s3://lake/t", TOTAL, scope="city = 'New York'") == [6]
     assert (
@@ -174,3 +178,20 @@ def test_a_rules_file_reaches_only_the_urls_that_its_reader_allows(minio, tmp_pa
         assert "may not reach" in values(ROWS, *dq.load_rules(path, sources=sources))[0]
     assert not minio.sizes
     assert dq.check(ROWS, dq.load_rules(path, sources=["s3://lake/open"])).results[0].value == 0
+
+
+def test_a_rules_file_cannot_leave_a_monitors_source(minio, tmp_path):
+    from dqkit.monitoring.sources import vetted_rules
+
+    ws = dq.Workspace(tmp_path)
+    ws.add_source("open", "s3://lake/open")
+    monitor = dq.Monitor("m", source="open", table="a.parquet")
+
+    def vetted(table):
+        dq.save_rules([r.references("id", table, "id")], path := tmp_path / "rules.yaml")
+        return vetted_rules(ws, monitor, dq.load_rules(path))
+
+    assert vetted("b.parquet") and vetted("s3://lake/open/b.parquet")
+    for table in ("../b.parquet", "b${HOME}", "s3://lake/b.parquet", f"{minio.url}/b.csv", "iceberg://c/a.b"):
+        with pytest.raises(dq.DefinitionError, match="may not reach"):
+            vetted(table)
