@@ -60,7 +60,7 @@ def text_key(orders: pl.DataFrame, share: int = 10) -> Job:
     """Each order names one of a tenth as many customers, and one in a thousand of those is unknown."""
     count = orders.height // share
     orders = orders.select(customer="C" + (pl.col("order_id") % count).cast(pl.String).str.zfill(9))
-    customers = orders.unique().sort("customer").slice(count // 1_000)
+    customers = orders.unique().sort("customer").slice(count // 1_000).select(pl.all().shuffle(0))
     absent = orders.lazy().join(customers.lazy(), on="customer", how="anti").select(pl.len())
     outside = orders.lazy().select((~pl.col("customer").is_in(customers["customer"].implode())).sum())
     return _checked(orders, [r.references("customer", customers, "customer")]), _ways(absent, outside)
