@@ -40,6 +40,8 @@ class Kind:
     references: References = field(default_factory=dict)
     move_past: Callable[[Context, Mover, str, str], None] = lambda ws, mover, old, new: None
     """Moves what is on record from an old name to a new one."""
+    after_change: Callable[[Context, str], None] = lambda ws, name: None
+    """Follows saving or deleting, in the same transaction."""
 
 
 def kind_of(ws: Context, kind: type[Definition]) -> Kind:

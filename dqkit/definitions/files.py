@@ -60,6 +60,7 @@ def save(ws: Context, definition: D, *, revision: str | None = None) -> D:
         stored, existed = prepared(ws, definition), note_change(ws, kind, name)
         write_document(path, {"version": FORMAT_VERSION} | stored.to_data())
         note_change(ws, kind, name, "changed" if existed else "created")
+        kind_of(ws, kind).after_change(ws, name)
     return stored
 
 
@@ -97,6 +98,7 @@ def delete(ws: Context, kind: type[Definition] | Definition, name: str | None = 
         note_change(ws, kind, name or "")
         path.unlink()
         note_change(ws, kind, name or "", "deleted")
+        kind_of(ws, kind).after_change(ws, name or "")
 
 
 def revision_of(ws: Context, kind: type[Definition], name: str) -> str:

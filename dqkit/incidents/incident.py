@@ -22,6 +22,7 @@ from dqkit.store import TIME, Row
 State = Literal["open", "acknowledged", "resolved"]
 Verdict = Literal["real", "new_level", "false_alarm"]
 RESOLUTIONS = {"real": "real", "new_level": "a new level", "false_alarm": "a false alarm"}
+UNWATCHED = "unwatched"
 _STATUSES = {"overdue": Status.ERROR, "marked": Status.CRITICAL, "slow": Status.WARNING}
 _NAMES = pl.List(pl.String)
 _COLUMNS: dict[str, Any] = {
@@ -54,7 +55,7 @@ class Failure(NamedTuple):
 class Incident:
     """Failures that belong together. `failures` and `monitors` have the most upstream first.
 
-    `resolution` is a person's verdict, or `recovered` for one that ended by itself.
+    `resolution` is a person's verdict, `recovered`, or `unwatched` if its monitor was deleted or disabled.
     """
 
     id: int
@@ -102,6 +103,8 @@ class Incident:
             return f"{self.state.capitalize()}{until}"
         lasted = self.resolved - self.opened
         after = f" after {rough_duration(lasted)}" if lasted >= timedelta(minutes=1) else ""
+        if self.resolution == UNWATCHED:
+            return f"No longer watched{after}"
         verdict = RESOLUTIONS.get(self.resolution or "")
         return f"Resolved as {verdict}{after}" if verdict else f"Recovered{after}"
 

@@ -11,9 +11,9 @@ from dqkit import store
 from dqkit.checks.history.timeline import stamp
 from dqkit.core.periods import instant, period_of
 from dqkit.core.status import Status, worst
-from dqkit.definitions import Context
+from dqkit.definitions import Context, can_load, load_monitor, names_of
 from dqkit.incidents import signs
-from dqkit.incidents.incident import note_of
+from dqkit.incidents.incident import UNWATCHED, note_of
 from dqkit.incidents.lineage import Lineage, Step
 from dqkit.monitors import Monitor, Run
 from dqkit.store import Row
@@ -95,6 +95,29 @@ def current(ws: Context, number: int, now: datetime) -> Row:
     return current(ws, number, now)
 
 
+def end_if_unwatched(ws: Context, name: str) -> None:
+    """No run will end the failures of a deleted or disabled monitor. One whose file is broken keeps them."""
+    if not (live := store.incidents.live_failures(ws.database, name)):
+        return
+    exists, now = name in names_of(ws, Monitor), ws.now()
+    if exists and (not can_load(ws, Monitor, name) or load_monitor(ws, name).enabled):
+        return
+    store.incidents.update_failures(ws.database, live, ended=now)
+    note = note_of(now, None, f"The monitor {name} was {'disabled' if exists else 'deleted'}.")
+    for row in (current(ws, number, now) for number in {each.incident for each in live}):
+        store.incidents.update(ws.database, row.id, notes=[*row.notes, note])
+        if not store.incidents.has_live_parts(ws.database, row.id):
+            store.incidents.update(ws.database, row.id, state="resolved", resolved=now, resolution=UNWATCHED)
+            store.alerts.withdraw(ws.database, row.id, "Its monitor no longer runs.")
+
+
+def end_unwatched(ws: Context) -> None:
+    """For monitors whose files were edited or removed by hand."""
+    with ws.database.transaction():
+        for name in store.incidents.failing_monitors(ws.database):
+            end_if_unwatched(ws, name)
+
+
 def resolve_if_over(ws: Context, number: int, now: datetime) -> None:
     if current(ws, number, now).state != "resolved" and not store.incidents.has_live_parts(
         ws.database, number
@@ -112,7 +135,8 @@ def _file(ws: Context, monitor: Monitor, new: dict[str, Any], own: Sequence[Row]
     """`own` are the monitor's failures that have not ended."""
     problems, lineage = set(new["problems"]), Lineage(ws)
     for row in store.incidents.failures_in(ws.database, monitor.name, new["period"], new["period"]):
-        closed = row.resolution in ("false_alarm", "new_level") or (row.resolution and row.status == OVERDUE)
+        dealt_with = row.status == OVERDUE and row.resolution not in (None, UNWATCHED)
+        closed = dealt_with or row.resolution in ("false_alarm", "new_level")
         if closed and problems <= set(row.problems) and set(new["signs"]) <= set(row.signs):
             return Tracked(row.incident, f"Incident {row.incident} was resolved.")
     number = next((row.incident for row in reversed(own) if _goes_on(row, new)), None)

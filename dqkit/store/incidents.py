@@ -54,6 +54,10 @@ def live_failures(db: Database, monitor: str) -> Sequence[Row]:
         return connection.execute(_LIVE_OF_MONITOR, {"name": monitor}).all()
 
 
+def failing_monitors(db: Database) -> list[str]:
+    return [row.monitor for row in db.rows(sa.select(_f.monitor).where(_f.ended.is_(None)).distinct())]
+
+
 def live_between(db: Database, first: datetime, last: datetime) -> Sequence[Row]:
     return db.rows(_LIVE.where(_f.at.between(first, last)))
 

@@ -18,6 +18,7 @@ from dqkit.deadlines import Baseline
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.notices import baseline_notice, unwatchable_notice
 from dqkit.definitions import Context, can_load, last_changed, last_good, load, load_pipeline, names_of
+from dqkit.incidents.tracking import end_unwatched
 from dqkit.monitoring.problem_rows import tidy
 from dqkit.store.database import StorageError
 from dqkit.watching.events import update_events
@@ -113,6 +114,7 @@ def _look(ws: Context, now: Moment | None) -> Watch:
                 notify(ws, told, forecast.baseline.subscriptions, now=look.now)
         for (pipeline, _), forecasts in by_cycle.items():
             look.events += update_events(ws, load_pipeline(ws, pipeline), forecasts)
+    end_unwatched(ws)
     look.overdue = alert_overdue(ws, look.now)
     look.sent = send_alerts(ws, None if now is None else look.now)
     tidy(ws)

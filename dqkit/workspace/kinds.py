@@ -22,6 +22,7 @@ from dqkit.definitions import (
     usable,
 )
 from dqkit.definitions.context import References
+from dqkit.incidents.tracking import end_if_unwatched
 from dqkit.monitoring.sources import vetted_rules
 from dqkit.monitors import DataSource, Monitor
 from dqkit.pipelines.graphs import baselines_on, pipeline_of
@@ -151,7 +152,11 @@ def _recipient(folder: str, spelling: str, more: References, **rest: Any) -> Kin
 _NAME = ("{}",)
 KINDS: dict[type[Definition], Kind] = {
     Monitor: Kind(
-        "monitors", _prepare_monitor, references={(Task, "monitors"): _NAME}, move_past=_move_monitor
+        "monitors",
+        _prepare_monitor,
+        references={(Task, "monitors"): _NAME},
+        move_past=_move_monitor,
+        after_change=end_if_unwatched,
     ),
     DataSource: Kind(
         "sources",

@@ -134,3 +134,31 @@ def test_the_command_line_lists_shows_and_resolves(depot, capsys):
     assert say("incidents") == "No incident is open or acknowledged.\n"
     assert '"owner": "ana"' in say("incidents", "--state", "resolved", "--json")
     assert "Checks passed: 66.6% (of 6)" in say("scorecard") and '"passed"' in say("scorecard", "--json")
+
+
+@pytest.mark.parametrize("how", ["deleted", "disabled", "removed by hand"])
+def test_an_incident_ends_with_the_last_of_its_monitors(depot, how):
+    ws = depot.ws
+    depot.watch("a", "b")
+    depot.run_together(a=with_gaps, b=with_gaps)
+    states = []
+    for name in "ab":
+        if how == "deleted":
+            ws.delete(dq.Monitor, name)
+        elif how == "disabled":
+            ws.save(ws.monitor(name).replace(enabled=False))
+        else:
+            ws.path_of(dq.Monitor, name).unlink()
+            ws.watch(once=True)
+        states += ws.incidents()["state", "resolution"].rows()
+    assert states == [("open", None), ("resolved", "unwatched")]
+    assert "No longer watched" in repr(ws.incident(1)) and len(ws.incident(1).notes) == 2
+
+
+def test_an_incident_outlasts_a_new_name_and_a_broken_file(depot):
+    depot.watch("a")
+    depot.run("a", 0, with_gaps)
+    depot.ws.rename(dq.Monitor, "a", "b")
+    depot.ws.path_of(dq.Monitor, "b").write_text("rules: [")
+    depot.ws.watch(once=True)
+    assert depot.groups("open") == [["b"]]
