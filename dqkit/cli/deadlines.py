@@ -98,12 +98,16 @@ def record(
     at: Annotated[str | None, typer.Option(help="For dbt: the cycle. By default the one it ran in.")] = None,
     skip_recorded: Annotated[bool, typer.Option("--skip-recorded", help="Pass over known runs.")] = False,
 ) -> None:
-    """Record task runs from a file, or dbt's last build."""
-    opened = open_workspace(workspace)
+    """Record task runs from a file, or dbt's last build. A blocked model of that build gives status 1."""
+    from dqkit.core.numbers import plural
+    from dqkit.pipelines.dbt import record_build
+
+    opened, blocked = open_workspace(workspace), list[str]()
     if path.is_dir():
-        count = opened.record_dbt(pipeline, path, at=at)
+        count, blocked = record_build(opened, pipeline, path, at)
     else:
         count = opened.record_runs(pipeline, path, skip_recorded=skip_recorded)
-    from dqkit.core.numbers import plural
-
     typer.echo(f"Recorded {plural(count, 'task run')}.")
+    if blocked:
+        typer.echo(f"Blocked: {', '.join(sorted(blocked))}.", err=True)
+        raise typer.Exit(1)

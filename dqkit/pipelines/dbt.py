@@ -39,6 +39,13 @@ def record_dbt(
 
     Once it has ended, the monitors tied to its models run. Returns how many models there was news of.
     """
+    return record_build(ws, pipeline, target, at, log)[0]
+
+
+def record_build(
+    ws: Context, pipeline: str, target: PathLike, at: Moment | None, log: PathLike | None = None
+) -> tuple[int, list[str]]:
+    """How many models there was news of, and those that are blocked."""
     manifest = Manifest(Path(target))
     if log is None:
         build = read_results(Path(target))
@@ -48,9 +55,7 @@ def record_dbt(
             raise DefinitionError(f"{log} holds no dbt build. Run dbt with --log-format-file json.")
         *_, build = followed.builds.values()
     news = _record(ws, pipeline, manifest, build, at)
-    if build.ended:
-        _check_models(ws, pipeline, build)
-    return news
+    return news, _check_models(ws, pipeline, build) if build.ended else []
 
 
 def track_dbt(
@@ -120,8 +125,8 @@ def _record(
     return len(news)
 
 
-def _check_models(ws: Context, name: str, invocation: Invocation) -> bool:
-    """Run the monitors tied to the built models, once, and say whether any model is blocked."""
+def _check_models(ws: Context, name: str, invocation: Invocation) -> list[str]:
+    """Run the monitors tied to the built models, once, and name the models that are blocked."""
     recorded = partial(store.task_runs.of_attempt, ws.database, name, invocation.id)
     # A message marks those already checked.
     if built := recorded().filter(pl.col("message").is_null(), status=State.SUCCEEDED.value).to_dicts():
@@ -133,4 +138,4 @@ def _check_models(ws: Context, name: str, invocation: Invocation) -> bool:
             state, word = (State.BLOCKED, "Blocked") if blocking else (State.SUCCEEDED, "Checked")
             verdict = {"status": state.value, "message": f"{word} by {', '.join(blocking or monitors)}."}
             store.task_runs.note(ws.database, name, row["cycle"], invocation.id, [row | verdict])
-    return State.BLOCKED.value in recorded()["status"]
+    return recorded().filter(status=State.BLOCKED.value)["task"].to_list()

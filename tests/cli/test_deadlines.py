@@ -49,3 +49,23 @@ def test_track_passes_on_the_status_and_holds_back_descendants(dqkit):
 def test_watching_never_creates_a_workspace(dqkit, tmp_path):
     assert dqkit("watch", "--once", "--workspace", tmp_path / "typo")[0] == 2
     assert not (tmp_path / "typo").exists()
+
+
+@pytest.mark.parametrize(("amount", "status"), [("1", 0), ("-1", 1)])
+def test_recording_a_build_fails_if_its_monitor_blocks(dqkit, tmp_path, amount, status):
+    key, began, ended = "model.shop.orders", "2026-03-01T01:00:00Z", "2026-03-01T01:01:00Z"
+    about = {"invocation_id": "one", "generated_at": ended, "invocation_started_at": began}
+    node = {"name": "orders", "resource_type": "model", "config": {}}
+    timing = [{"name": "execute", "started_at": began, "completed_at": ended}]
+    results = [{"unique_id": key, "status": "success", "timing": timing, "execution_time": 60}]
+    for name, held in {
+        "manifest": {"nodes": {key: node}, "parent_map": {key: []}},
+        "run_results": {"results": results, "args": {"which": "build"}, "elapsed_time": 60},
+    }.items():
+        (tmp_path / f"{name}.json").write_text(json.dumps(held | {"metadata": about}))
+    (table := tmp_path / "orders.csv").write_text(f"amount\n{amount}\n")
+    gate = dq.Monitor("m", table=table, rules=[dq.rules.between("amount", 0)], after="shop/orders")
+    dq.Workspace(tmp_path / "quality").save(gate)
+    said = "Recorded 1 task run.\n" + "Blocked: orders.\n" * status
+    assert dqkit("record", "shop", tmp_path) == (status, said)
+    assert dqkit("record", "shop", tmp_path)[0] == status
