@@ -1,6 +1,7 @@
 """A report as people read it: HTML in a notebook or a file, and text in a terminal."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from dqkit.checks.findings import Findings
@@ -29,8 +30,9 @@ def headline(report: Findings) -> str:
 def as_text(report: Findings) -> str:
     tally = ", ".join(f"{count:,} {status}" for status, count in report.counts.items())
     lines = [f"{headline(report)}: {' · '.join(_about(report))} · {tally}"]
+    causes = _causes(report.failures)
     for result in report.ranked():
-        lines.append(_line(result) if result.status.failed else _short_line(result))
+        lines.append(_line(result, causes) if result.status.failed else _short_line(result))
     lines += map(printable, _remarks(report))
     lines += map(printable, report.notes)
     return "\n".join([*lines, _why_unjudged(report)] if report.unjudged else lines)
@@ -42,7 +44,8 @@ def why_blocked(report: Findings) -> str:
     if report.unjudged:
         return f"{subject} is blocked, as nothing was judged. {_why_unjudged(report)}"
     lead = f"{subject} is blocked by {len(blocking):,} of {plural(len(report.results), 'rule')}:"
-    return "\n".join([lead, *map(_line, blocking)])
+    causes = _causes(blocking)
+    return "\n".join([lead, *(_line(result, causes) for result in blocking)])
 
 
 def as_html(report: Findings, peek: Peek, most_passing: int | None = None) -> str:
@@ -51,6 +54,7 @@ def as_html(report: Findings, peek: Peek, most_passing: int | None = None) -> st
     failures = report.failures
     others = [result for result in report.ranked() if not result.status.failed]
     shown = [*failures, *others[:most_passing]]
+    causes = _causes(failures)
     peeked = peeks(report, failures[:_PEEK_RULES], peek) if peek else {}
     return fragment(
         "report.html",
@@ -61,7 +65,10 @@ def as_html(report: Findings, peek: Peek, most_passing: int | None = None) -> st
         notes=report.notes,
         remarks=_remarks(report),
         counts=report.counts,
-        lines=[_html_line(report, result) | {"peek": peeked.get(id(result))} for result in shown],
+        lines=[
+            _html_line(report, result) | {"peek": peeked.get(id(result)), "cause": causes.get(id(result))}
+            for result in shown
+        ],
         hidden=len(report.results) - len(shown),
     )
 
@@ -104,8 +111,19 @@ def _lead(result: Result) -> str:
     return f"  {SYMBOLS[result.status]} {result.status:<9}{printable(result.rule.label)}{weak}"
 
 
-def _line(result: Result) -> str:
-    said = [result.message, *([f"Cause: {result.untold_cause}"] if result.untold_cause else [])]
+def _causes(failures: Sequence[Result]) -> dict[int, str]:
+    """By each result's id. That there are no rows is said under the first rule only."""
+    said = {id(result): result.untold_cause for result in failures if result.untold_cause}
+    empty = [id(each) for each in failures if id(each) in said and each.causes[0].kind == "empty"]
+    for repeat in empty[1:]:
+        del said[repeat]
+    if empty[1:]:
+        said[empty[0]] += f", which also explains {plural(len(empty) - 1, 'more failure')}"
+    return said
+
+
+def _line(result: Result, causes: dict[int, str]) -> str:
+    said = [result.message, *([f"Cause: {cause}"] if (cause := causes.get(id(result))) else [])]
     return "\n".join([_lead(result), *(f"{'':13}{printable(each)}" for each in said)])
 
 
@@ -138,7 +156,6 @@ def _html_line(report: Findings, result: Result) -> dict[str, Any]:
         "share": result.share,
         "percent": format_share(result.share) if result.share else "",
         "note": skipped if plain or not result.status.failed else result.message,
-        "cause": result.untold_cause,
         "groups": _failing_groups(result),
     }
 

@@ -54,7 +54,10 @@ def test_anomalies_bring_their_own_cause_and_can_be_explained(
 def test_an_empty_period_reads_as_one_thing(depot):
     rules = [r.row_count(expect="> 0"), r.not_null("amount"), r.unique("id"), r.mean("amount", expect="> 0")]
     depot.watch("flights", rules=rules)
-    assert len(depot.run("flights", 0, empty).failures) == 4
+    run = depot.run("flights", 0, empty)
+    assert len(run.failures) == 4
+    for shown in (repr(run), run._repr_html_(), repr(depot.ws.report(run))):
+        assert shown.count("Cause: ") == shown.count("Cause: No rows arrived") == 1
     title, _, said = depot.heard[0].text.splitlines()
     assert title == "Blocked: flights (day during 2026-03-01) has no rows"
     assert said == f"{depot.ws.incident(1).cause}." == "No rows arrived (day during 2026-03-01)."
