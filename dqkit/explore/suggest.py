@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from dqkit.core.periods import Moment, parse_cycle
 from dqkit.explore.drafts import Draft, for_column, monitor, table, times
 from dqkit.explore.evidence import Evidence
 from dqkit.explore.profile import Columns, Profile, profile
-from dqkit.explore.suggest_view import SuggestionsView
+from dqkit.explore.suggest_view import SuggestionsView, in_sentences
 from dqkit.explore.timing import Timing, timing_of
 from dqkit.explore.trial import as_rate, try_out
 from dqkit.rules.base import Rule
@@ -27,18 +28,23 @@ class Suggestions(list[Rule]):
     """A list of rules, each with its reason as its `description`.
 
     `report` is their check on the data that they came from, without the rules on history. With `over=`,
-    `findings` is the dirt that the table already has, and `past` what the rules say of its last periods.
+    `dirt` has the faults that the table already has, and `past` what the rules say of its last periods.
     """
 
     def __init__(
         self,
         rules: Iterable[Rule],
         report: Report,
-        findings: Sequence[Result] = (),
+        dirt: Sequence[Result] = (),
         past: Backtest | None = None,
     ) -> None:
         super().__init__(rules)
-        self.report, self.findings, self.past = report, findings, past
+        self.report, self.dirt, self.past = report, dirt, past
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """The dirt in plain sentences, the commonest first."""
+        return in_sentences(self.report, self.dirt)
 
     def bad_rows(self, rule: RuleRef | None = None, *, limit: int | None = None) -> Any:
         """The rows that already break a suggested rule, or one of them."""
@@ -107,12 +113,12 @@ def for_monitor(profiled: Profile, timing: Timing | None) -> Suggestions:
             each for rule in rules for each in (as_rate(rule, [broken[rule]]) if rule in broken else [rule])
         ]
     results = [result for _, result in verified if result.rule in rules and not result.status.failed]
-    findings = [
+    dirt = [
         replace(result, rule=result.rule.replace(severity="weak"))
         for _, result in verified
         if result.status.failed and result.share and result.rule not in rules
     ]
-    return Suggestions(rules, _report(profiled, [*results, *findings]), findings, past)
+    return Suggestions(rules, _report(profiled, [*results, *dirt]), dirt, past)
 
 
 def _nameable(profiled: Profile) -> list[Evidence]:

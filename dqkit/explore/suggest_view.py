@@ -24,12 +24,12 @@ _FINDINGS = "Already in the table, and so no alarm unless it grows:"
 
 @dataclass(frozen=True)
 class SuggestionsView:
-    """`findings` are dirt that no rule fails on, and `past` is what the rules say of earlier periods."""
+    """`findings` say what dirt no rule fails on, and `past` is what the rules say of earlier periods."""
 
     title: str
     rules: Sequence[Rule]
     report: Report
-    findings: Sequence[Result] = ()
+    findings: Sequence[str] = ()
     past: Lines | None = None
     advice: str = ""
     lag: int = 0
@@ -46,7 +46,7 @@ class SuggestionsView:
             broken=sum(bool(line["broken"]) for line in lines),
             lines=lines[:_MOST_SHOWN],
             hidden=max(len(lines) - _MOST_SHOWN, 0),
-            findings=self._findings(),
+            findings=self.findings[:_MOST_PEEKED],
             findings_title=_FINDINGS,
             past=self._past(),
             advice=self.advice,
@@ -69,9 +69,8 @@ class SuggestionsView:
         if past := self._past():
             text += [past["headline"]]
             text += [f"  {SYMBOLS[status]} {period}  {said}" for period, status, said in past["alarms"]]
-        if findings := self._findings():
-            text += [_FINDINGS]
-            text += [f"  {line['label']}: broken by {line['broken']}{line['examples']}" for line in findings]
+        if self.findings:
+            text += [_FINDINGS, *(f"  {finding}" for finding in self.findings[:_MOST_PEEKED])]
         return "\n".join(map(printable, text))
 
     def _rows(self) -> str:
@@ -88,10 +87,6 @@ class SuggestionsView:
                 line["status"] = Status.WARNING if failed else Status.PASSED
                 line["said"] = plural(failed, "alarm") if failed else "holds"
         return sorted(lines, key=lambda line: not line["broken"])
-
-    def _findings(self) -> list[dict[str, Any]]:
-        worst = sorted(self.findings, key=lambda result: -(result.share or 0))[:_MOST_PEEKED]
-        return self._described([(result.rule, result) for result in worst])
 
     def _described(self, found: Sequence[tuple[Rule, Result | None]]) -> list[dict[str, Any]]:
         peeked = peeks(
@@ -121,6 +116,38 @@ class SuggestionsView:
             "headline": f"Tried on {span}: {count}.{more}",
             "alarms": [(period, *rest) for period, rest in alarms.items()][-_MOST_ALARMS:],
         }
+
+
+def in_sentences(report: Report, dirt: Sequence[Result]) -> list[str]:
+    """What these failures of the report show of the table, the commonest first."""
+    worst = sorted(dirt, key=lambda result: -(result.share or 0))
+    peeked = peeks(report, worst[:_MOST_PEEKED])
+    return [
+        f"{_fault(each.rule)} in {plural(int(each.value or 0), 'row')} ({format_share(each.share or 0)})"
+        f"{_examples(peeked.get(id(each)))}."
+        for each in worst
+    ]
+
+
+def _fault(rule: Rule) -> str:
+    columns, fields = " and ".join(rule.named_columns), dict(rule)
+    match rule.kind:
+        case "not_null":
+            return f"{columns} is missing"
+        case "unique":
+            return f"{columns or 'The whole row'} is a repeat"
+        case "between":
+            ends = {"below": fields["low"], "above": fields["high"]}
+            return f"{columns} is " + " or ".join(
+                f"{side} {at}" for side, at in ends.items() if at is not None
+            )
+        case "in_set":
+            return f"{columns} has a rare value"
+        case "not_in_set":
+            return f"{columns} has what looks like a placeholder or a slip"
+        case "matches" | "has_format":
+            return f"{columns} is written unlike the rest"
+    return f"It is not true that {rule.label}"
 
 
 def _examples(peek: dict[str, Any] | None) -> str:

@@ -13,7 +13,6 @@ import polars as pl
 from dqkit.alerts import Subscription
 from dqkit.checks.history import History
 from dqkit.checks.history.scans import Progress
-from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError
 from dqkit.core.locations import Location
 from dqkit.core.periods import PERIOD_NAMES, Cycle, name_period, parse_cycle, period_of, shift, zone
@@ -47,8 +46,8 @@ class AutoMonitor:
         return self.monitor.name
 
     @property
-    def findings(self) -> list[Result]:
-        """The dirt that the table already has, which raises no alarm unless it grows."""
+    def findings(self) -> list[str]:
+        """A sentence for each kind of dirt that the table has, which raises no alarm unless it grows."""
         return list(self.suggestions.findings)
 
     def failures(self) -> pl.DataFrame:

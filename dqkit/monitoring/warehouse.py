@@ -265,9 +265,8 @@ def _add(
         said = f"The whole table, as it has had no new rows since {name_period(timing.last, timing.every)}."
     else:
         said = "The whole table, as no column dates its rows."
-    return monitor, said + f" It already has {plural(len(made.findings), 'kind')} of dirt." * bool(
-        made.findings
-    )
+    dirt = made.suggestions.dirt
+    return monitor, said + f" It already has {plural(len(dirt), 'kind')} of dirt." * bool(dirt)
 
 
 def _unfinished(ws: Context, kept: dict[str, Monitor]) -> list[str]:

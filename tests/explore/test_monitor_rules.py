@@ -57,7 +57,8 @@ def test_dirt_that_is_always_there_is_a_finding_and_only_its_rise_is_an_alarm():
         )
 
     rules = dq.suggest(usual := dirty(20), over="d")
-    assert {each.rule.label for each in rules.findings} == {"id is unique", "email has the format email"}
+    assert rules.findings[0] == "email is written unlike the rest in 350 rows (5%), such as 'x'."
+    assert rules.findings[1].startswith("id is a repeat in 140 rows (2%)") and len(rules.findings) == 2
     assert not rules.report.blocked and "'x'" in repr(rules)
     assert [rule.expect.describe() for rule in rules if rule.kind == "unique"] == ["<= 4%"]
     worse = pl.concat([usual.head(-100), dirty(2).tail(100)])
