@@ -40,6 +40,10 @@ def init(
     whole: Annotated[bool, typer.Option("--whole", help="Watch the whole table from run to run.")] = False,
     name: Annotated[str | None, typer.Option(help="The monitor's name. By default the table's.")] = None,
     every: Annotated[str | None, typer.Option(help="The period: 1h, 1d, 1w or 1mo.")] = None,
+    timezone: Annotated[
+        str | None,
+        typer.Option(help="The time zone of its periods. By default the machine's."),
+    ] = None,
     owner: Annotated[str | None, typer.Option(help="Who answers for the table.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="A tag to give. Repeat for more.")] = None,
     delay: Annotated[str | None, typer.Option(help="How far into each period run --all waits.")] = None,
@@ -51,7 +55,8 @@ def init(
     """Put a table under watch, or all the tables of a database, a folder or a saved source."""
     from dqkit.workspace import Workspace
 
-    ws, shared = Workspace(workspace), dict[str, Any](every=every, owner=owner, tags=tag or (), delay=delay)
+    ws = Workspace(workspace)
+    shared = dict[str, Any](every=every, timezone=timezone, owner=owner, tags=tag or (), delay=delay)
     if not tables and not _is_source(ws, data):
         one = ws.auto_monitor(data, False if whole else over, name=name, **shared)
         typer.echo(f"{one!r}\nFrom cron: {shlex.join(['dqkit', 'run', one.name, '-w', str(ws.folder)])}")

@@ -98,3 +98,11 @@ def test_init_takes_a_folder_of_unlike_files_as_a_source(dqkit, ws):
         "m": (),
         "parts": (),
     }
+
+
+@pytest.mark.parametrize("given", [["lake/a.csv"], ["lake", "--tables", "*"]])
+def test_init_takes_a_time_zone(dqkit, ws, given):
+    Path("lake").mkdir()
+    Path("lake/a.csv").write_text("x\n1\n")
+    assert dqkit("init", *given, "--timezone", "Asia/Tokyo", "-w", "quality")[0] == 0
+    assert ws.monitor("a").timezone == "Asia/Tokyo"
