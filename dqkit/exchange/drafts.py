@@ -68,6 +68,11 @@ def present(columns: Iterable[str], word: str = "and") -> str:
     return f" {word} ".join(f"{name_of(each)} is not null" for each in columns)
 
 
+def references(mine: list[str], table: Any, theirs: list[str]) -> Draft:
+    col, other_col = (key if key[1:] else key[0] for key in (mine, theirs))
+    return {"kind": "references", "col": col, "other_table": table, "other_col": other_col}
+
+
 def type_family(*written: Any) -> str:
     """The one word of `r.schema` that takes in all of these types."""
     families = set()

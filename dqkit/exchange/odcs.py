@@ -8,7 +8,7 @@ from dqkit.core.errors import DefinitionError
 from dqkit.exchange import drafts as d
 from dqkit.exchange import metrics
 from dqkit.exchange.converting import Check, Converter, one_of
-from dqkit.exchange.drafts import Draft, Holds, name_of
+from dqkit.exchange.drafts import Draft, Holds, name_of, references
 from dqkit.exchange.odcs_entries import ENGINE, SIGNS, standard_entry
 from dqkit.exchange.spans import ZERO, Span, compared, ranged
 from dqkit.rules.base import as_rule
@@ -102,14 +102,22 @@ def _constraints(column: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
+def _link_end(given: Any) -> tuple[str, list[str]]:
+    """Its table, and the columns of its key."""
+    named = given if isinstance(given, list) else [given]
+    parts = [found for each in named if (found := re.fullmatch(r"(\w+)\.(\w+)", str(each)))]
+    if len(parts) < len(named) or len({each[1] for each in parts}) != 1:
+        raise DefinitionError("Each end of a link must be a table.column, or a list of them in one table.")
+    return parts[0][1], [each[2] for each in parts]
+
+
 def _read_lists(converter: Converter, table: str, col: str, node: Mapping[str, Any]) -> None:
     for link in node.get("relationships") or ():
         with converter.check(table, "relationship", col) as check:
-            ends = [re.fullmatch(r"(\w+)\.(\w+)", str(link.get(end, f"x.{col}"))) for end in ("from", "to")]
-            if not (ends[0] and ends[1]):
-                raise DefinitionError("Only a link from one column to a table.column is read.")
-            check.col = col or ends[0][2]
-            check.add(check.metric("references", other_table=check.other(ends[1][1]), other_col=ends[1][2]))
+            mine = [col] if col else _link_end(link.get("from"))[1]
+            other, theirs = _link_end(link.get("to"))
+            check.col = "" if mine[1:] else mine[0]
+            check.add(references(mine, check.other(other), theirs))
     for entry in node.get("quality") or ():
         label = next(
             (entry[key] for key in ("name", "metric", "rule", "description", "type") if entry.get(key)), ""

@@ -72,7 +72,7 @@ def _convert(c: Check, line: str, configured: Mapping[str, Any] | None) -> None:
     if line == "schema":
         return _schema(c)
     if found := _REFERENCE.fullmatch(line):
-        return c.add(_reference(c, found))
+        return _reference(c, found)
     if found := _CROSS.fullmatch(line):
         if any(c.where):
             raise DefinitionError("It filters only one of the two tables.")
@@ -142,14 +142,18 @@ def _metric(c: Check, name: str, arguments: list[str], any_fails: bool) -> tuple
     return metrics.statistic(c, name, only), ""
 
 
-def _reference(c: Check, found: re.Match[str]) -> Draft:
+def _reference(c: Check, found: re.Match[str]) -> None:
     mine, theirs, table = metrics.split_names(found[1]), metrics.split_names(found[4]), found[3]
-    if len(mine) == 1 and not found[2]:
-        return {"kind": "references", "col": mine[0], "other_table": c.other(table), "other_col": theirs[0]}
-    pairs = " and ".join(f"a.{name_of(x)} = b.{name_of(y)}" for x, y in zip(mine, theirs, strict=True))
-    matched = f"{'' if found[2] else 'not '}exists (select 1 from {table} as b where {pairs})"
-    rows = f"(select * from {c.rows(d.present(mine, 'or'))}) as a"
-    return {"kind": "sql_rows", "query": f"select * from {rows} where {matched}"}
+    if found[2]:
+        pairs = " and ".join(f"a.{name_of(x)} = b.{name_of(y)}" for x, y in zip(mine, theirs, strict=True))
+        rows = f"(select * from {c.rows(d.present(mine, 'or'))}) as a"
+        matched = f"exists (select 1 from {table} as b where {pairs})"
+        c.add({"kind": "sql_rows", "query": f"select * from {rows} where {matched}"})
+        return
+    c.add(d.references(mine, c.other(table), theirs))
+    if mine[1:]:
+        # Soda fails a key that is partly missing, which `references` skips.
+        c.add({"kind": "satisfies", "condition": f"({d.present(mine)}) or not ({d.present(mine, 'or')})"})
 
 
 def _schema(c: Check) -> None:

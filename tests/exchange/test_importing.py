@@ -1,5 +1,6 @@
 import re
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -145,3 +146,9 @@ def test_loading_another_tools_file_points_to_the_import(tmp_path):
     (path := tmp_path / "schema.yml").write_text("version: 2\nmodels: []")
     with pytest.raises(dq.DefinitionError, match="dq.import_rules"):
         dq.load_rules(path)
+
+
+def test_sodas_key_of_two_columns_is_a_reference_and_may_not_be_half_missing():
+    found, whole = import_text("checks for t:\n  - values in (a, b) must exist in u (x, y)").tables["t"]
+    assert found == r.references(["a", "b"], "u", ["x", "y"])
+    assert dq.check(pl.DataFrame({"a": [1, None, None], "b": [1, 2, None]}), [whole])[0].value == 1

@@ -89,3 +89,9 @@ def test_an_edit_to_an_exported_entry_counts():
     contract = dq.export_odcs({"orders": [r.between("amount", 0, 100)]})
     assert parse_document(contract)["schema"][0]["quality"][0]["mustBe"] == 0
     assert [verdict_of(contract), verdict_of(contract.replace("mustBe: 0", "mustBe: 1"))] == ["fail", "pass"]
+
+
+def test_a_relationship_may_have_several_columns():
+    link = "    relationships: [{from: [orders.id, orders.customer], to: [lines.a, lines.b]}]\n"
+    rules = import_text(CONTRACT + link).tables["orders"]
+    assert r.references(["id", "customer"], "lines", ["a", "b"]) in rules
