@@ -37,7 +37,7 @@ def between(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> Rule:
-    """Each number, date, duration or time of day is within inclusive bounds. Other text breaks the rule.
+    """Each number, date, duration, time or ordered category is within inclusive bounds. Other text breaks it.
 
     >>> r.between("amount", 0, 5000)
     """
@@ -51,7 +51,7 @@ def between(
     dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] | None = None,
     enabled: bool = True, retain: bool = False
 ) -> list[Rule]:
-    """Each number, date, duration or time of day is within inclusive bounds. Other text breaks the rule.
+    """Each number, date, duration, time or ordered category is within inclusive bounds. Other text breaks it.
 
     >>> r.between("amount", 0, 5000)
     """

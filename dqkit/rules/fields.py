@@ -67,18 +67,26 @@ def _written(value: Any) -> Written | None:
     raise ValueError(f"{value!r} is not a number, text, boolean, date, time or duration.")
 
 
+NO_BOUND = "is not a number, or a date such as 2026-03-01, or a duration or time: 2h, 18:00."
+
+
 def _bound(value: Any) -> Written | None:
     if value is None or (isinstance(value, float) and math.isinf(value)):
         return None
     if (bound := _written(value)) is None:
         raise ValueError(f"{value!r} is not a bound. Use None for an open end.")
-    if isinstance(bound, bool) or (
-        read_number(bound) is None and not read_time(bound) and read_span(bound) is None
-    ):
-        raise ValueError(
-            f"{value!r} is not a number, or a date such as 2026-03-01, or a duration or time: 2h, 18:00."
-        )
+    if isinstance(bound, bool) or not (_is_quantity(bound) or names_a_level(bound)):
+        raise ValueError(f"{value!r} {NO_BOUND}")
     return bound
+
+
+def _is_quantity(bound: Written) -> bool:
+    return read_number(bound) is not None or bool(read_time(bound)) or read_span(bound) is not None
+
+
+def names_a_level(bound: Written | None) -> bool:
+    """A word may be an ordered category's value. Other text is more likely a mistyped number or date."""
+    return isinstance(bound, str) and bound[:1].isalpha() and not _is_quantity(bound)
 
 
 def _members(values: Any) -> tuple[Written | None, ...]:

@@ -99,6 +99,10 @@ def test_an_ordered_category_compares_in_its_order():
         rules = [r.increasing("s", order_by="i"), r.increasing("i", order_by="s"), r.satisfies("s < 'high'")]
         assert values(data, *rules, r.satisfies("s between 'mid' and 'high' or s = 'x'")) == [0, 0, 1, 1]
         assert "no place in the order" in only(data, r.satisfies("s < 'huge'")).message
+        assert values(data, r.between("s", "low", "mid"), r.between("s", "high", "high")) == [1, 2]
+        assert "no place in the order" in only(data, r.between("s", "low", "huge")).message
+        assert "comes before" in only(data, r.between("s", "high", "low")).message
+        assert "no ordered category" in only(data, r.between("i", "low", "mid")).message
 
 
 def test_a_period_is_its_start():

@@ -8,13 +8,13 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.periods import moment
-from dqkit.core.schema import NUMERIC, SPANS, TEMPORAL, Type
+from dqkit.core.schema import NUMERIC, SPANS, TEMPORAL, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import any_of, unreadable
 from dqkit.expr.constants import Written, above, below, read_number, read_span, read_time
 from dqkit.rules.base import ValueRule
 from dqkit.rules.casts import TEXTUAL, as_text, require_type
-from dqkit.rules.fields import Bound
+from dqkit.rules.fields import NO_BOUND, Bound, names_a_level
 from dqkit.rules.plan import Context
 
 
@@ -39,6 +39,11 @@ class Bounded(ValueRule):
     def _bounds_agree(self) -> Self:
         if self.low is None and self.high is None:
             raise DefinitionError.of_field("low", "Give a lower bound, an upper bound or both.")
+        if words := [end for end in ("low", "high") if names_a_level(getattr(self, end))]:
+            if len(words) == 2:
+                return self  # Only the column knows their order.
+            problem = f"{getattr(self, words[0])!r} {NO_BOUND} For an ordered category, name both ends."
+            raise DefinitionError.of_field(words[0], problem)
         if self.low is not None and self.high is not None:
             low, high = _in_one_type(self.low, self.high)
             if low > high:
@@ -47,7 +52,7 @@ class Bounded(ValueRule):
 
 
 class Between(Bounded):
-    """Each number, date, duration or time of day is within inclusive bounds. Other text breaks the rule.
+    """Each number, date, duration, time or ordered category is within inclusive bounds. Other text breaks it.
 
     >>> r.between("amount", 0, 5000)
     """
@@ -59,6 +64,8 @@ class Between(Bounded):
     def problems(self, table: Context) -> n.Predicate:
         column = self.subject(table)
         bounds = [bound for bound in (self.low, self.high) if bound is not None]
+        if any(map(names_a_level, bounds)):
+            return n.Not(n.InSet(column, self._levels(column)))
         numeric = all(read_number(bound) is not None for bound in bounds)
         if column.type not in SPANS and not numeric and not all(map(read_time, bounds)):
             raise MeasureError(f"{column.name!r} holds {column.type} values, not durations or times of day.")
@@ -66,6 +73,18 @@ class Between(Bounded):
             cast = n.AsNumber(column) if numeric else n.AsTime(column)
             return any_of([unreadable(cast), *self.outside(cast, table.zone)])
         return any_of(self.outside(column, table.zone))
+
+    def _levels(self, column: Column) -> tuple[str, ...]:
+        if not (levels := tuple(column.levels or ())):
+            raise MeasureError(f"{column.name!r} is no ordered category, so words cannot bound it.")
+        first, last = str(self.low), str(self.high)
+        order = f"the order of {column.name!r}: {', '.join(levels)}"
+        for bound in (first, last):
+            if bound not in levels:
+                raise MeasureError(f"{bound!r} has no place in {order}.")
+        if not (within := levels[levels.index(first) : levels.index(last) + 1]):
+            raise MeasureError(f"{last!r} comes before {first!r} in {order}.")
+        return within
 
 
 class Length(Bounded):
