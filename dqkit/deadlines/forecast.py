@@ -3,13 +3,16 @@
 from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from dqkit.deadlines.clock import by_the_clock, rounded, seconds_between, shown
 from dqkit.deadlines.promise import Promise
 from dqkit.deadlines.runs import BROKEN
+
+if TYPE_CHECKING:
+    from dqkit.render.figures import Figure
 
 
 class Outlook(StrEnum):
@@ -140,7 +143,7 @@ class Forecast:
             | {name: getattr(self, name) for name in plain}
         )
 
-    def plot(self, title: str | None = None) -> Any:
+    def plot(self, title: str | None = None) -> "Figure":
         """The cycle's timeline, as a plotly figure."""
         from dqkit.deadlines.figures import Timeline, timeline
 

@@ -19,7 +19,7 @@ from dqkit.pipelines.graphs import baselines_on, pipeline_of
 from dqkit.pipelines.records import runs_of
 
 if TYPE_CHECKING:
-    from plotly.graph_objects import Figure
+    from dqkit.render.figures import Figure
 
 _TIMES = ("finish", "forecast", "forecast_p10", "forecast_p90", "alert_time", "deadline", "warned_at")
 
