@@ -106,3 +106,11 @@ def test_init_takes_a_time_zone(dqkit, ws, given):
     Path("lake/a.csv").write_text("x\n1\n")
     assert dqkit("init", *given, "--timezone", "Asia/Tokyo", "-w", "quality")[0] == 0
     assert ws.monitor("a").timezone == "Asia/Tokyo"
+
+
+def test_a_stored_run_keeps_what_was_left_out_of_its_file(tmp_path):
+    (path := tmp_path / "sales.csv").write_text("shop,sold\na,2\nb,3\nc,4\nTotal,9\n")
+    ws = dq.Workspace(tmp_path / "own")
+    ws.save(dq.Monitor("sales", table=path, rules=[r.not_null("shop")]))
+    stored = ws.report(ws.run("sales").run_id)
+    assert stored.notes == dq.check(path, [r.not_null("shop")]).notes and "'Total'" in repr(stored)
