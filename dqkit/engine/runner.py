@@ -90,6 +90,10 @@ class Runner(ABC):
     def distinct(self, value: n.Value) -> pl.Series:
         """The different values that are not missing. Those of a `Key` are structs."""
 
+    def members(self, value: n.Value) -> pl.Series:
+        """As `distinct`, for a caller that does not mind repeats."""
+        return self.distinct(value)
+
     @abstractmethod
     def column_for(self, formula: n.Condition) -> Column:
         """A column of the type that a user's expression has, which need not be boolean."""

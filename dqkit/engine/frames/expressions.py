@@ -165,7 +165,7 @@ class Expressions:
         return is_among(value, kind, pl.Series(node.constants))
 
     def _unmatched(self, node: n.Unmatched) -> pl.Expr:
-        theirs = self._setting.runner_for(node.table).distinct(node.other)
+        theirs = self._setting.runner_for(node.table).members(node.other)
         if not isinstance(node.value, n.Key):
             return ~is_among(*self._comparable(node.value, node.other, theirs), column_under(node.value))
         mine, members = list[pl.Expr](), list[pl.Expr]()

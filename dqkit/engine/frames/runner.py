@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dqkit.engine.sql.over_frames import FrameQueries
 
 _MOST_DESCRIBED = 12
+_KEY_SAMPLE = 4_096
 
 
 class PolarsRunner(Runner):
@@ -72,6 +73,17 @@ class PolarsRunner(Runner):
             scan = self._scan.on(grain_of(value))
             values = scan.rows(value).select(scan.translate.value(value))
             return values.drop_nulls().unique().collect().to_series()
+
+    def members(self, value: n.Value) -> pl.Series:
+        """A frame's column that starts as a key would gain nothing from a search for repeats."""
+        if self._scan.fast_paths and self._source.in_memory and type(value) is Column:
+            with self._errors_in_plain_words():
+                values = (
+                    self._scan.rows(value).select(self._scan.translate.value(value)).collect().to_series()
+                )
+            if values.head(_KEY_SAMPLE).is_unique().all():
+                return values.drop_nulls()
+        return self.distinct(value)
 
     def column_for(self, formula: n.Condition) -> Column:
         with self._errors_in_plain_words():
