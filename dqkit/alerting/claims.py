@@ -9,7 +9,7 @@ from dqkit import store
 from dqkit.alerting.grouping import goes_with
 from dqkit.deadlines.liveness import is_dead, process_mark
 from dqkit.store import Database, Row
-from dqkit.store.alerts import State
+from dqkit.store.alerts import AlertState
 
 # In real time, whatever the workspace's clock: it must outlast a send that is under way.
 LEASE_SECONDS = 300
@@ -33,7 +33,7 @@ def _is_free(db: Database, alert: Row) -> bool:
 def to_go_first(db: Database, alert: Row) -> list[Row]:
     """A recovery must not overtake the alerts that it ends."""
     earlier = store.alerts.unfinished_before(db, alert) if alert.level == "recovered" else ()
-    return [each for each in earlier if each.state == State.PENDING]
+    return [each for each in earlier if each.state == AlertState.PENDING]
 
 
 def wait_for_recovery(db: Database, number: int, now: datetime) -> None:
@@ -46,7 +46,7 @@ def wait_for_recovery(db: Database, number: int, now: datetime) -> None:
 
 
 def claim() -> dict[str, Any]:
-    return {"state": State.PENDING, "claimant": process_mark(os.getpid()), "touched": time.time()}
+    return {"state": AlertState.PENDING, "claimant": process_mark(os.getpid()), "touched": time.time()}
 
 
 def release() -> dict[str, Any]:

@@ -13,7 +13,7 @@ from dqkit.core.periods import instant, shift
 from dqkit.core.status import Status
 from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
-from dqkit.thresholds import Comparison, Difference, Dynamic, Fixed, Fluctuation, Threshold
+from dqkit.thresholds import BaselineVerdict, Difference, Dynamic, Fixed, Fluctuation, Threshold
 from dqkit.thresholds.limits import parse_limit
 
 Json = dict[str, Any]
@@ -40,7 +40,7 @@ class _Sample(NamedTuple):
     group: str
     value: Number | None
     status: Status
-    comparisons: Sequence[Comparison]
+    comparisons: Sequence[BaselineVerdict]
     expected: float | None
 
 
@@ -140,7 +140,7 @@ def _outcome(monitor: Monitor, run: Run, result: Result) -> Json:
             }
             for each in samples
             for against in each.comparisons
-            or [Comparison("", each.status, expected if each.expected is None else each.expected)]
+            or [BaselineVerdict("", each.status, expected if each.expected is None else each.expected)]
         ],
     }
 

@@ -21,7 +21,7 @@ from dqkit.core.periods import Moment, instant
 from dqkit.definitions import Context
 from dqkit.monitors import Run
 from dqkit.store import TIME, Database, Row
-from dqkit.store.alerts import State
+from dqkit.store.alerts import AlertState
 from dqkit.store.runs import id_of
 
 _LOG_COLUMNS: dict[str, Any] = {
@@ -75,7 +75,7 @@ def list_alerts(
     chosen = {name: value for name, value in given.items() if value}
     directory, records = cache(partial(directory_of, ws)), []
     for row in store.alerts.listed(ws.database, chosen, limit):
-        notice, waiting = Notice.from_data(row.notice), row.state in (State.HELD, State.PENDING)
+        notice, waiting = Notice.from_data(row.notice), row.state in (AlertState.HELD, AlertState.PENDING)
         shown = {"to": ", ".join(_recipients(row, notice, directory, ws.now())), "text": notice.text}
         records.append({**row._mapping, **shown, "due": row.due if waiting else None})
     return pl.DataFrame(
@@ -88,7 +88,7 @@ def _recipients(row: Row, notice: Notice, directory: Callable[[], Directory], no
     subscription = Subscription.from_data(row.subscription)
     if not subscription.personal:
         return [row.address]
-    if not row.reached or row.state in (State.SENT, State.GROUPED):
+    if not row.reached or row.state in (AlertState.SENT, AlertState.GROUPED):
         return list(row.reached.values() or subscription.to)
     meant = directory().audience(subscription, notice, now, row.number).addresses
     missed = [f"{name} (not reached)" for address, name in meant.items() if address not in row.reached]
@@ -103,7 +103,7 @@ def _queue_recovery(
     if any(problem in unjudged for row in ended for problem in row.problems):
         return False
     store.alerts.cancel(db, _replaced(rows, notice), "The problem ended before this was due.")
-    ended = [row for row in ended if row.state != State.HELD]
+    ended = [row for row in ended if row.state != AlertState.HELD]
     store.alerts.update(db, ended, open=False)
     if not ended or not subscription.recovery:
         return False
@@ -111,7 +111,7 @@ def _queue_recovery(
         notice = replace(notice, lines=(*notice.lines, left))
     notice = replace(notice, incident=max(ended, key=lambda row: row.id).incident)
     due = after_quiet_hours(subscription, notice, after_the_first(db, subscription, notice, now))
-    timing = {"state": State.PENDING, "due": due, "number": len(ended), "open": False, "problems": []}
+    timing = {"state": AlertState.PENDING, "due": due, "number": len(ended), "open": False, "problems": []}
     store.alerts.add(db, _row(subscription, notice, now) | timing)
     return True
 
@@ -132,7 +132,9 @@ def _left_behind(db: Database, ended: Sequence[Row], recovery: Notice) -> str | 
 def _replaced(rows: Sequence[Row], notice: Notice) -> list[Row]:
     """The held alerts that the notice is newer news of."""
     superseded = operator.eq if notice.lasting else operator.le
-    return [row for row in rows if row.state == State.HELD and superseded(row.period, instant(notice.period))]
+    return [
+        row for row in rows if row.state == AlertState.HELD and superseded(row.period, instant(notice.period))
+    ]
 
 
 def _queue_problem(
@@ -141,17 +143,17 @@ def _queue_problem(
     """Store the alert, if the subscription's limits let it out. Returns whether it is a new one."""
     rows = store.alerts.thread(db, notice.topic, subscription.key, notice.period)
     held = _replaced(rows, notice)
-    told = [row for row in rows if row.state in (State.PENDING, State.SENT, State.GROUPED)]
+    told = [row for row in rows if row.state in (AlertState.PENDING, AlertState.SENT, AlertState.GROUPED)]
     # A rule that fails for another reason is news.
     told = [row for row in told if row.incident in (None, notice.incident) or not row.open]
     earlier = [EarlierAlert(row.period, row.problems, row.sent or row.due, row.open) for row in told]
     answer = known or when_to_send(subscription, notice, earlier, now)
     row = _row(subscription, notice, now) | {"number": 1 + sum(each.open for each in earlier)}
     if isinstance(answer, str):
-        row |= {"state": State.SUPPRESSED, "due": now, "note": answer, "open": False}
+        row |= {"state": AlertState.SUPPRESSED, "due": now, "note": answer, "open": False}
     else:
         answer = after_quiet_hours(subscription, notice, after_the_first(db, subscription, notice, answer))
-        row |= {"state": State.HELD if answer > now else State.PENDING, "due": answer, "open": True}
+        row |= {"state": AlertState.HELD if answer > now else AlertState.PENDING, "due": answer, "open": True}
     # A watcher says the same on every pass, which must not fill the log.
     if held and held[-1].run_id == notice.run_id and held[-1].period == instant(notice.period):
         del row["created"]

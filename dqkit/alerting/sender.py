@@ -24,7 +24,7 @@ from dqkit.core.errors import DqError
 from dqkit.core.periods import Moment
 from dqkit.definitions import Context, file_name, usable
 from dqkit.store import Database, Row
-from dqkit.store.alerts import State
+from dqkit.store.alerts import AlertState
 
 log = logging.getLogger("dqkit.alerts")
 _MINUTE = timedelta(minutes=1)
@@ -195,8 +195,8 @@ class Sender:
             as_sent = {"title": one_line(said.title), "notice": said.to_data()}
             part = f"It went as a part of alert {row.id}."
             with self.database.transaction():
-                self._update([row], **claims.release(), state=State.SENT, note=note, **as_sent)
-                self._update(rows[1:], **claims.release(), state=State.GROUPED, note=part)
+                self._update([row], **claims.release(), state=AlertState.SENT, note=note, **as_sent)
+                self._update(rows[1:], **claims.release(), state=AlertState.GROUPED, note=part)
             self.delivered.append(row.id)
             return
         now = self.clock()
@@ -209,7 +209,7 @@ class Sender:
 
     def _giving_up(self, row: Row) -> dict[str, Any]:
         expired = self.clock() - row.created > GIVE_UP_AFTER
-        return {"state": State.FAILED, "open": row.open and row.sent is not None} if expired else {}
+        return {"state": AlertState.FAILED, "open": row.open and row.sent is not None} if expired else {}
 
     def _update(self, rows: Sequence[Row], **values: Any) -> None:
         store.alerts.update(self.database, rows, **values)

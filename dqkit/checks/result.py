@@ -15,7 +15,7 @@ from dqkit.core.status import Status
 from dqkit.engine.scoped_table import unused_name
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey
-from dqkit.thresholds import Comparison, Verdict
+from dqkit.thresholds import BaselineVerdict, Verdict
 
 _GROUP_COLUMNS = ("value", "rows", "status", "low", "expected", "high")
 
@@ -63,7 +63,7 @@ class Result:
     low: float | None = None
     expected: float | None = None
     high: float | None = None
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[BaselineVerdict, ...] = ()
     by_group: ByGroup | None = None
     redacted: str | None = None
     """The message without the value from the data that it quotes, if it quotes one."""

@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from dqkit.deadlines.graph import Flags, Floats, Graph
-from dqkit.deadlines.runs import State
+from dqkit.deadlines.runs import TaskState
 
 Integers = NDArray[np.integer[Any]]
-STATES = list(State)
+STATES = list(TaskState)
 MICROS = 1_000_000
 _NEVER = np.iinfo(np.int64).max
 _BACKFILL = 86_400
@@ -69,12 +69,12 @@ class Attempts:
             runs[name].to_physical().fill_null(_NEVER).to_numpy() for name in ("cycle", "started", "finished")
         )
 
-    def having(self, *states: State) -> Flags:
+    def having(self, *states: TaskState) -> Flags:
         return np.take([state in states for state in STATES], self.state)
 
     def successes(self, cycles: Integers, now: int) -> tuple[Floats, Floats]:
         """The start and finish of each task's first success in each of the cycles, in seconds since it."""
-        chosen = self.having(State.SUCCEEDED) & (self.finished <= now) & np.isin(self.cycle, cycles)
+        chosen = self.having(TaskState.SUCCEEDED) & (self.finished <= now) & np.isin(self.cycle, cycles)
         found = np.flatnonzero(chosen)
         first = np.full((self._tasks, len(cycles)), len(self.task))
         np.minimum.at(first, (self.task[found], np.searchsorted(cycles, self.cycle[found])), found)
@@ -92,10 +92,10 @@ class Attempts:
         """
         found = np.flatnonzero((self.cycle >= first) & (self.cycle < end) & (self.started <= now))
         kept = np.full(self._tasks, _NEVER)
-        good = found[self.having(State.SUCCEEDED)[found]]
+        good = found[self.having(TaskState.SUCCEEDED)[found]]
         np.minimum.at(kept, self.task[good], self.finished[good])
         found = found[self.started[found] <= kept[targets].max()]
         return dict(zip(self.task[found].tolist(), found.tolist(), strict=True))
 
-    def state_at(self, attempt: int, now: int) -> State:
-        return STATES[int(self.state[attempt])] if self.finished[attempt] <= now else State.RUNNING
+    def state_at(self, attempt: int, now: int) -> TaskState:
+        return STATES[int(self.state[attempt])] if self.finished[attempt] <= now else TaskState.RUNNING

@@ -13,7 +13,7 @@ from dqkit.deadlines.graph import Flags, Floats, Graph
 from dqkit.deadlines.growth import grown
 from dqkit.deadlines.pipeline import Pipeline
 from dqkit.deadlines.replay import Progress
-from dqkit.deadlines.runs import BROKEN, DONE, State
+from dqkit.deadlines.runs import BROKEN, DONE, TaskState
 
 _CYCLES = 60
 _LEAST_CYCLES = 3
@@ -73,19 +73,19 @@ class CycleRuns:
 
     def progress(
         self, cycle: datetime, now: datetime, usual: Floats
-    ) -> tuple[list[State], Progress, list[str]]:
+    ) -> tuple[list[TaskState], Progress, list[str]]:
         attempts, origin, clock = self._attempts, to_micros(cycle), to_micros(now)
         latest = attempts.standing(*self._cycles.period(cycle), clock, self._whole.rows(self._baseline.tasks))
         started, finished = np.full((2, len(self._rows)), np.nan)
-        states: list[State] = []
+        states: list[TaskState] = []
         for row, task in enumerate(self._rows):
-            state = attempts.state_at(latest[task], clock) if task in latest else State.WAITING
-            if state in (State.WAITING, State.SKIPPED):
+            state = attempts.state_at(latest[task], clock) if task in latest else TaskState.WAITING
+            if state in (TaskState.WAITING, TaskState.SKIPPED):
                 # Some schedulers call a task skipped when it is only held up by a failure.
                 above = [states[parent] for parent in self._graph.parents[row]]
-                if any(each in (*BROKEN, State.UPSTREAM_FAILED) for each in above):
-                    state = State.UPSTREAM_FAILED
-            if state is State.RUNNING or state in DONE:
+                if any(each in (*BROKEN, TaskState.UPSTREAM_FAILED) for each in above):
+                    state = TaskState.UPSTREAM_FAILED
+            if state is TaskState.RUNNING or state in DONE:
                 started[row] = (attempts.started[latest[task]] - origin) / MICROS
             if state in DONE:
                 finished[row] = (attempts.finished[latest[task]] - origin) / MICROS
@@ -98,7 +98,9 @@ class CycleRuns:
         attempts, covered = self._attempts, np.zeros(len(self._whole.names), bool)
         covered[self._rows] = True
         useful = (
-            attempts.having(State.SUCCEEDED) & covered[attempts.task] & (attempts.finished <= to_micros(now))
+            attempts.having(TaskState.SUCCEEDED)
+            & covered[attempts.task]
+            & (attempts.finished <= to_micros(now))
         )
         cycles = np.unique(attempts.cycle[useful & (attempts.cycle < self._cycles.period(cycle)[0])])
         if self._baseline.every == "1d":
@@ -131,9 +133,9 @@ class CycleRuns:
         )
         for row, name in links:
             task = self._whole.index[name]
-            state = attempts.state_at(latest[task], clock) if task in latest else State.WAITING
+            state = attempts.state_at(latest[task], clock) if task in latest else TaskState.WAITING
             if state not in DONE and not today.begun[row]:
-                spent = (clock - attempts.started[latest[task]]) / MICROS if state is State.RUNNING else 0
+                spent = (clock - attempts.started[latest[task]]) / MICROS if state is TaskState.RUNNING else 0
                 today.floors[row] = max(today.floors[row], today.now + np.fmax(usual[task] - spent, 0))
                 failed += [name] * (state in BROKEN)
         return failed

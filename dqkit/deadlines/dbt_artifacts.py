@@ -15,7 +15,7 @@ from typing import Any
 
 from dqkit.core.errors import SourceError
 from dqkit.deadlines.pipeline import Task
-from dqkit.deadlines.runs import State
+from dqkit.deadlines.runs import TaskState
 
 BUILDING = {"build", "run", "seed", "snapshot", "retry"}
 # Any other status is a failure, such as one that a later dbt adds.
@@ -81,8 +81,8 @@ class Manifest:
         rows: dict[str, dict[str, Any]] = {}
         for key, run in invocation.nodes.items():
             if key in self._names and run.status != "skipped":
-                ended = State.FAILED if run.failed else State.SUCCEEDED
-                rows[key] = self._row(key, run, ended if run.finished else State.RUNNING, None)
+                ended = TaskState.FAILED if run.failed else TaskState.SUCCEEDED
+                rows[key] = self._row(key, run, ended if run.finished else TaskState.RUNNING, None)
         for key, run in invocation.nodes.items():
             if key.startswith(("test.", "unit_test.")) and run.failed:
                 attached = self._nodes.get(key, {}).get("attached_node")
@@ -90,10 +90,10 @@ class Manifest:
                     message = f"The dbt test {key.split('.')[2]} did not pass."
                     if tested in rows or key.startswith("unit_test."):
                         began = {"started": rows[tested]["started"]} if tested in rows else {}
-                        rows[tested] = self._row(tested, run, State.BLOCKED, message) | began
+                        rows[tested] = self._row(tested, run, TaskState.BLOCKED, message) | began
         return list(rows.values())
 
-    def _row(self, key: str, run: NodeRun, state: State, message: str | None) -> dict[str, Any]:
+    def _row(self, key: str, run: NodeRun, state: TaskState, message: str | None) -> dict[str, Any]:
         times = {"started": run.started, "finished": run.finished}
         return {"task": self._names[key], **times, "status": state.value, "message": message}
 

@@ -10,7 +10,7 @@ from dqkit.core.durations import parse_duration
 from dqkit.deadlines.clock import rounded, seconds_between
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.promise import EventKind
-from dqkit.deadlines.runs import BROKEN, DONE, State
+from dqkit.deadlines.runs import BROKEN, DONE, TaskState
 
 EventState = Literal["new", "handling", "ignored", "recovered"]
 
@@ -26,10 +26,10 @@ def findings(forecast: Forecast) -> list[Finding]:
     """Any covered task that is broken, and any on the critical path that runs long."""
     found = []
     baseline = forecast.baseline
-    notable = forecast.tasks.filter(pl.col("state").is_in([*map(str, BROKEN), State.RUNNING.value]))
+    notable = forecast.tasks.filter(pl.col("state").is_in([*map(str, BROKEN), TaskState.RUNNING.value]))
     for row in () if forecast.done else notable.iter_rows(named=True):
         if row["state"] in BROKEN:
-            how = "failed" if row["state"] == State.FAILED else "was blocked by a monitor"
+            how = "failed" if row["state"] == TaskState.FAILED else "was blocked by a monitor"
             found.append(Finding("error", row["task"], f"Task {row['task']} {how}"))
         elif row["critical"]:
             elapsed = timedelta(seconds=seconds_between(row["start"], forecast.now))
@@ -42,7 +42,7 @@ def findings(forecast: Forecast) -> list[Finding]:
 
 def has_recovered(kind: EventKind, state: str) -> bool:
     """An error lasts until the task has succeeded, and slowness until it stops running."""
-    return state in DONE if kind == "error" else state != State.RUNNING
+    return state in DONE if kind == "error" else state != TaskState.RUNNING
 
 
 def tightest(forecasts: list[Forecast]) -> Forecast:

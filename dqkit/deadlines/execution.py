@@ -16,7 +16,7 @@ from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError, DqError
 from dqkit.deadlines.clock import later, seconds_between
 from dqkit.deadlines.pipeline import Pipeline, Task
-from dqkit.deadlines.runs import DONE, State
+from dqkit.deadlines.runs import DONE, TaskState
 
 _ANY_TIME = datetime(1970, 1, 1, tzinfo=UTC)
 Now = Callable[[], datetime]
@@ -25,7 +25,7 @@ Now = Callable[[], datetime]
 @dataclass(frozen=True)
 class Outcome:
     task: str
-    status: State
+    status: TaskState
     started: datetime | None = None
     finished: datetime | None = None
     attempts: int = 0
@@ -48,7 +48,7 @@ class PipelineRun:
     outcomes: dict[str, Outcome]
 
     @property
-    def statuses(self) -> dict[str, State]:
+    def statuses(self) -> dict[str, TaskState]:
         return {name: each.status for name, each in self.outcomes.items()}
 
     @property
@@ -79,7 +79,7 @@ class PipelineRun:
         lines = [
             f"  {o.task:{width}}  {o.status:15}  {o.message or ''}".rstrip() for o in self.outcomes.values()
         ]
-        ran = any(each.status is not State.SKIPPED for each in self.outcomes.values())
+        ran = any(each.status is not TaskState.SKIPPED for each in self.outcomes.values())
         verdict = "failed" if not self.ok else "went through" if ran else "ran no task"
         return "\n".join([f"Pipeline {self.pipeline} {verdict} for {self.cycle:%Y-%m-%d %H:%M}", *lines])
 
@@ -148,7 +148,7 @@ def execute(
             while ready and len(running) < workers:
                 task = pipeline.by_name[heapq.heappop(ready)[2]]
                 tries[task.name] += 1
-                outcomes.setdefault(task.name, Outcome(task.name, State.RUNNING))
+                outcomes.setdefault(task.name, Outcome(task.name, TaskState.RUNNING))
                 running[pool.submit(attempt, task, tries[task.name] <= task.retries)] = task
             if not running and not held:
                 return outcomes | _held_up(pipeline, outcomes)
@@ -159,7 +159,7 @@ def execute(
             for future in wait(running, pause, FIRST_COMPLETED).done if running else ():
                 task = running.pop(future)
                 settle(replace(future.result(), attempts=tries[task.name]))
-                if outcomes[task.name].status is State.RETRYING:
+                if outcomes[task.name].status is TaskState.RETRYING:
                     held[task.name] = later(now(), parse_duration(task.retry_delay).total_seconds())
 
 
@@ -168,7 +168,7 @@ def already_done(pipeline: Pipeline, succeeded: Collection[str]) -> dict[str, Ou
     kept: dict[str, Outcome] = {}
     for name in pipeline.order:
         if name in succeeded and all(parent in kept for parent in pipeline.by_name[name].after):
-            kept[name] = Outcome(name, State.SUCCEEDED, message="It had already succeeded.")
+            kept[name] = Outcome(name, TaskState.SUCCEEDED, message="It had already succeeded.")
     return kept
 
 
@@ -179,6 +179,6 @@ def _held_up(pipeline: Pipeline, outcomes: Mapping[str, Outcome]) -> dict[str, O
             causes[name] = next(causes[parent] for parent in pipeline.by_name[name].after if parent in causes)
     held = (name for name in causes if name not in outcomes)
     return {
-        name: Outcome(name, State.UPSTREAM_FAILED, message=f"It is held up by {causes[name]}.")
+        name: Outcome(name, TaskState.UPSTREAM_FAILED, message=f"It is held up by {causes[name]}.")
         for name in held
     }

@@ -9,7 +9,7 @@ import polars as pl
 
 from dqkit.core.status import Status
 from dqkit.deadlines.clock import rounded
-from dqkit.deadlines.runs import BROKEN, DONE, State
+from dqkit.deadlines.runs import BROKEN, DONE, TaskState
 from dqkit.render import figures
 from dqkit.render.look import COLORS
 
@@ -22,7 +22,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Timeline:
+class DrawnCycle:
     """What is drawn of a forecast."""
 
     tasks: pl.DataFrame
@@ -40,7 +40,7 @@ def wall(at: datetime) -> datetime:
     return at.replace(tzinfo=None, microsecond=0)
 
 
-def timeline(forecast: Timeline, title: str) -> figures.Figure:
+def timeline(forecast: DrawnCycle, title: str) -> figures.Figure:
     rows = _rows(forecast.tasks)
     if len(rows) < len(forecast.tasks):
         title += f", {len(rows)} of {len(forecast.tasks):,} tasks"
@@ -95,14 +95,14 @@ def _rows(tasks: pl.DataFrame) -> list[Row]:
     return telling.head(MOST_ROWS).sort("start", "index", nulls_last=True).to_dicts()
 
 
-def _span(forecast: Timeline, rows: list[Row]) -> list[datetime]:
+def _span(forecast: DrawnCycle, rows: list[Row]) -> list[datetime]:
     first = min(wall(at) for at in [forecast.cycle, *(row["start"] for row in rows)] if at)
     ends = [forecast.deadline, forecast.finish_p90, None if forecast.done else forecast.now]
     last = max(wall(at) for at in ends if at)
     return [first - (last - first) * 0.02, last + (last - first) * 0.08]
 
 
-def _range_of_finish(forecast: Timeline, height: int) -> Iterable[Row]:
+def _range_of_finish(forecast: DrawnCycle, height: int) -> Iterable[Row]:
     if forecast.done or not (forecast.finish_p10 and forecast.finish_p90):
         return
     low, high = wall(forecast.finish_p10), wall(forecast.finish_p90)
@@ -119,7 +119,7 @@ def _range_of_finish(forecast: Timeline, height: int) -> Iterable[Row]:
     }
 
 
-def _bars(rows: list[Row], forecast: Timeline) -> Iterable[Row]:
+def _bars(rows: list[Row], forecast: DrawnCycle) -> Iterable[Row]:
     """What has happened is solid, and what is forecast is pale."""
     parts: dict[tuple[bool, bool], list[tuple[int, datetime, datetime]]] = {}
     for place, row in enumerate(rows):
@@ -127,9 +127,13 @@ def _bars(rows: list[Row], forecast: Timeline) -> Iterable[Row]:
             continue
         start, end = wall(row["start"]), wall(row["finish"] or forecast.now)
         so_far = (
-            end if row["state"] in DONE else wall(forecast.now) if row["state"] == State.RUNNING else start
+            end
+            if row["state"] in DONE
+            else wall(forecast.now)
+            if row["state"] == TaskState.RUNNING
+            else start
         )
-        if row["state"] in (*DONE, State.RUNNING):
+        if row["state"] in (*DONE, TaskState.RUNNING):
             parts.setdefault((row["critical"], True), []).append((place, start, so_far))
         if end > so_far:
             parts.setdefault((row["critical"], False), []).append((place, so_far, end))
@@ -155,7 +159,7 @@ def _ink(color: str, opacity: float) -> str:
     return "rgba({},{},{},{})".format(*bytes.fromhex(color[1:]), opacity)
 
 
-def _marks(rows: list[Row], forecast: Timeline) -> Iterable[Row]:
+def _marks(rows: list[Row], forecast: DrawnCycle) -> Iterable[Row]:
     def marks(name: str, points: list[tuple[int, datetime]], **marker: Any) -> Iterable[Row]:
         if points:
             yield {
@@ -170,7 +174,9 @@ def _marks(rows: list[Row], forecast: Timeline) -> Iterable[Row]:
             }
 
     waiting = [
-        (i, row["latest_start"]) for i, row in enumerate(rows) if row["state"] not in (*DONE, State.RUNNING)
+        (i, row["latest_start"])
+        for i, row in enumerate(rows)
+        if row["state"] not in (*DONE, TaskState.RUNNING)
     ]
     broken = [(i, forecast.now) for i, row in enumerate(rows) if row["state"] in BROKEN]
     yield from marks(

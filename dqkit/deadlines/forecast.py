@@ -145,9 +145,9 @@ class Forecast:
 
     def plot(self, title: str | None = None) -> "Figure":
         """The cycle's timeline, as a plotly figure."""
-        from dqkit.deadlines.figures import Timeline, timeline
+        from dqkit.deadlines.figures import DrawnCycle, timeline
 
-        drawn = Timeline(**{each.name: getattr(self, each.name) for each in fields(Timeline)})
+        drawn = DrawnCycle(**{each.name: getattr(self, each.name) for each in fields(DrawnCycle)})
         return timeline(drawn, title or f"{self.headline}: the cycle of {self.cycle:%Y-%m-%d %H:%M}")
 
     def _obstacles_in_words(self) -> str:

@@ -19,7 +19,7 @@ from dqkit.deadlines.graph import Floats, Graph
 from dqkit.deadlines.pipeline import Pipeline
 from dqkit.deadlines.promise import Promise
 from dqkit.deadlines.replay import Progress, by_averages, replay
-from dqkit.deadlines.runs import UTC_TIME, State, read_runs
+from dqkit.deadlines.runs import UTC_TIME, TaskState, read_runs
 
 _REPLAY_STEPS = 60
 
@@ -123,7 +123,7 @@ class Forecaster:
         today: Progress,
         times: dict[str, Floats],
         usual: Floats,
-        states: list[State],
+        states: list[TaskState],
         chain: list[int],
     ) -> pl.DataFrame:
         needs = np.full(len(usual), np.inf)

@@ -14,7 +14,7 @@ from dqkit.core.tables import FileRef
 from dqkit.deadlines.pipeline import Pipeline
 
 
-class State(StrEnum):
+class TaskState(StrEnum):
     """Where a task stands in one cycle. The last two have no attempt, and so no record."""
 
     RUNNING = "running"
@@ -30,12 +30,12 @@ class State(StrEnum):
         return repr(self.value)
 
 
-DONE = (State.SUCCEEDED, State.SKIPPED)
-BROKEN = (State.FAILED, State.BLOCKED)
+DONE = (TaskState.SUCCEEDED, TaskState.SKIPPED)
+BROKEN = (TaskState.FAILED, TaskState.BLOCKED)
 TIMES = ("cycle", "started", "finished")
 UTC_TIME = pl.Datetime("us", "UTC")
 SCHEMA = pl.Schema({"task": pl.String(), **dict.fromkeys(TIMES, UTC_TIME), "status": pl.String()})
-_SPELLINGS = {state.value: state.value for state in State} | {
+_SPELLINGS = {state.value: state.value for state in TaskState} | {
     "success": "succeeded", "error": "failed", "up_for_retry": "retrying", "queued": "waiting",
 }  # fmt: skip
 
@@ -58,8 +58,8 @@ def read_runs(runs: Any, pipeline: Pipeline, timezone: ZoneInfo) -> pl.DataFrame
     frame = frame.with_columns(status=status).with_columns(pl.col("status").fill_null(implied))
     never_began = pl.col("started").is_null() & pl.col("finished").is_null()
     frame = frame.filter(
-        ~pl.col("status").is_in([State.WAITING.value, State.UPSTREAM_FAILED.value]),
-        ~(never_began & pl.col("status").is_in([State.RUNNING.value, State.SKIPPED.value])),
+        ~pl.col("status").is_in([TaskState.WAITING.value, TaskState.UPSTREAM_FAILED.value]),
+        ~(never_began & pl.col("status").is_in([TaskState.RUNNING.value, TaskState.SKIPPED.value])),
     )
     _refuse_faults(frame, pipeline, timezone)
     return frame
@@ -151,7 +151,9 @@ def _statuses(values: Any) -> pl.Series:
     spelled = {each: each.strip().lower() for each in given.drop_nulls().unique()}
     for each in spelled.values():
         if each and each not in _SPELLINGS:
-            raise DefinitionError(f"{each!r} is not a task's status. {suggest_names(each, map(str, State))}")
+            raise DefinitionError(
+                f"{each!r} is not a task's status. {suggest_names(each, map(str, TaskState))}"
+            )
     changed = {each: _SPELLINGS.get(word) for each, word in spelled.items() if each != _SPELLINGS.get(word)}
     return given.replace(changed) if changed else given
 
@@ -166,7 +168,7 @@ def _refuse_faults(frame: pl.DataFrame, pipeline: Pipeline, timezone: ZoneInfo) 
     def at(row: dict[str, Any], name: str) -> str:
         return f"{row[name].astimezone(timezone):%Y-%m-%d %H:%M:%S}"
 
-    running, ended = pl.col("status") == State.RUNNING.value, pl.col("finished").is_not_null()
+    running, ended = pl.col("status") == TaskState.RUNNING.value, pl.col("finished").is_not_null()
     faults: list[tuple[pl.Expr, Callable[[dict[str, Any]], str]]] = [
         (
             pl.col("finished") < pl.col("started"),

@@ -26,7 +26,7 @@ from dqkit.expr import nodes as n
 from dqkit.expr import scopes
 from dqkit.expr.build import all_of, walk
 from dqkit.expr.elements import lifted, rows_with
-from dqkit.expr.matching import Matching, Tally
+from dqkit.expr.matching import MatchCounts, Matching
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import Called, GroupKey, Measurements, Plan
 from dqkit.sources.base import PolarsSource, Source
@@ -209,7 +209,7 @@ class ScopedTable:
                 return SqlDiff(runners[0], runners[1], matching)
         return FrameDiff(old.runner, self.runner, matching, self.zone)
 
-    def differences_from(self, old: Any, matching: Matching) -> Tally:
+    def differences_from(self, old: Any, matching: Matching) -> MatchCounts:
         return self.diff_from(old, matching).tally()
 
     def size_in_bytes(self) -> int:

@@ -36,7 +36,7 @@ class Matching:
 
 
 @dataclass(frozen=True)
-class Tally:
+class MatchCounts:
     """`changes` has the changed rows for each of the matching's values."""
 
     added: int

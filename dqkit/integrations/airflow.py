@@ -13,7 +13,7 @@ from airflow.sdk import BaseOperator
 from dqkit.core.documents import PathLike
 from dqkit.core.errors import Blocked
 from dqkit.deadlines import Pipeline, Task
-from dqkit.deadlines.runs import State
+from dqkit.deadlines.runs import TaskState
 
 try:
     from airflow.sdk.exceptions import AirflowFailException
@@ -25,11 +25,11 @@ if TYPE_CHECKING:
 
 Context = MutableMapping[str, Any]
 _CALLBACKS = {
-    "on_execute_callback": State.RUNNING,
-    "on_success_callback": State.SUCCEEDED,
-    "on_skipped_callback": State.SKIPPED,
-    "on_retry_callback": State.RETRYING,
-    "on_failure_callback": State.FAILED,
+    "on_execute_callback": TaskState.RUNNING,
+    "on_success_callback": TaskState.SUCCEEDED,
+    "on_skipped_callback": TaskState.SKIPPED,
+    "on_retry_callback": TaskState.RETRYING,
+    "on_failure_callback": TaskState.FAILED,
 }
 
 
@@ -117,21 +117,21 @@ def _refuse_gates(folder: str, own: Callable[..., object] | None, context: Conte
         )
 
 
-def _report(folder: str, state: State, context: Context) -> None:
+def _report(folder: str, state: TaskState, context: Context) -> None:
     workspace, dag, instance = _open(folder), context["dag"], context["ti"]
     pipeline = workspace.update_graph(pipeline_of(dag))
     task, error = dag.get_task(instance.task_id), context.get("exception")
     attempt = f"{instance.run_id}#{instance.try_number}"
     message = type(error).__name__ if isinstance(error, Exception) else None
     if context.get("dqkit_blocked"):
-        state, message = State.BLOCKED, "A monitor blocked it."
+        state, message = TaskState.BLOCKED, "A monitor blocked it."
     if instance.map_index is not None and instance.map_index >= 0:
         state, attempt = _of_all_copies(instance, state), instance.run_id
     note = partial(workspace.record_task, pipeline.name, at=_cycle(context))
     note(task.task_id, state, attempt=attempt, message=message)
-    if state is State.SKIPPED or (state is State.SUCCEEDED and task.inherits_from_skipmixin):
+    if state is TaskState.SKIPPED or (state is TaskState.SUCCEEDED and task.inherits_from_skipmixin):
         for name in _skipped_below(task, state, _states(instance, sorted(task.downstream_task_ids))):
-            note(name, State.SKIPPED, attempt=instance.run_id)
+            note(name, TaskState.SKIPPED, attempt=instance.run_id)
 
 
 def _states(instance: Any, names: list[str]) -> dict[str, str | None]:
@@ -139,22 +139,22 @@ def _states(instance: Any, names: list[str]) -> dict[str, str | None]:
     return dict(found.get(instance.run_id, {}))
 
 
-def _of_all_copies(instance: Any, own: State) -> State:
+def _of_all_copies(instance: Any, own: TaskState) -> TaskState:
     """A mapped task is one task here, from its first copy's start to its last one's end."""
     states = _states(instance, [instance.task_id])
     others = {state for key, state in states.items() if not re.search(f"_{instance.map_index}$", key)}
-    if own in (State.FAILED, State.BLOCKED):
+    if own in (TaskState.FAILED, TaskState.BLOCKED):
         return own
     if "failed" in others:
-        return State.FAILED
-    ended = own in (State.SUCCEEDED, State.SKIPPED) and others <= {"success", "skipped", "removed"}
-    return State.SUCCEEDED if ended else State.RUNNING
+        return TaskState.FAILED
+    ended = own in (TaskState.SUCCEEDED, TaskState.SKIPPED) and others <= {"success", "skipped", "removed"}
+    return TaskState.SUCCEEDED if ended else TaskState.RUNNING
 
 
-def _skipped_below(task: Any, state: State, children: dict[str, str | None]) -> list[str]:
+def _skipped_below(task: Any, state: TaskState, children: dict[str, str | None]) -> list[str]:
     """Airflow calls nothing back for the tasks that a branch passes over."""
     skipped = {name for name, each in children.items() if each == "skipped"}
-    skipped |= {task.task_id} if state is State.SKIPPED else set()
+    skipped |= {task.task_id} if state is TaskState.SKIPPED else set()
     for below in task.dag.topological_sort():
         above = below.upstream_task_ids
         if above & skipped and (

@@ -79,7 +79,7 @@ def _as_taught(
 
     def taught(each: Stored) -> Stored:
         if isinstance(rules[0], Anomalies) and isinstance(each.point, list):
-            mark = record.Mark.NEW_LEVEL if each.period in by_signal else record.Mark.USUAL
+            mark = record.PeriodFlag.NEW_LEVEL if each.period in by_signal else record.PeriodFlag.USUAL
             each = each._replace(point=record.overruled(each.point, mark))
         return each._replace(standings=dict.fromkeys(map(standing_key, rules), SOUND))
 

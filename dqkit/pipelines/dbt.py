@@ -18,7 +18,7 @@ from dqkit.deadlines import Pipeline
 from dqkit.deadlines.dbt_artifacts import Invocation, Manifest, read_results
 from dqkit.deadlines.dbt_log import JSON_LOGGING, LogFollower, log_and_target
 from dqkit.deadlines.liveness import beating
-from dqkit.deadlines.runs import State
+from dqkit.deadlines.runs import TaskState
 from dqkit.definitions import Context, load_pipeline
 from dqkit.pipelines.graphs import update_graph
 from dqkit.pipelines.records import cycle_of
@@ -119,7 +119,7 @@ def _record(
         known = store.task_runs.of_attempt(ws.database, pipeline, invocation.id)
         states = dict(known["task", "status"].rows())
         runs = manifest.runs(invocation) if invocation.builds else []
-        news = [row for row in runs if states.get(row["task"]) not in (row["status"], State.BLOCKED)]
+        news = [row for row in runs if states.get(row["task"]) not in (row["status"], TaskState.BLOCKED)]
         cycle = known["cycle"][0] if len(known) else cycle_of(ws, saved, at, invocation.started)
         store.task_runs.note(ws.database, pipeline, cycle, invocation.id, news, process)
     return len(news)
@@ -129,13 +129,13 @@ def _check_models(ws: Context, name: str, invocation: Invocation) -> list[str]:
     """Run the monitors tied to the built models, once, and name the models that are blocked."""
     recorded = partial(store.task_runs.of_attempt, ws.database, name, invocation.id)
     # A message marks those already checked.
-    if built := recorded().filter(pl.col("message").is_null(), status=State.SUCCEEDED.value).to_dicts():
+    if built := recorded().filter(pl.col("message").is_null(), status=TaskState.SUCCEEDED.value).to_dicts():
         gates = gates_of(ws, pipeline := load_pipeline(ws, name))
     for row in built:
         if monitors := gates.get(row["task"]):
             runs = run_gates(ws, pipeline, row["task"], row["cycle"], monitors)
             blocking = [monitor for monitor, run in zip(monitors, runs, strict=True) if run.blocked]
-            state, word = (State.BLOCKED, "Blocked") if blocking else (State.SUCCEEDED, "Checked")
+            state, word = (TaskState.BLOCKED, "Blocked") if blocking else (TaskState.SUCCEEDED, "Checked")
             verdict = {"status": state.value, "message": f"{word} by {', '.join(blocking or monitors)}."}
             store.task_runs.note(ws.database, name, row["cycle"], invocation.id, [row | verdict])
-    return recorded().filter(status=State.BLOCKED.value)["task"].to_list()
+    return recorded().filter(status=TaskState.BLOCKED.value)["task"].to_list()

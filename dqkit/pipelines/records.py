@@ -11,7 +11,7 @@ from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.periods import Moment, instant, moment, zone
 from dqkit.deadlines import Pipeline
 from dqkit.deadlines.liveness import is_dead, process_mark
-from dqkit.deadlines.runs import TIMES, State, read_runs
+from dqkit.deadlines.runs import TIMES, TaskState, read_runs
 from dqkit.deadlines.timetable import RECENT_CYCLES, Timetable
 from dqkit.definitions import Context, given_or_saved, load_pipeline, prepared
 from dqkit.pipelines.graphs import update_graph
@@ -37,7 +37,7 @@ def record_runs(ws: Context, pipeline: str | Pipeline, runs: Any, *, skip_record
             update_graph(ws, graph)
         first = given.select(pl.col("cycle").min()).item() or ws.now()
         known = store.task_runs.in_cycles(ws.database, graph.name, first)
-        still_open = (pl.col("status") == State.RUNNING.value) | pl.col("message").eq_missing(_LOST)
+        still_open = (pl.col("status") == TaskState.RUNNING.value) | pl.col("message").eq_missing(_LOST)
         key = ["task", "cycle", "started"]
         repeated = given.join(known.filter(~still_open), key, "semi")
         if len(repeated) and not skip_recorded:
@@ -62,11 +62,11 @@ def record_task(
     message: str | None = None,
 ) -> None:
     """For a scheduler's hooks: the attempt with this id is now running, or has now ended."""
-    if status not in list(State):
-        raise DefinitionError(f"There is no status {status!r}. {suggest_names(status, map(str, State))}")
+    if status not in list(TaskState):
+        raise DefinitionError(f"There is no status {status!r}. {suggest_names(status, map(str, TaskState))}")
     saved, now = load_pipeline(ws, pipeline), ws.now()
-    finished = None if status == State.RUNNING else now
-    row = {"task": saved.task(task).name, "finished": finished, "status": State(status).value}
+    finished = None if status == TaskState.RUNNING else now
+    row = {"task": saved.task(task).name, "finished": finished, "status": TaskState(status).value}
     store.task_runs.note(
         ws.database,
         saved.name,
@@ -97,7 +97,7 @@ def _fail_dead_tasks(ws: Context) -> None:
     now = ws.now()
     for row in store.task_runs.unfinished(ws.database):
         if is_dead(row.process, row.heartbeat) if row.process else now - row.started > _LONGEST_UNWATCHED:
-            lost = {"status": State.FAILED.value, "finished": max(now, row.started), "message": _LOST}
+            lost = {"status": TaskState.FAILED.value, "finished": max(now, row.started), "message": _LOST}
             store.task_runs.finish(ws.database, row.id, lost)
 
 

@@ -15,7 +15,7 @@ from dqkit.core.secrets import mask_url
 from dqkit.deadlines import Pipeline, Task
 from dqkit.deadlines.execution import Outcome, PipelineRun, already_done, call, execute, refuse_unbound
 from dqkit.deadlines.liveness import beating
-from dqkit.deadlines.runs import BROKEN, DONE, State
+from dqkit.deadlines.runs import BROKEN, DONE, TaskState
 from dqkit.deadlines.timetable import Timetable
 from dqkit.definitions import (
     Context,
@@ -65,7 +65,7 @@ def run_pipeline(
     def attempt(task: Task, will_retry: bool) -> Outcome:
         if dry_run:
             checks = f", and then {', '.join(gates[task.name])}" if gates[task.name] else ""
-            return Outcome(task.name, State.SKIPPED, message=f"It would run{checks}.")
+            return Outcome(task.name, TaskState.SKIPPED, message=f"It would run{checks}.")
         with _attempt(ws, graph, task, cycle, gates[task.name], will_retry) as ended:
             call(task, cycle)
         return ended[0]
@@ -139,7 +139,7 @@ def _attempt(
         store.task_runs.note, ws.database, pipeline.name, cycle, os.urandom(6).hex(), process=os.getpid()
     )
     ended: list[Outcome] = []
-    outcome = Outcome(task.name, State.RUNNING, ws.now())
+    outcome = Outcome(task.name, TaskState.RUNNING, ws.now())
     note([outcome.record])
     try:
         with beating(partial(store.task_runs.beat, ws.database, os.getpid())):
@@ -150,12 +150,12 @@ def _attempt(
                     raise
                 outcome = replace(outcome, error=stop)
             runs = run_gates(ws, pipeline, task.name, cycle, gates)
-        outcome = replace(outcome, status=State.SUCCEEDED, reports=runs)
+        outcome = replace(outcome, status=TaskState.SUCCEEDED, reports=runs)
         for run in runs:
             run.raise_if_blocked()
     except BaseException as error:
-        failed = State.RETRYING if will_retry and isinstance(error, Exception) else State.FAILED
-        status = State.BLOCKED if isinstance(error, Blocked) else failed
+        failed = TaskState.RETRYING if will_retry and isinstance(error, Exception) else TaskState.FAILED
+        status = TaskState.BLOCKED if isinstance(error, Blocked) else failed
         outcome = replace(outcome, status=status, error=error, message=_in_brief(error))
     ended.append(replace(outcome, finished=ws.now()))
     # The text of a task's own error may quote data or a secret, so only its type is kept.
@@ -225,7 +225,7 @@ def _held_by_previous(ws: Context, pipeline: Pipeline, cycle: datetime) -> dict[
     states = _states(ws, pipeline, earlier) if earlier else {}
     return {
         task.name: Outcome(
-            task.name, State.UPSTREAM_FAILED, message=f"It waits for the previous cycle's {name}."
+            task.name, TaskState.UPSTREAM_FAILED, message=f"It waits for the previous cycle's {name}."
         )
         for task in (waiting if earlier else [])
         for name in task.after_previous

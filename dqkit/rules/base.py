@@ -27,7 +27,7 @@ from dqkit.rules.fields import (
     Labels,
     OptionalColumn,
 )
-from dqkit.rules.plan import Context, Measurements, Plan
+from dqkit.rules.plan import Measurements, Plan, RuleTable
 from dqkit.rules.python import readable
 from dqkit.thresholds import Fixed, Threshold
 
@@ -94,11 +94,11 @@ class Rule(Definition):
     def field_order(cls) -> list[str]:
         return sorted(super().field_order(), key=Rule.model_fields.__contains__)
 
-    def plan(self, table: Context) -> Plan | Measurements:
+    def plan(self, table: RuleTable) -> Plan | Measurements:
         """The measures to take in a shared scan or, for a kind that cannot share one, its measurements."""
         raise NotImplementedError
 
-    def problems(self, table: Context) -> n.Predicate | n.Query:
+    def problems(self, table: RuleTable) -> n.Predicate | n.Query:
         """The rows behind a failure, before `where`. Only kinds that have such rows define this."""
         raise NotImplementedError
 
@@ -163,14 +163,14 @@ class Rule(Definition):
         )
         return hashlib.sha256(spelled.encode()).hexdigest()[:24]
 
-    def column(self, table: Context, name: str) -> Column:
+    def column(self, table: RuleTable, name: str) -> Column:
         return require_type(table.schema.find(name), self.accepts, self.kind)
 
     def guarded(self, sql: str) -> str:
         """`where` may be what makes an expression safe to evaluate, as before a cast."""
         return f"CASE WHEN ({self.where}\n) THEN ({sql}\n) END" if self.where else sql
 
-    def groups(self, table: Context) -> tuple[Column, ...]:
+    def groups(self, table: RuleTable) -> tuple[Column, ...]:
         return tuple(map(table.schema.find, self.by))
 
     def to_data(self) -> dict[str, Any]:
@@ -213,12 +213,12 @@ class RowRule(Rule):
     usual_threshold: ClassVar[Threshold | None] = NONE_EXPECTED
     additive: ClassVar[bool] = True
 
-    def plan(self, table: Context) -> Plan | Measurements:
+    def plan(self, table: RuleTable) -> Plan | Measurements:
         broken = self.problems(table)
         assert not isinstance(broken, n.Query)
         return Plan((n.Count(broken),), skips=self.skips(table))
 
-    def skips(self, table: Context) -> n.Predicate | None:
+    def skips(self, table: RuleTable) -> n.Predicate | None:
         return None
 
 
@@ -241,7 +241,7 @@ class OnColumn(Rule):
             raise DefinitionError(f"{cls.call_name()}: col: Give at least one column.", {"col": "Give one."})
         return list(made.values())
 
-    def subject(self, table: Context) -> Column:
+    def subject(self, table: RuleTable) -> Column:
         return self.column(table, self.col)
 
 
@@ -260,7 +260,7 @@ class OnValue(OnColumn):
     def describe(self) -> str:
         return self.phrase.format_map(self.__dict__ | {"col": self.measured})
 
-    def subject(self, table: Context) -> Column:
+    def subject(self, table: RuleTable) -> Column:
         if self.expr is None:
             return super().subject(table)
         return require_type(table.formula(self.guarded(self.expr), self.expr), self.accepts, self.kind)
@@ -277,7 +277,7 @@ class OnValue(OnColumn):
 class ValueRule(OnColumn, RowRule):
     """A row rule on one column's values, which skips the missing ones."""
 
-    def skips(self, table: Context) -> n.Predicate | None:
+    def skips(self, table: RuleTable) -> n.Predicate | None:
         return n.Missing(self.subject(table))
 
 

@@ -11,7 +11,7 @@ from dqkit.core.schema import NUMERIC, SCALAR, SPANS, TEMPORAL, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.constants import above
 from dqkit.expr.elements import every, grain_of
-from dqkit.rules.plan import Context
+from dqkit.rules.plan import RuleTable
 from dqkit.thresholds.stability import FALSE_ALARMS, chance, stability_index
 
 BINNED = SCALAR | {Type.LIST}
@@ -31,7 +31,7 @@ class Bins:
     edges: list[float] = field(default_factory=list)
     groups: list[tuple[str, ...]] = field(default_factory=list)
 
-    def needs(self, column: Column, table: Context) -> tuple[n.Measure, ...]:
+    def needs(self, column: Column, table: RuleTable) -> tuple[n.Measure, ...]:
         """What to measure of this column in another table, for `counts`."""
         if self.edges and is_comparable(column, self.column):
             picks = beyond(column, self.edges, table)
@@ -70,16 +70,16 @@ def is_comparable(a: Column, b: Column) -> bool:
     return len(types) == 1 or types <= NUMERIC | {Type.BOOLEAN} or types <= TEMPORAL
 
 
-def beyond(column: Column, edges: Sequence[float], table: Context) -> list[n.Predicate]:
+def beyond(column: Column, edges: Sequence[float], table: RuleTable) -> list[n.Predicate]:
     return [above(number_of(column), edge, table.zone) for edge in edges]
 
 
-def measured(table: Context, measures: Sequence[n.Measure]) -> dict[n.Measure, Any]:
+def measured(table: RuleTable, measures: Sequence[n.Measure]) -> dict[n.Measure, Any]:
     answers = table.measure(list(dict.fromkeys([n.ROWS, *measures])))[1]
     return {measure: values[0] for measure, values in answers.items()}
 
 
-def quantiles(table: Context, columns: Sequence[Column], shares: Sequence[float]) -> list[list[float]]:
+def quantiles(table: RuleTable, columns: Sequence[Column], shares: Sequence[float]) -> list[list[float]]:
     """Each column's, without those that are not finite. Rounding makes them the same on every engine."""
     asked = [[n.Aggregate("quantile", number_of(column), q) for q in shares] for column in columns]
     found = measured(table, [each for own in asked for each in own])
@@ -87,7 +87,7 @@ def quantiles(table: Context, columns: Sequence[Column], shares: Sequence[float]
     return [[float(f"{each:.12g}") for each in own if isfinite(each)] for own in answers]
 
 
-def cut(reference: Context, columns: Sequence[Column], ranges: int) -> list[Bins]:
+def cut(reference: RuleTable, columns: Sequence[Column], ranges: int) -> list[Bins]:
     """All the columns share the reference's scans."""
     texts = [column for column in columns if column.type is Type.TEXT]
     sizes = {column: n.Count(every(grain_of(column))) for column in columns}

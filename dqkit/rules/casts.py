@@ -10,7 +10,7 @@ from dqkit.core.schema import SPANS, TEMPORAL, Column, Type
 from dqkit.expr import nodes as n
 from dqkit.expr.build import rows_within, unreadable
 from dqkit.expr.elements import grain_of, lifted
-from dqkit.rules.plan import Context, Plan
+from dqkit.rules.plan import Plan, RuleTable
 
 if TYPE_CHECKING:
     from dqkit.rules.base import Rule
@@ -36,7 +36,7 @@ def as_time(column: Column) -> Column | n.AsTime:
     return column if column.type in TEMPORAL else n.AsTime(column)
 
 
-def refusing_unreadable(plan: Plan, value: n.Value, rule: "Rule", table: Context) -> Plan:
+def refusing_unreadable(plan: Plan, value: n.Value, rule: "Rule", table: RuleTable) -> Plan:
     """Make a metric on text an error, not a wrong number, if some of the text does not read."""
     if not isinstance(value, n.AsNumber | n.AsTime) or value.column.type in SPANS | {Type.BOOLEAN}:
         return plan

@@ -11,7 +11,7 @@ from dqkit.store.database import Database, Row
 from dqkit.store.tables import alerts, batches, calls
 
 
-class State(StrEnum):
+class AlertState(StrEnum):
     HELD = "held"
     """Waiting for quiet hours to end. Newer news of the same data replaces it."""
     PENDING = "pending"
@@ -24,7 +24,7 @@ class State(StrEnum):
 
 
 _c = alerts.c
-_UNSENT = _c.state.in_([State.HELD, State.PENDING])
+_UNSENT = _c.state.in_([AlertState.HELD, AlertState.PENDING])
 _AT_ONCE = timedelta(seconds=1)
 
 
@@ -38,13 +38,13 @@ def update(db: Database, rows: Sequence[Row], **values: Any) -> None:
 
 
 def cancel(db: Database, rows: Sequence[Row], why: str) -> None:
-    update(db, rows, state=State.CANCELLED, note=why, open=False)
+    update(db, rows, state=AlertState.CANCELLED, note=why, open=False)
 
 
 def cancel_recoveries(db: Database, topic: str, why: str) -> None:
     """They become `open`, which for a recovery means that one is still owed."""
-    unsent = (_c.topic == topic, _c.level == "recovered", _UNSENT | (_c.state == State.FAILED))
-    db.write(alerts.update().where(*unsent), {"state": State.CANCELLED, "note": why, "open": True})
+    unsent = (_c.topic == topic, _c.level == "recovered", _UNSENT | (_c.state == AlertState.FAILED))
+    db.write(alerts.update().where(*unsent), {"state": AlertState.CANCELLED, "note": why, "open": True})
 
 
 def listed(db: Database, among: dict[str, str], limit: int) -> Sequence[Row]:
@@ -98,13 +98,13 @@ def due_of_incident(db: Database, alert: Row, now: datetime) -> Sequence[Row]:
 
 def sent_of_incident(db: Database, incident: int, audience: str, since: datetime) -> Sequence[Row]:
     told = sa.select(*_c["topic", "level", "sent", "notice"]).filter_by(incident=incident, audience=audience)
-    return db.rows(told.where(_c.state == State.SENT, _c.sent > since))
+    return db.rows(told.where(_c.state == AlertState.SENT, _c.sent > since))
 
 
 def withdraw(db: Database, incident: int, why: str, ended: bool = False) -> None:
     """Cancel what is unsent. If it has `ended`, no recovery is owed either."""
     problems = alerts.update().filter_by(incident=incident).where(_c.level != "recovered")
-    cancelled = {"state": State.CANCELLED, "note": why, "open": False}
+    cancelled = {"state": AlertState.CANCELLED, "note": why, "open": False}
     db.write(problems.where(_UNSENT, _c.claimant.is_(None)), cancelled)
     if ended:
         db.write(problems, {"open": False})
@@ -125,7 +125,7 @@ def end_batch(db: Database, name: str) -> None:
 def unfinished_before(db: Database, alert: Row) -> Sequence[Row]:
     """The earlier alerts on its topic to its audience that are still to go, or on their way."""
     earlier = sa.select(*_c["level", "state", "sent", "reached", "claimant", "touched"])
-    unfinished = (_c.state == State.PENDING) | _c.claimant.is_not(None)
+    unfinished = (_c.state == AlertState.PENDING) | _c.claimant.is_not(None)
     return db.rows(
         earlier.filter_by(topic=alert.topic, audience=alert.audience).where(unfinished, _c.id < alert.id)
     )
@@ -137,7 +137,7 @@ def last_touched(db: Database, address: str) -> float:
 
 def count_sent(db: Database, address: str, first: datetime, last: datetime) -> int:
     """Those that are being sent count too."""
-    lately = _c.claimant.is_not(None) | (_c.sent.between(first, last) & (_c.state != State.GROUPED))
+    lately = _c.claimant.is_not(None) | (_c.sent.between(first, last) & (_c.state != AlertState.GROUPED))
     return int(db.scalar(sa.select(sa.func.count()).where(_c.address == address, lately)))
 
 
@@ -147,18 +147,22 @@ def postpone(db: Database, address: str, until: datetime) -> None:
 
 def retry(db: Database, now: datetime) -> None:
     # A problem that is told after all is owed its recovery.
-    db.write(alerts.update().where(_c.state == State.FAILED, _c.level != "recovered"), {"open": True})
-    failed = _c.state.in_([State.PENDING, State.FAILED])
-    db.write(alerts.update().where(failed), {"state": State.PENDING, "due": now})
+    db.write(alerts.update().where(_c.state == AlertState.FAILED, _c.level != "recovered"), {"open": True})
+    failed = _c.state.in_([AlertState.PENDING, AlertState.FAILED])
+    db.write(alerts.update().where(failed), {"state": AlertState.PENDING, "due": now})
 
 
 def any_for(db: Database, run_id: str) -> bool:
-    return bool(db.first(sa.select(_c.id).where(_c.run_id == run_id, _c.state != State.SUPPRESSED)))
+    return bool(db.first(sa.select(_c.id).where(_c.run_id == run_id, _c.state != AlertState.SUPPRESSED)))
 
 
 def forget_before(db: Database, cutoff: datetime) -> list[str]:
     """Returns the runs that now have no alert. One whose problem has not ended still counts, and stays."""
-    old = _c.state.in_(sorted(set(State) - {State.HELD, State.PENDING})) & (_c.due < cutoff) & ~_c.open
+    old = (
+        _c.state.in_(sorted(set(AlertState) - {AlertState.HELD, AlertState.PENDING}))
+        & (_c.due < cutoff)
+        & ~_c.open
+    )
     if run_ids := {row.run_id for row in db.rows(sa.select(_c.run_id).where(old))}:
         db.write(alerts.delete().where(old))
     return [each for each in run_ids if each and not db.first(sa.select(_c.id).filter_by(run_id=each))]

@@ -21,7 +21,7 @@ from dqkit.core.status import Status
 from dqkit.monitors.monitor import other_tables
 from dqkit.rules.base import Rule, as_rule
 from dqkit.store.tables import STATUSES
-from dqkit.thresholds import Comparison, Verdict
+from dqkit.thresholds import BaselineVerdict, Verdict
 
 _LONGEST_POINT = 300
 _STATUS_OF = {letter: Status(word) for letter, word in STATUSES.items()}
@@ -184,13 +184,13 @@ def read_result(rule: Rule, row: Any, detail: dict[str, Any], zone: ZoneInfo, qu
     )
 
 
-def _listed(comparisons: Sequence[Comparison]) -> list[list[Any]]:
+def _listed(comparisons: Sequence[BaselineVerdict]) -> list[list[Any]]:
     return [[c.baseline, c.status, c.value, c.change, c.period and stamp(c.period)] for c in comparisons]
 
 
-def _comparisons(listed: Sequence[list[Any]], zone: ZoneInfo) -> tuple[Comparison, ...]:
+def _comparisons(listed: Sequence[list[Any]], zone: ZoneInfo) -> tuple[BaselineVerdict, ...]:
     return tuple(
-        Comparison(
+        BaselineVerdict(
             name, Status(status), value, change, None if at is None else datetime.fromtimestamp(at, zone)
         )
         for name, status, value, change, at in listed

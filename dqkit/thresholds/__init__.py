@@ -1,6 +1,6 @@
 """Pure judging: a value and its past go in, and a verdict comes out."""
 
-from dqkit.thresholds.base import Band, Comparison, Past, Threshold, Verdict, as_threshold
+from dqkit.thresholds.base import Band, BaselineVerdict, Past, Threshold, Verdict, as_threshold
 from dqkit.thresholds.difference import Difference
 from dqkit.thresholds.dynamic import Dynamic
 from dqkit.thresholds.fixed import Fixed
@@ -8,7 +8,7 @@ from dqkit.thresholds.fluctuation import Fluctuation
 
 __all__ = [
     "Band",
-    "Comparison",
+    "BaselineVerdict",
     "Difference",
     "Dynamic",
     "Fixed",

@@ -44,7 +44,7 @@ class Past:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class BaselineVerdict:
     """A value against one baseline, which is `learning` and has no value if it is not on record."""
 
     baseline: str
@@ -63,7 +63,7 @@ class Verdict:
     low: float | None = None
     expected: float | None = None
     high: float | None = None
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[BaselineVerdict, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

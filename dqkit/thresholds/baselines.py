@@ -48,7 +48,7 @@ class Sample:
 
 
 @dataclass(frozen=True, slots=True)
-class Baseline:
+class PastValue:
     name: str
     kind: Literal["days", "hours", "average", "previous", "month_start"]
     count: int = 0
@@ -128,17 +128,17 @@ def _first_finite(positions: Iterator[int], past: Past) -> list[int]:
 
 
 @lru_cache(maxsize=1024)
-def parse_baseline(text: str) -> Baseline:
+def parse_baseline(text: str) -> PastValue:
     name = text.strip().lower()
     if name == "previous":
-        return Baseline(name, "previous")
+        return PastValue(name, "previous")
     if name == "month_start":
-        return Baseline(name, "month_start")
+        return PastValue(name, "month_start")
     found = _COUNTED.fullmatch(name)
     if not found or (found[1] and found[3] == "h"):
         raise _not_a_baseline(text[:200])
     parse_duration(found[2] + found[3])
-    return Baseline(name, "average" if found[1] else "days" if found[3] == "d" else "hours", int(found[2]))
+    return PastValue(name, "average" if found[1] else "days" if found[3] == "d" else "hours", int(found[2]))
 
 
 def is_finite(value: Number) -> bool:

@@ -11,12 +11,12 @@ from pydantic import Field
 from dqkit.core.numbers import Number, Unit, exact, format_value
 from dqkit.core.periods import Cycle, instant, shift
 from dqkit.core.status import Status
-from dqkit.thresholds.base import NOT_FINITE, Comparison, Past, Threshold, Verdict
+from dqkit.thresholds.base import NOT_FINITE, BaselineVerdict, Past, Threshold, Verdict
 from dqkit.thresholds.baselines import BaselineNames, Sample, is_finite, parse_baseline
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class Deviation:
     """A value against one baseline. `words` lead up to the baseline's name, as in "up 12% on"."""
 
     status: Status
@@ -34,7 +34,7 @@ class Comparing(Threshold):
         examples=["1d", "7d", "30d", "1h", "avg_7d", "avg_30d", "previous", "month_start"],
     )
 
-    def compare(self, value: Fraction, sample: Sample, unit: Unit) -> Outcome | None:
+    def compare(self, value: Fraction, sample: Sample, unit: Unit) -> Deviation | None:
         """None if the sample is too small to judge by."""
         raise NotImplementedError
 
@@ -51,12 +51,12 @@ class Comparing(Threshold):
             sample = baseline.sample(past) if past else None
             outcome = self.compare(number, sample, unit) if sample else None
             if sample is None or outcome is None:
-                comparisons.append(Comparison(baseline.name, Status.LEARNING))
+                comparisons.append(BaselineVerdict(baseline.name, Status.LEARNING))
                 missing.append(baseline.words)
                 continue
             level = sample.values[0] if sample.period else float(sample.mean())
             run = shift(sample.period, past.every, past.lag) if past and sample.period else None
-            comparisons.append(Comparison(baseline.name, outcome.status, level, outcome.change, run))
+            comparisons.append(BaselineVerdict(baseline.name, outcome.status, level, outcome.change, run))
             judged.append((outcome, level))
             instead = f", standing in for {baseline.words}" * bool(sample.stand_in)
             named = f"{sample.stand_in or baseline.words} ({format_value(level, unit)}{instead})"
@@ -87,7 +87,7 @@ def as_float(number: Fraction) -> float:
         return math.inf if number > 0 else -math.inf
 
 
-def _overlap(outcomes: list[Outcome]) -> tuple[float | None, float | None]:
+def _overlap(outcomes: list[Deviation]) -> tuple[float | None, float | None]:
     """The range that passes against every baseline. Baselines that lie far apart leave none."""
     low = max((each.low for each in outcomes if each.low is not None), default=None)
     high = min((each.high for each in outcomes if each.high is not None), default=None)

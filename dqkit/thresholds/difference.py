@@ -9,7 +9,7 @@ from pydantic import Field
 from dqkit.core import constructors
 from dqkit.core.numbers import Unit, format_value
 from dqkit.thresholds.baselines import Sample
-from dqkit.thresholds.comparing import Comparing, Outcome, as_float
+from dqkit.thresholds.comparing import Comparing, Deviation, as_float
 from dqkit.thresholds.fixed import Fixed
 from dqkit.thresholds.limits import LimitText, parse_limit
 
@@ -29,7 +29,7 @@ class Difference(constructors.DifferenceInit, Comparing):
     def _fixed(self) -> Fixed:
         return Fixed(normal=self.normal, critical=self.critical)
 
-    def compare(self, value: Fraction, sample: Sample, unit: Unit) -> Outcome:
+    def compare(self, value: Fraction, sample: Sample, unit: Unit) -> Deviation:
         level = sample.mean()
         change = value - level
         normal = parse_limit(self.normal)
@@ -39,7 +39,7 @@ class Difference(constructors.DifferenceInit, Comparing):
             unit,
         )
         words = f"{size} {'more' if change > 0 else 'less'} than" if change else "the same as"
-        return Outcome(self._fixed.status(change, Unit.NUMBER), as_float(change), words, low, high)
+        return Deviation(self._fixed.status(change, Unit.NUMBER), as_float(change), words, low, high)
 
     def expectation(self) -> str:
         return f"a difference {self._fixed.describe()}"

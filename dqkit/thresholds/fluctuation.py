@@ -16,7 +16,7 @@ from dqkit.core.numbers import Unit, exact, format_share
 from dqkit.core.status import Status
 from dqkit.thresholds.base import Direction
 from dqkit.thresholds.baselines import Sample, parse_baseline
-from dqkit.thresholds.comparing import Comparing, Outcome, as_float
+from dqkit.thresholds.comparing import Comparing, Deviation, as_float
 
 _TOLERANCE = re.compile(r"([0-9]{1,12}(?:\.[0-9]{0,12})?|\.[0-9]{1,12}) *(%|sigmas?|σ)")
 
@@ -79,7 +79,7 @@ class Fluctuation(constructors.FluctuationInit, Comparing):
         texts = ((Status.WARNING, self.warn), (Status.CRITICAL, self.critical))
         return [(status, _parse_tolerance(text)) for status, text in texts if text]
 
-    def compare(self, value: Fraction, sample: Sample, unit: Unit) -> Outcome | None:
+    def compare(self, value: Fraction, sample: Sample, unit: Unit) -> Deviation | None:
         limits = self.tolerances()
         tightest = limits[0][1]
         if tightest.in_sigmas and len(sample.values) < 2:
@@ -101,7 +101,7 @@ class Fluctuation(constructors.FluctuationInit, Comparing):
         # Down 45% is a warning, and the way back is up 82%. If critical, the dip stays the baseline.
         if status is Status.CRITICAL and _is_return(value, sample, tightest.amount):
             status, words = Status.WARNING, f"back at its earlier level, {words}"
-        return Outcome(status, change, words, low, high)
+        return Deviation(status, change, words, low, high)
 
     def expectation(self) -> str:
         change = {"absolute": "a change", "rise": "a rise", "drop": "a drop"}[self.direction]

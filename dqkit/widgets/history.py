@@ -5,7 +5,7 @@ from functools import partial
 
 from dqkit.checks.history import History
 from dqkit.widgets.forms import choice
-from dqkit.widgets.parts import Figure, Slot, reveal
+from dqkit.widgets.parts import FigureView, Slot, reveal
 
 _MOST_GROUPS = 200
 
@@ -16,7 +16,7 @@ class HistoryFigure(Slot):
     def __init__(self, height: int = 280, on_run: Callable[[str, int], object] | None = None) -> None:
         self._height, self._position = height, 0
         self._history: History | None = None
-        self.figure, self._group = Figure(on_run and partial(self._clicked, on_run)), choice("", [])
+        self.figure, self._group = FigureView(on_run and partial(self._clicked, on_run)), choice("", [])
         self._group.widget.observe(lambda _: self._draw(), "value")
         super().__init__(self._group.widget, self.figure)
         self.plot(None)

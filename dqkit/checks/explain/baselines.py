@@ -19,7 +19,7 @@ from dqkit.expr import scopes
 from dqkit.expr.build import all_of, any_of
 from dqkit.rules.base import Rule
 from dqkit.sources.open import open_source
-from dqkit.thresholds.baselines import Baseline, parse_baseline
+from dqkit.thresholds.baselines import PastValue, parse_baseline
 
 _STEPS: tuple[tuple[Cycle, int], ...] = (("1h", 1), ("1d", 1), ("1w", 1), ("1mo", 1), ("1mo", 12))
 _NAMED_BASELINE = re.compile(r"\s*(?:previous|month_start|(?:avg_)?[0-9]+[dh])\s*", re.IGNORECASE)
@@ -115,7 +115,7 @@ def _usual_sides(scoped: ScopedTable, result: Result, period: datetime | None) -
     return min(distinct.values(), key=surprise)
 
 
-def _named(scoped: ScopedTable, rule: Rule, baseline: Baseline) -> Sides | None:
+def _named(scoped: ScopedTable, rule: Rule, baseline: PastValue) -> Sides | None:
     at = scoped.at
     if baseline.kind == "previous":
         return next(filter(None, (_at(scoped, shift(at, cycle, -count)) for cycle, count in _STEPS)), None)

@@ -23,7 +23,7 @@ from dqkit.rules.base import Rule
 from dqkit.rules.casts import as_time
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.rules.kinds.timeliness import OnTime
-from dqkit.rules.plan import Context, GroupKey, Measurements, Plan
+from dqkit.rules.plan import GroupKey, Measurements, Plan, RuleTable
 from dqkit.thresholds import Dynamic
 from dqkit.thresholds.closing import DAYS_AROUND, LearnedCalendar
 
@@ -42,10 +42,10 @@ class _Edge(OnTime):
     def metric_key(self) -> str:
         return self.end
 
-    def subject(self, table: Context) -> Column:
+    def subject(self, table: RuleTable) -> Column:
         return table.schema.find(self.measured)
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         def seconds(rows: int, time: date | None) -> float:
             return moment(time, table.zone).timestamp() if time else 0.0
 

@@ -8,14 +8,14 @@ from abc import ABC, abstractmethod
 
 import polars as pl
 
-from dqkit.expr.matching import RowKind, Tally
+from dqkit.expr.matching import MatchCounts, RowKind
 
 
 class Diff(ABC):
     inside_database = False
 
     @abstractmethod
-    def tally(self) -> Tally: ...
+    def tally(self) -> MatchCounts: ...
 
     @abstractmethod
     def rows(self, kind: RowKind, limit: int | None, value: int | None = None) -> pl.DataFrame:

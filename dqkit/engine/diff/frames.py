@@ -9,7 +9,7 @@ import polars as pl
 from dqkit.engine.diff import Diff
 from dqkit.engine.diff.alike import alike
 from dqkit.engine.runner import Runner
-from dqkit.expr.matching import Matching, Pair, RowKind, Tally
+from dqkit.expr.matching import MatchCounts, Matching, Pair, RowKind
 
 _ROW, _NOWHERE = "row", 2**32 - 1
 
@@ -26,11 +26,11 @@ class FrameDiff(Diff):
             pl.DataFrame(dict(zip(self._keys + self._values, side, strict=True))) for side in sides
         )
 
-    def tally(self) -> Tally:
+    def tally(self) -> MatchCounts:
         paired, changed = self._partners.count(), int(self._changed(None).sum())
         changes = tuple(int(each.sum()) for each in self._differences)
         added, removed = self._new.height - paired, self._old.height - paired
-        return Tally(added, removed, changed, paired - changed, changes, self._duplicated.height)
+        return MatchCounts(added, removed, changed, paired - changed, changes, self._duplicated.height)
 
     def rows(self, kind: RowKind, limit: int | None, value: int | None = None) -> pl.DataFrame:
         if kind == "duplicated":

@@ -14,7 +14,7 @@ from dqkit.engine.diff import Diff
 from dqkit.engine.sql.queries import limited
 from dqkit.engine.sql.runner import SqlRunner
 from dqkit.expr import nodes as n
-from dqkit.expr.matching import Matching, Pair, RowKind, Tally
+from dqkit.expr.matching import MatchCounts, Matching, Pair, RowKind
 
 _COUNT = Column("", 0, Type.INTEGER)
 _MATCHED = "CASE WHEN a < b THEN a ELSE b END"
@@ -43,7 +43,7 @@ class SqlDiff(Diff):
         self._keys = [f"k{i}" for i in range(len(matching.keys))]
         self._places = range(len(matching.values))
 
-    def tally(self) -> Tally:
+    def tally(self) -> MatchCounts:
         return self._by_key if not self._by_key.duplicate_keys else self._tally(True)
 
     def rows(self, kind: RowKind, limit: int | None, value: int | None = None) -> pl.DataFrame:
@@ -68,7 +68,7 @@ class SqlDiff(Diff):
         return rows.drop("a", "b").rename({f"{side}{i}": f"v{i}" for i in self._places})
 
     @cached_property
-    def _by_key(self) -> Tally:
+    def _by_key(self) -> MatchCounts:
         """Right if no key is duplicated, which spares most tables a second, slower pass."""
         return self._tally(False)
 
@@ -76,7 +76,7 @@ class SqlDiff(Diff):
     def _any_differs(self) -> str:
         return " OR ".join(f"d{i} = 1" for i in self._places) or "1 = 0"
 
-    def _tally(self, by_row: bool) -> Tally:
+    def _tally(self, by_row: bool) -> MatchCounts:
         sums = ["a", "b", _MATCHED, *(_flag(each) for each in ("a > 1 OR b > 1", self._any_differs))]
         sums += [f"d{i}" for i in self._places]
         with self._old.connected(), self._new.connected():
@@ -85,7 +85,7 @@ class SqlDiff(Diff):
             (row,) = self._new.source.database.rows(query)
         old, new, paired, duplicated, changed, *changes = (int(each or 0) for each in row)
         duplicated = self._by_key.duplicate_keys if by_row else duplicated
-        return Tally(new - paired, old - paired, changed, paired - changed, tuple(changes), duplicated)
+        return MatchCounts(new - paired, old - paired, changed, paired - changed, tuple(changes), duplicated)
 
     def _groups(self, by_row: bool) -> str:
         """A row for each key or, with `by_row`, for each different row of a duplicated key."""

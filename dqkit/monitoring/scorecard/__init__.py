@@ -11,8 +11,8 @@ from dqkit.core.periods import Cycle, Moment, instant, moment, parse_cycle, peri
 from dqkit.definitions import Context, load_all
 from dqkit.incidents.incident import Incident, read
 from dqkit.incidents.signs import metric_in
-from dqkit.monitoring.scorecard.coverage import Catalogue, catalogue_of, covered
-from dqkit.monitoring.scorecard.scores import Line, Scorecard, Tally
+from dqkit.monitoring.scorecard.coverage import KnownTables, catalogue_of, covered
+from dqkit.monitoring.scorecard.scores import PassCount, Scorecard, ScoreRow
 from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
 
@@ -39,7 +39,7 @@ def scorecard(
         return [name for name in own[by] if name] or [f"(no {by})"]
 
     # None stands for the total.
-    tallies: dict[str | None, list[Tally]] = defaultdict(lambda: [Tally() for _ in range(periods)])
+    tallies: dict[str | None, list[PassCount]] = defaultdict(lambda: [PassCount() for _ in range(periods)])
     dimensions = store.scores.dimensions(ws.database) if by == "dimension" else {}
     for row in store.scores.counts(ws.database, bounds, by == "dimension"):
         if monitor := monitors.get(row.monitor):
@@ -60,12 +60,12 @@ def scorecard(
     every_table = len({tables[m.name] for m in monitors.values() if m.enabled and m.rules})
     first = next((at for at, each in enumerate(tallies[None]) if each.checks or each.incidents), periods - 1)
 
-    def line(name: str | None) -> Line:
+    def line(name: str | None) -> ScoreRow:
         known = 1 if by == "table" and name else every_table + len(catalogue.unwatched)
         watched = len({tables[monitor.name] for monitor, _ in watching[name]})
         scope = watching[None if by == "dimension" else name]
         columns = _column_coverage(watching[name], scope, tables, catalogue)
-        return Line(name or "All", tallies[name][first:], watched / known if known else None, columns)
+        return ScoreRow(name or "All", tallies[name][first:], watched / known if known else None, columns)
 
     lines = [line(name) for name in sorted(filter(None, {*tallies, *watching}))]
     lines.sort(
@@ -109,7 +109,7 @@ def _column_coverage(
     watching: Sequence[tuple[Monitor, Rule]],
     scope: Sequence[tuple[Monitor, Rule]],
     tables: dict[str, str],
-    catalogue: Catalogue,
+    catalogue: KnownTables,
 ) -> float | None:
     """Of the columns of the tables in `scope`, the share that the `watching` rules look at."""
     columns = {tables[m.name]: catalogue.columns[m.name] for m, _ in scope if m.name in catalogue.columns}

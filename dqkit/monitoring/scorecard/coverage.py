@@ -23,7 +23,7 @@ _NAMING = ("col", "cols", "other", "condition", "query")
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class KnownTables:
     """`columns` are by monitor, where they are known. `unread` are the sources that did not answer."""
 
     columns: dict[str, list[str]]
@@ -31,7 +31,7 @@ class Catalogue:
     unread: list[str]
 
 
-def catalogue_of(ws: Context, monitors: Sequence[Monitor]) -> Catalogue:
+def catalogue_of(ws: Context, monitors: Sequence[Monitor]) -> KnownTables:
     """A `schema` rule saves asking for the columns. What does not answer in a few seconds is left out."""
     columns = {
         monitor.name: [name for name, kind in rule.columns.items() if kind != "absent"]
@@ -71,7 +71,7 @@ def catalogue_of(ws: Context, monitors: Sequence[Monitor]) -> Catalogue:
         for table in names
         if (source, _bare(table)) not in watched
     ]
-    return Catalogue(dict(columns), unwatched, [source for source in sources if source not in listed])
+    return KnownTables(dict(columns), unwatched, [source for source in sources if source not in listed])
 
 
 def covered(columns: Sequence[str], rules: Iterable[Rule]) -> set[str]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Tally:
+class PassCount:
     passed: int = 0
     checks: int = 0
     incidents: list[Incident] = field(default_factory=list)
@@ -37,18 +37,18 @@ class Tally:
 
 
 @dataclass
-class Line:
+class ScoreRow:
     """One table, dimension, owner or tag, with a tally for each period."""
 
     name: str
-    tallies: list[Tally]
+    tallies: list[PassCount]
     table_coverage: float | None = None
     column_coverage: float | None = None
 
     @property
-    def whole(self) -> Tally:
+    def whole(self) -> PassCount:
         passed, checks = sum(each.passed for each in self.tallies), sum(each.checks for each in self.tallies)
-        return Tally(passed, checks, [incident for each in self.tallies for incident in each.incidents])
+        return PassCount(passed, checks, [incident for each in self.tallies for incident in each.incidents])
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,8 +59,8 @@ class Scorecard:
     by: str
     every: Cycle
     periods: list[datetime]
-    lines: list[Line]
-    total: Line
+    lines: list[ScoreRow]
+    total: ScoreRow
     open_incidents: list[Incident]
     tables: int
     unwatched: list[str]

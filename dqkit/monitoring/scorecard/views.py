@@ -9,7 +9,7 @@ from dqkit.core.numbers import plural
 from dqkit.core.periods import PERIOD_NAMES
 from dqkit.core.status import Status
 from dqkit.incidents.incident import clock, name_some, rough_duration
-from dqkit.monitoring.scorecard.scores import Line, Scorecard, Tally
+from dqkit.monitoring.scorecard.scores import PassCount, Scorecard, ScoreRow
 from dqkit.render.columns import aligned
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def percent(share: float | None, digits: int = 1) -> str:
     return "–" if share is None else f"{math.floor(round(share * 100 * 10**digits, 6)) / 10**digits:g}%"
 
 
-def cells(line: Line) -> list[str]:
+def cells(line: ScoreRow) -> list[str]:
     whole = line.whole
     lasted = "–" if whole.time_to_resolve is None else rough_duration(whole.time_to_resolve)
     return [percent(whole.pass_rate), percent(line.column_coverage, 0), f"{len(whole.incidents):,}", lasted]
@@ -57,7 +57,7 @@ def tiles(card: Scorecard) -> list[tuple[str, str, str]]:
     ]
 
 
-def strip(card: Scorecard, line: Line) -> list[tuple[str, str]]:
+def strip(card: Scorecard, line: ScoreRow) -> list[tuple[str, str]]:
     """For each period, a tone and what it stands for."""
     return [
         (_tone(t), f"{_day(at)}: {t.passed:,} of {plural(t.checks, 'check')} passed")
@@ -95,7 +95,7 @@ def as_text(card: Scorecard) -> str:
 def as_figure(card: Scorecard) -> "Figure":
     from dqkit.render import figures
 
-    def trace(line: Line, **style: Any) -> dict[str, Any]:
+    def trace(line: ScoreRow, **style: Any) -> dict[str, Any]:
         return {
             "type": "scatter",
             "mode": "lines+markers",
@@ -121,7 +121,7 @@ def as_figure(card: Scorecard) -> "Figure":
     )
 
 
-def _tone(tally: Tally) -> str:
+def _tone(tally: PassCount) -> str:
     if tally.pass_rate is None:
         return "none"
     return (

@@ -10,7 +10,7 @@ from dqkit.expr.regex import check_pattern
 from dqkit.rules.base import Rule, listed
 from dqkit.rules.fields import ColumnNames, Members
 from dqkit.rules.formats import FORMATS
-from dqkit.rules.plan import Context, Plan
+from dqkit.rules.plan import Plan, RuleTable
 from dqkit.rules.signals.catalogue import Digest
 from dqkit.rules.signals.measuring import Signals
 from dqkit.thresholds import Dynamic
@@ -63,7 +63,7 @@ class Anomalies(Rule):
         """A backtest keeps what it measured, which may be of columns that are now ignored."""
         return {key: value for key, value in digest.items() if key[0] not in self.ignore}
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         schema = table.schema
         chosen = schema.with_parts(list(map(schema.find, self.cols)) or None)
         # A column that is gone is for `schema` to report, and must not stop the watch on the others.

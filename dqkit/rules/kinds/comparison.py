@@ -10,7 +10,7 @@ from dqkit.core.tables import table_name
 from dqkit.expr.matching import match, read_tolerance
 from dqkit.rules.base import NONE_EXPECTED, Rule, listed
 from dqkit.rules.fields import ColumnNames, OtherTable
-from dqkit.rules.plan import Context, Measurements
+from dqkit.rules.plan import Measurements, RuleTable
 from dqkit.thresholds import Fixed
 
 
@@ -58,7 +58,7 @@ class Compare(Rule):
     def describe(self) -> str:
         return f"rows that differ from {table_name(self.other_table)}"
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         old = table.other(self.other_table, self.other_scope or table.scope)
         matching = match(old.schema, table.schema, self.on, self.tolerance, self.columns, self.ignore)
         if lost := listed(tuple(column.name for column in matching.only_old)):

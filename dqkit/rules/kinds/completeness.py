@@ -4,7 +4,7 @@ from dqkit.core.numbers import Unit
 from dqkit.core.schema import Type
 from dqkit.expr import nodes as n
 from dqkit.rules.base import OnColumn, OnValue, RowRule, Rule
-from dqkit.rules.plan import Context, Measurements, Plan, share
+from dqkit.rules.plan import Measurements, Plan, RuleTable, share
 
 _BLANK = r"[\t-\r \x{85}\x{A0}\x{2000}-\x{200B}\x{202F}\x{3000}\x{FEFF}]*"
 
@@ -22,7 +22,7 @@ class RowCount(Rule):
     additive = True
     needs_rows = False
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         return Plan((n.ROWS,))
 
 
@@ -39,7 +39,7 @@ class TableSize(Rule):
     sliceable = False
     splittable = False
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         return Measurements([table.size_in_bytes()])
 
 
@@ -53,7 +53,7 @@ class NotNull(OnColumn, RowRule):
     phrase = "{col} is not null"
     usual_dimension = "completeness"
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Missing(self.subject(table))
 
 
@@ -67,7 +67,7 @@ class NotBlank(OnColumn, RowRule):
     phrase = "{col} is not blank"
     usual_dimension = "completeness"
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         column = self.subject(table)
         if column.type is not Type.TEXT:
             return n.Missing(column)
@@ -85,8 +85,8 @@ class NullRate(OnValue):
     usual_dimension = "completeness"
     counts = Unit.SHARE
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         return Plan((n.Count(self.problems(table)),), share)
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Missing(self.subject(table))

@@ -6,7 +6,7 @@ from dqkit.core.numbers import Unit
 from dqkit.expr import nodes as n
 from dqkit.rules.base import RowRule, Rule
 from dqkit.rules.fields import ConditionText
-from dqkit.rules.plan import Context, Plan, share
+from dqkit.rules.plan import Plan, RuleTable, share
 
 
 class OnCondition(Rule):
@@ -14,7 +14,7 @@ class OnCondition(Rule):
 
     condition: ConditionText = Field(kw_only=False, title="Condition", examples=["ends_at >= starts_at"])
 
-    def holds(self, table: Context) -> n.Condition:
+    def holds(self, table: RuleTable) -> n.Condition:
         return table.condition(self.guarded(self.condition))
 
 
@@ -27,10 +27,10 @@ class Satisfies(OnCondition, RowRule):
     kind = "satisfies"
     phrase = "{condition}"
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Not(self.holds(table))
 
-    def skips(self, table: Context) -> n.Predicate:
+    def skips(self, table: RuleTable) -> n.Predicate:
         return n.Missing(self.holds(table))
 
 
@@ -44,5 +44,5 @@ class MatchRate(OnCondition):
     phrase = "share of rows with {condition}"
     counts = Unit.SHARE
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         return Plan((n.Count(self.holds(table)),), share, n.Missing(self.holds(table)))

@@ -11,7 +11,7 @@ from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.numbers import Unit
 from dqkit.expr import nodes as n
 from dqkit.rules.base import NONE_EXPECTED, Rule
-from dqkit.rules.plan import Answer, Context, Measurements
+from dqkit.rules.plan import Answer, Measurements, RuleTable
 from dqkit.rules.python import function_named, named_function
 from dqkit.thresholds import Threshold
 
@@ -89,7 +89,7 @@ class Custom(Rule):
     def __hash__(self) -> int:
         return hash(self.metric_key)
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         try:
             answers = table.call(function_named(self.function), self).answers
         except DqError as error:
@@ -111,7 +111,7 @@ class Custom(Rule):
         except DqError:  # The threshold suits no count, and judges the value as a plain number.
             return self
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         called = table.call(function_named(self.function), self)
         for answer in called.answers:
             if isinstance(error := _value(answer, "rows"), DqError):

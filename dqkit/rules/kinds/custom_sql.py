@@ -7,7 +7,7 @@ from dqkit.core.partitions import resolve
 from dqkit.expr import nodes as n
 from dqkit.rules.base import RowRule, Rule
 from dqkit.rules.fields import QueryText
-from dqkit.rules.plan import Context, Measurements
+from dqkit.rules.plan import Measurements, RuleTable
 
 
 class OnQuery(Rule):
@@ -20,7 +20,7 @@ class OnQuery(Rule):
     query: QueryText = Field(kw_only=False, title="Query", examples=["select … from ${tableName} where …"])
     flags: QueryText | None = Field(None, title="Flags", description="SET statements for this query alone.")
 
-    def resolved(self, sql: str, table: Context) -> n.Query:
+    def resolved(self, sql: str, table: RuleTable) -> n.Query:
         return n.Query(resolve(sql, table.at), self.flags)
 
     def describe(self) -> str:
@@ -46,11 +46,11 @@ class Sql(OnQuery):
     def metric_fields(self) -> dict[str, object]:
         return {name: value for name, value in super().metric_fields().items() if name != "rows"}
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         query = self.resolved(self.query, table)
         return Measurements([table.query_number(query)], measures=(query,))
 
-    def problems(self, table: Context) -> n.Query:
+    def problems(self, table: RuleTable) -> n.Query:
         assert self.rows is not None
         return self.resolved(self.rows, table)
 
@@ -64,12 +64,12 @@ class SqlRows(OnQuery, RowRule):
     kind = "sql_rows"
     phrase = "{query}"
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         query = self.problems(table)
         violations, rows = table.query_count(query), table.query_count(n.Query("select 1 from ${tableName}"))
         if not rows:
             raise MeasureError("The table has no rows to check.")
         return Measurements([violations], [rows], measures=(query,))
 
-    def problems(self, table: Context) -> n.Query:
+    def problems(self, table: RuleTable) -> n.Query:
         return self.resolved(self.query, table)

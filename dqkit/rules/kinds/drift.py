@@ -7,7 +7,7 @@ from dqkit.core.tables import table_name
 from dqkit.rules.base import OnColumn
 from dqkit.rules.bins import BINNED, cut, is_comparable
 from dqkit.rules.fields import OtherTable
-from dqkit.rules.plan import Context, Plan
+from dqkit.rules.plan import Plan, RuleTable
 from dqkit.thresholds import Fixed
 
 
@@ -31,7 +31,7 @@ class Drift(OnColumn):
     def describe(self) -> str:
         return f"{super().describe()} from {table_name(self.reference)}"
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column, reference = self.subject(table), table.other(self.reference)
         usual = self.subject(reference)
         if not is_comparable(column, usual) and "Null" not in (column.native, usual.native):

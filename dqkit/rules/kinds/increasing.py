@@ -8,7 +8,7 @@ from dqkit.expr.build import any_of
 from dqkit.expr.conditions import quote
 from dqkit.rules.base import ValueRule
 from dqkit.rules.fields import ColumnNames
-from dqkit.rules.plan import Context
+from dqkit.rules.plan import RuleTable
 
 
 class Increasing(ValueRule):
@@ -25,7 +25,7 @@ class Increasing(ValueRule):
     order_by: ColumnNames = Field(min_length=1, title="In order of")
     strictly: bool = Field(False, title="Strictly", description="An equal value breaks the rule too.")
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         value, order = quote(self.subject(table).name), [quote(name) for name in self.order_by]
         tests = [*(f"{name} IS NOT NULL" for name in (value, *order)), *filter(None, [self.where])]
         compared = " AND ".join(f"({test}\n)" for test in tests)
@@ -34,5 +34,5 @@ class Increasing(ValueRule):
         before = f"lag({value}) OVER (PARTITION BY {windows} ORDER BY {', '.join(order)}, {value})"
         return table.condition(f"{compared} AND {value} {'<=' if self.strictly else '<'} {before}")
 
-    def skips(self, table: Context) -> n.Predicate:
+    def skips(self, table: RuleTable) -> n.Predicate:
         return any_of(n.Missing(table.schema.find(name)) for name in (self.col, *self.order_by))

@@ -11,7 +11,7 @@ from dqkit.rules.base import ValueRule
 from dqkit.rules.casts import TEXTUAL, as_text, require_type
 from dqkit.rules.fields import Pattern
 from dqkit.rules.formats import FORMATS, format_name
-from dqkit.rules.plan import Context
+from dqkit.rules.plan import RuleTable
 
 
 class Matches(ValueRule):
@@ -27,7 +27,7 @@ class Matches(ValueRule):
 
     regex: Pattern = Field(kw_only=False, title="Pattern", examples=[r"[A-Z]{2}-\d+"])
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Not(n.Matches(as_text(self.subject(table)), self.regex))
 
 
@@ -46,7 +46,7 @@ class HasFormat(ValueRule):
         kw_only=False, title="Format", json_schema_extra={"enum": list(FORMATS)}
     )
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         column, named = self.subject(table), FORMATS[self.format]
         if column.type in named.met_by:
             return never(column)

@@ -15,7 +15,7 @@ from dqkit.expr.constants import Written, above, below, read_number, read_span, 
 from dqkit.rules.base import ValueRule
 from dqkit.rules.casts import TEXTUAL, as_text, require_type
 from dqkit.rules.fields import NO_BOUND, Bound, names_a_level
-from dqkit.rules.plan import Context
+from dqkit.rules.plan import RuleTable
 
 
 class Bounded(ValueRule):
@@ -61,7 +61,7 @@ class Between(Bounded):
     phrase = "{col} is"
     accepts = NUMERIC | TEMPORAL | SPANS | {Type.TEXT}
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         column = self.subject(table)
         bounds = [bound for bound in (self.low, self.high) if bound is not None]
         if any(map(names_a_level, bounds)):
@@ -100,7 +100,7 @@ class Length(Bounded):
     low: NonNegativeInt | None = Field(None, kw_only=False, title="At least")
     high: NonNegativeInt | None = Field(None, kw_only=False, title="At most")
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         column = require_type(table.schema.opened(self.subject(table)), TEXTUAL | {Type.LIST}, self.kind)
         return any_of(
             self.outside(n.Length(column if column.type is Type.LIST else as_text(column)), table.zone)

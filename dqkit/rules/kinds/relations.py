@@ -19,7 +19,7 @@ from dqkit.rules.base import NONE_EXPECTED, AnyRule, RowRule, Rule, listed
 from dqkit.rules.casts import TEXTUAL, as_text
 from dqkit.rules.fields import KeyColumns, OtherColumns, OtherTable, Role
 from dqkit.rules.kinds.statistics import Mean, Stddev, Sum
-from dqkit.rules.plan import Context, GroupKey, Measurements, Plan
+from dqkit.rules.plan import GroupKey, Measurements, Plan, RuleTable
 from dqkit.thresholds import Fixed, as_threshold
 
 Groups = dict[GroupKey, tuple[GroupKey, Number | DqError]]
@@ -49,16 +49,16 @@ class References(RowRule):
         theirs = listed(self.other_col or self.col)
         return f"{listed(self.col)} is found in {theirs} of {table_name(self.other_table)}"
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         columns, other = self._key(table, self.col), table.other(self.other_table)
         pairs = map(_comparable, columns, self._key(other, self.other_col or self.col))
         mine, theirs = (side[0] if len(side) == 1 else n.Key(side) for side in zip(*pairs, strict=True))
         return n.Unmatched(mine, self.other_table, theirs)
 
-    def skips(self, table: Context) -> n.Predicate:
+    def skips(self, table: RuleTable) -> n.Predicate:
         return any_of(map(n.Missing, self._key(table, self.col)))
 
-    def _key(self, table: Context, names: str | tuple[str, ...]) -> list[Column]:
+    def _key(self, table: RuleTable, names: str | tuple[str, ...]) -> list[Column]:
         return [self.column(table, name) for name in _several(names)]
 
     @model_validator(mode="after")
@@ -107,7 +107,7 @@ def _spelled(part: Any, zone: ZoneInfo) -> str | None:
 class _Magnitude(Sum):
     """The sum of absolute values, by which the rounding of a sum of floats goes. Exact types have none."""
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column = self.subject(table)
         if column.type not in (Type.FLOAT, Type.TEXT):
             return Plan((), lambda rows: 0.0)
@@ -116,7 +116,7 @@ class _Magnitude(Sum):
         return Plan((gains, losses), lambda rows, gained, lost: (gained or 0.0) - (lost or 0.0))
 
 
-def _with_noise(table: Context, metric: Rule) -> tuple[Measurements, dict[GroupKey, float]]:
+def _with_noise(table: RuleTable, metric: Rule) -> tuple[Measurements, dict[GroupKey, float]]:
     """Also, for each group, the gap that adding the same floats in another order can make."""
     if not isinstance(metric, Sum | Mean | Stddev):
         return table.read([metric])[0], {}
@@ -175,7 +175,7 @@ class Reconcile(Rule):
     def describe(self) -> str:
         return f"gap in {self.metric.label} to {table_name(self.other_table)}"
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         where = " and ".join(f"({each}\n)" for each in (self.where, self.metric.where) if each)
         metric = self.metric.replace(by=self.by, where=where or None)
         mine, my_noise = _with_noise(table, metric)

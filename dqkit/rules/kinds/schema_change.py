@@ -6,7 +6,7 @@ from dqkit.core.errors import MeasureError
 from dqkit.core.schema import NESTED, Column, Part, Type, splits
 from dqkit.rules.base import listed
 from dqkit.rules.kinds.structure import OnSchema
-from dqkit.rules.plan import Context, Measurements
+from dqkit.rules.plan import Measurements, RuleTable
 
 _UNKNOWN = "unknown"
 State = list[tuple[str, ...]]
@@ -63,7 +63,7 @@ class SchemaChange(OnSchema):
     kind = "schema_change"
     phrase = "columns changed since the last run"
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         return Snapshot([_entry(table.schema.opened(each)) for each in table.schema.with_parts()])
 
     def model_post_init(self, context: Any) -> None:

@@ -9,7 +9,7 @@ from dqkit.expr.build import any_of
 from dqkit.expr.constants import in_set
 from dqkit.rules.base import OnColumn, ValueRule
 from dqkit.rules.fields import Members
-from dqkit.rules.plan import Context, Plan
+from dqkit.rules.plan import Plan, RuleTable
 
 
 class OnSet(OnColumn):
@@ -18,7 +18,7 @@ class OnSet(OnColumn):
 
     values: Members = Field(kw_only=False, title="Values")
 
-    def member(self, table: Context) -> n.Predicate:
+    def member(self, table: RuleTable) -> n.Predicate:
         column = self.subject(table)
         if column.type is not Type.TEXT:
             return in_set(column, self.values, table.zone)
@@ -40,7 +40,7 @@ class InSet(OnSet, ValueRule):
     kind = "in_set"
     phrase = "{col} is one of {values}"
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Not(self.member(table))
 
 
@@ -53,7 +53,7 @@ class NotInSet(OnSet, ValueRule):
     kind = "not_in_set"
     phrase = "{col} is none of {values}"
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return self.member(table)
 
 
@@ -68,10 +68,10 @@ class UnexpectedValues(OnSet):
     counts = Unit.COUNT
     additive = True
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column, outside = self.subject(table), self.problems(table)
         needs = (n.Count(outside), n.Duplicates((n.When(outside, column),)))
         return Plan(needs, lambda rows, unexpected, surplus: unexpected - surplus, n.Missing(column))
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Not(self.member(table))

@@ -11,7 +11,7 @@ from dqkit.core.schema import NUMERIC, SPANS, Type
 from dqkit.expr import nodes as n
 from dqkit.rules.base import OnValue
 from dqkit.rules.casts import refusing_unreadable
-from dqkit.rules.plan import Context, Plan
+from dqkit.rules.plan import Plan, RuleTable
 from dqkit.thresholds import Fixed
 from dqkit.thresholds.limits import parse_limit
 
@@ -27,7 +27,7 @@ class Statistic(OnValue):
         timed = isinstance(self.expect, Fixed) and parse_limit(self.expect.normal).scale == "time"
         return Unit.SECONDS if timed else self.counts
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column = self.subject(table)
         value = column if column.type in NUMERIC else n.AsNumber(column)
         finish = self._in_seconds if column.type in SPANS else self.finish

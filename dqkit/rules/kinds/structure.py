@@ -14,7 +14,7 @@ from dqkit.core.numbers import Unit
 from dqkit.core.schema import ANY_TYPE, NUMERIC, Column, Part, Schema, Type, outermost
 from dqkit.rules.base import NONE_EXPECTED, Rule, listed
 from dqkit.rules.fields import column_name
-from dqkit.rules.plan import Context, Measurements
+from dqkit.rules.plan import Measurements, RuleTable
 from dqkit.thresholds import Threshold
 
 _FITTING = {kind.value: frozenset({kind}) for kind in Type} | {
@@ -90,7 +90,7 @@ class HasSchema(OnSchema):
     def __hash__(self) -> int:
         return hash(self.metric_key)
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         differences = list(self._differences(table.schema))
         return Measurements([len(differences)], note=listed(tuple(differences)))
 
@@ -151,5 +151,5 @@ class ColumnCount(OnSchema):
     phrase = "column count"
     usual_threshold = None
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         return Measurements([len(table.schema)])

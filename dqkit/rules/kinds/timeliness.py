@@ -16,7 +16,7 @@ from dqkit.expr.constants import before
 from dqkit.rules.base import NONE_EXPECTED, OnColumn, OnValue
 from dqkit.rules.casts import TIMELIKE, as_time, refusing_unreadable
 from dqkit.rules.kinds.completeness import RowCount
-from dqkit.rules.plan import Context, Measurements, Plan
+from dqkit.rules.plan import Measurements, Plan, RuleTable
 
 _MOST_DAYS = 36_600
 _CLOCK_SKEW, _LATEST_START = timedelta(minutes=5), timedelta(days=1)
@@ -45,7 +45,7 @@ class Freshness(OnTime):
     def reads_clock(self) -> bool:
         return True
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column = self.subject(table)
         times, missing = as_time(column), n.Missing(column)
 
@@ -71,7 +71,7 @@ class DateGaps(OnTime):
     phrase = "days missing from {col}"
     counts = Unit.COUNT
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column = self.subject(table)
         day, missing = n.Period(as_time(column), "1d"), n.Missing(column)
 
@@ -87,7 +87,7 @@ class DateGaps(OnTime):
         needs = (n.Aggregate("min", day), n.Aggregate("max", day), n.Count(missing), n.Duplicates((day,)))
         return refusing_unreadable(Plan(needs, gaps, missing), as_time(column), self, table)
 
-    def days_asked_for(self, table: Context, first: date, last: date) -> set[date] | None:
+    def days_asked_for(self, table: RuleTable, first: date, last: date) -> set[date] | None:
         """The days that the parts of `where` on the column alone let through; None for all of them."""
         column = self.subject(table)
         parts = [part for part in conjuncts(self.where or "") if table.condition(part).columns == (column,)]
@@ -132,7 +132,7 @@ class UndatedRows(OnColumn):
     splittable = False
     scoped = False
 
-    def plan(self, table: Context) -> Measurements:
+    def plan(self, table: RuleTable) -> Measurements:
         # As a filter, an index or a file's statistics can answer without reading the other rows.
         (counted,) = table.moved(table.at, None, n.Missing(self.subject(table))).read([RowCount()])
         return Measurements(counted.values)

@@ -8,7 +8,7 @@ from dqkit.expr import nodes as n
 from dqkit.expr.build import all_missing
 from dqkit.rules.base import OnValue, RowRule, Rule
 from dqkit.rules.fields import ColumnNames
-from dqkit.rules.plan import Context, Plan, share
+from dqkit.rules.plan import Plan, RuleTable, share
 
 
 class OnKey(Rule):
@@ -17,16 +17,16 @@ class OnKey(Rule):
 
     cols: ColumnNames = Field((), kw_only=False, title="Columns", description="None means whole rows.")
 
-    def key(self, table: Context) -> tuple[n.Value, ...]:
+    def key(self, table: RuleTable) -> tuple[n.Value, ...]:
         if not self.cols and not table.schema.names:
             raise MeasureError("The table has no columns.")
         return tuple(dict.fromkeys(map(table.schema.find, self.cols))) or table.schema.columns
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         key = self.key(table)
         return Plan((n.Duplicates(key),), share if self.unit is Unit.SHARE else None, all_missing(key))
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Repeated(self.key(table), self.groups(table))
 
 
@@ -71,14 +71,14 @@ class DistinctCount(OnValue):
     counts = Unit.COUNT
     additive = True
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column = self.subject(table)
         return Plan((n.Count(n.Missing(column)), n.Duplicates((column,))), self.finish, n.Missing(column))
 
     def finish(self, rows: int, missing: int, surplus: int) -> float:
         return rows - missing - surplus
 
-    def problems(self, table: Context) -> n.Predicate:
+    def problems(self, table: RuleTable) -> n.Predicate:
         return n.Repeated((self.subject(table),), self.groups(table))
 
 
@@ -109,7 +109,7 @@ class GroupCount(OnValue):
     counts = Unit.COUNT
     additive = True
 
-    def plan(self, table: Context) -> Plan:
+    def plan(self, table: RuleTable) -> Plan:
         column = self.subject(table)
         needs = (n.Count(n.Missing(column)), n.Duplicates((column,)))
         return Plan(needs, lambda rows, missing, surplus: rows - missing - surplus + (missing > 0))

@@ -20,7 +20,7 @@ PERIODS_OF_DOUBT = 7
 """A value that got a warning counts as usual once it is this old, so that what recurs is learned."""
 
 
-class Mark(IntEnum):
+class PeriodFlag(IntEnum):
     USUAL = 0
     WARNING = 1
     CRITICAL = 2
@@ -33,9 +33,12 @@ def record_of(digest: Digest, marks: Ints) -> Record:
     return [_VERSION, names, list(digest.values()), marked]
 
 
-def overruled(record: Record, mark: Mark) -> Record:
+def overruled(record: Record, mark: PeriodFlag) -> Record:
     """With a person's word on the signals that were unusual."""
-    return [*record[:3], [[place, int(max(mark, old * (old == Mark.NEW_LEVEL)))] for place, old in record[3]]]
+    return [
+        *record[:3],
+        [[place, int(max(mark, old * (old == PeriodFlag.NEW_LEVEL)))] for place, old in record[3]],
+    ]
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,9 @@ class Earlier:
     def usable(self) -> Flags:
         """What counts as usual: nothing critical, and nothing from before a signal took a new level."""
         ages = np.arange(len(self.marks), 0, -1)[:, None]
-        doubted = (self.marks == Mark.WARNING) & (ages <= PERIODS_OF_DOUBT)
-        usable: Flags = (self.marks != Mark.CRITICAL) & ~doubted
-        for row, place in zip(*np.nonzero(self.marks == Mark.NEW_LEVEL), strict=True):
+        doubted = (self.marks == PeriodFlag.WARNING) & (ages <= PERIODS_OF_DOUBT)
+        usable: Flags = (self.marks != PeriodFlag.CRITICAL) & ~doubted
+        for row, place in zip(*np.nonzero(self.marks == PeriodFlag.NEW_LEVEL), strict=True):
             began = row - _streaks(self.marks[:row, [place]])[0]
             usable[:began, place], usable[began:row, place] = False, True
         return usable
@@ -76,7 +79,7 @@ class Earlier:
 
 
 def _streaks(marks: Ints) -> Ints:
-    unusual = (marks == Mark.WARNING) | (marks == Mark.CRITICAL)
+    unusual = (marks == PeriodFlag.WARNING) | (marks == PeriodFlag.CRITICAL)
     streaks: Ints = np.cumprod(unusual[::-1], axis=0).sum(axis=0)
     return streaks
 

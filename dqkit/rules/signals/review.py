@@ -14,7 +14,7 @@ from dqkit.core.status import Status
 from dqkit.rules.signals import findings
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest
 from dqkit.rules.signals.limits import LEAST_PERIODS, Limits, SignalLayout, layout_of, learn
-from dqkit.rules.signals.record import PERIODS_OF_DOUBT, Earlier, Mark, Record, record_of
+from dqkit.rules.signals.record import PERIODS_OF_DOUBT, Earlier, PeriodFlag, Record, record_of
 from dqkit.thresholds import Dynamic, Past, Verdict
 from dqkit.thresholds.learning.robust import Flags, Floats, Ints
 
@@ -22,7 +22,7 @@ _DEPTHS: dict[Cycle, int] = {"1h": 336, "1d": 120, "1w": 104, "1mo": 60}
 _LEAST_HOURS = 48
 # A holiday can take a quarter of the rows. Only a count that hardly ever moves is held closer than that.
 _LEAST_VOLUME, _STEADY_VOLUME = math.log(1.35), 12
-_MARKS = {Status.WARNING: Mark.WARNING, Status.CRITICAL: Mark.CRITICAL}
+_MARKS = {Status.WARNING: PeriodFlag.WARNING, Status.CRITICAL: PeriodFlag.CRITICAL}
 
 
 @dataclass(frozen=True)
@@ -53,28 +53,28 @@ def review(digest: Digest, past: Past, records: Sequence[Record], band: Dynamic,
     usable = earlier.usable()
     limits = learn(layout, earlier.values, usable, now, band.width)
     marks = _marks(layout, now, limits)
-    marks[layout.place[ROWS]] = _MARKS.get(volume.status, Mark.USUAL)
+    marks[layout.place[ROWS]] = _MARKS.get(volume.status, PeriodFlag.USUAL)
     scene = findings.Scene(layout, now, limits, volume)
 
     twin, stale = _loaded_before(layout, now, np.where(usable, earlier.values, np.nan), earlier.values)
-    marks[stale] = Mark.CRITICAL
+    marks[stale] = PeriodFlag.CRITICAL
     if twin:
         scene = replace(scene, twin=name_period(past.times[-twin], past.every), stale=stale)
     copies, repeats = layout.place[COPIES], layout.place.get(REPEATS, -1)
     # Where rows are mostly alike anyway, their few counts can all be even by chance.
     if now[copies] > 1 and 1 - now[repeats] < 0.7 * (1 - limits.usual[repeats]):
-        marks[[copies, repeats]] = Mark.CRITICAL
+        marks[[copies, repeats]] = PeriodFlag.CRITICAL
 
-    waited = earlier.streaks() >= np.where(marks == Mark.WARNING, PERIODS_OF_DOUBT, patience)
+    waited = earlier.streaks() >= np.where(marks == PeriodFlag.WARNING, PERIODS_OF_DOUBT, patience)
     void = (layout.missing & (now == 1)) | (now[layout.place[ROWS]] == 0)
-    marks[(marks > Mark.USUAL) & waited & ~void] = Mark.NEW_LEVEL
+    marks[(marks > PeriodFlag.USUAL) & waited & ~void] = PeriodFlag.NEW_LEVEL
     return _concluded(scene, marks, record_of(digest, marks))
 
 
 def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
-    taken = marks == Mark.NEW_LEVEL
+    taken = marks == PeriodFlag.NEW_LEVEL
     found, accepted = scene.describe(np.where(taken, 0, marks)), scene.describe(taken.astype(np.int64))
-    status = Status.CRITICAL if Mark.CRITICAL in marks else Status.WARNING if found else Status.PASSED
+    status = Status.CRITICAL if PeriodFlag.CRITICAL in marks else Status.WARNING if found else Status.PASSED
     watched = len({column for column, _ in scene.layout.keys}) - 1
     rows = plural(int(scene.now[scene.layout.place[ROWS]]), "row")
     said = in_a_line(found) if found else f"Nothing unusual in {rows} and {plural(watched, 'column')}"
@@ -88,11 +88,13 @@ def _volume(layout: SignalLayout, now: Floats, earlier: Earlier, past: Past, ban
     place = layout.place[ROWS]
     counts = earlier.values[:, place].astype(int).tolist()
     # The band has its own way with values that were only unusual.
-    sound = earlier.usable()[:, place] | (earlier.marks[:, place] == Mark.WARNING)
-    if Mark.NEW_LEVEL in earlier.marks[:, place]:
+    sound = earlier.usable()[:, place] | (earlier.marks[:, place] == PeriodFlag.WARNING)
+    if PeriodFlag.NEW_LEVEL in earlier.marks[:, place]:
         sound[: np.argmax(earlier.usable()[:, place])] = False
     times, values = list(compress(past.times, sound)), list(compress(counts, sound))
-    aside = list(compress(zip(past.times, counts, strict=True), earlier.marks[:, place] == Mark.CRITICAL))
+    aside = list(
+        compress(zip(past.times, counts, strict=True), earlier.marks[:, place] == PeriodFlag.CRITICAL)
+    )
     rows = int(now[place])
     verdict = band.judge(rows, Unit.COUNT, None, replace(past, times=times, values=values, set_aside=aside))
     if not verdict.status.failed or not rows or not verdict.expected:
@@ -117,7 +119,9 @@ def _marks(layout: SignalLayout, now: Floats, limits: Limits) -> Ints:
     unusual = (now < limits.low) | (now > limits.high)
     far = (now < limits.critical_low) | (now > limits.critical_high) | (layout.missing & (now == 1))
     far &= ~layout.mix | (now == 0) | (now == 1)
-    return np.select([limits.unheard_of | (unusual & far), unusual], [Mark.CRITICAL, Mark.WARNING])
+    return np.select(
+        [limits.unheard_of | (unusual & far), unusual], [PeriodFlag.CRITICAL, PeriodFlag.WARNING]
+    )
 
 
 def _loaded_before(layout: SignalLayout, now: Floats, usual: Floats, earlier: Floats) -> tuple[int, Flags]:

@@ -22,7 +22,7 @@ Mask = np.ndarray[Any, Any]
 
 
 @dataclass(frozen=True)
-class Form:
+class RecordShape:
     """What each record should be. Only where some column may hold `integers` are odd ones looked for."""
 
     separator: str
@@ -52,7 +52,7 @@ class Census:
         self.last, self.misread = below.last if below.rows else self.last, self.misread | below.misread
 
 
-def take_census(file: str, header_lines: int, form: Form) -> Census | None:
+def take_census(file: str, header_lines: int, form: RecordShape) -> Census | None:
     """None unless the text is UTF-8, quotes enclose whole cells, and each record has the form's width."""
     size = 0 if file.lower().endswith(".gz") else os.path.getsize(file)
     shares = min(pl.thread_pool_size(), size // (_BLOCKS_PER_THREAD * _BLOCK))
@@ -75,7 +75,7 @@ def take_census(file: str, header_lines: int, form: Form) -> Census | None:
     return census
 
 
-def _of_span(file: str, form: Form, span: tuple[int, int]) -> Census | None:
+def _of_span(file: str, form: RecordShape, span: tuple[int, int]) -> Census | None:
     census, text, held, left = Census(), bytearray(_BLOCK), 0, span[1] - span[0]
     with open_bytes(file) as raw:
         raw.seek(span[0])
@@ -95,7 +95,7 @@ def _of_span(file: str, form: Form, span: tuple[int, int]) -> Census | None:
     return census
 
 
-def _of_block(text: bytearray, size: int, form: Form) -> tuple[int, Census] | None:
+def _of_block(text: bytearray, size: int, form: RecordShape) -> tuple[int, Census] | None:
     """The length and the census of the whole records that `text` starts with."""
     codes, separator, width = np.frombuffer(text, np.uint8, size), ord(form.separator), form.width
     separators, breaks = _mask(codes == separator), _mask(codes == ord("\n"))

@@ -25,14 +25,14 @@ from dqkit.sources.base import column_of, scale_of
 from dqkit.sources.files.folders import keys_in
 from dqkit.sources.files.footers import null_counts
 from dqkit.sources.files.listing import Listing
-from dqkit.sources.files.parts import BATCH_ROWS, Part, Spool, line_up, unmapped
+from dqkit.sources.files.parts import BATCH_ROWS, FilePart, Spool, line_up, unmapped
 from dqkit.sources.files.source import FileSource
 
 _HIDDEN_INDEX = "__index_level_"
 
 
 @dataclass
-class _Typed(Part):
+class _Typed(FilePart):
     rows: pl.LazyFrame
     stored: Any
     """The file's Arrow schema."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from dqkit.sources.files.inference import Choice, Search, choose, choose_parsers, finish_searches
+from dqkit.sources.files.inference import InferredType, Search, choose, choose_parsers, finish_searches
 from dqkit.sources.files.markers import ALWAYS_MISSING, holds_countries, holds_figures, markers_in
 from dqkit.sources.files.nested import structured
 from dqkit.sources.files.parsers import Parser, Style
@@ -20,7 +20,7 @@ class Typed:
     """A column's values. `places` after the point spell every one of its floats, unless it is 0."""
 
     rows: Rows
-    choice: Choice = field(default_factory=Choice)
+    choice: InferredType = field(default_factory=InferredType)
     places: int = 0
 
 
@@ -182,7 +182,7 @@ class TextColumns:
 
     def _settled(self, key: str) -> Typed:
         scanned = self._scanned[key]
-        rows, choice = stacked(scanned.frames), Choice(scanned.guessed)
+        rows, choice = stacked(scanned.frames), InferredType(scanned.guessed)
         if not scanned.guessed:
             if (
                 self._is_json
@@ -196,7 +196,7 @@ class TextColumns:
         is_float = rows.collect_schema()[key] == pl.Float64
         return Typed(rows, choice, _places(rows.lazy()) if is_float else 0)
 
-    def _choose_alone(self, text: pl.LazyFrame) -> Choice:
+    def _choose_alone(self, text: pl.LazyFrame) -> InferredType:
         return choose_parsers(text, self._style)["text"]
 
     def _all_scanned(self) -> Iterator[_Scanned]:

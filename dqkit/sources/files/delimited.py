@@ -223,11 +223,11 @@ def _regular(file: str, layout: Layout, ref: FileRef) -> tuple[Grid, Row] | None
     ends_in_line_feeds = all(line.endswith("\n") for line in layout.opening)
     if os.path.getsize(file) < LARGE or layout.spaced or not separator.isascii() or not ends_in_line_feeds:
         return None
-    from dqkit.sources.files.census import Form, take_census
+    from dqkit.sources.files.census import RecordShape, take_census
 
     # To prove a few columns' integers sound, looking at their text is quicker than at the whole file's.
     integers = any(len(list(filter(_INTEGER.fullmatch, row))) >= MANY_INTEGERS for row in layout.sample[:5])
-    census = take_census(file, len(layout.opening), Form(separator, width, layout.quoting, integers))
+    census = take_census(file, len(layout.opening), RecordShape(separator, width, layout.quoting, integers))
     if census is None or not census.rows or (census.blanks and layout.keeps_empty_rows):
         return None
     last: list[str] = next(layout.reader([census.last.decode()]))

@@ -30,7 +30,7 @@ _IP_ADDRESS = r"[12]?[0-9]{1,2}(?:\.[12][0-9]{2}){3}"
 
 
 @dataclass(frozen=True)
-class Choice:
+class InferredType:
     """A column with no parser is text. `doubt` says why one that is probably not text was left so.
 
     With `strays`, values that do not fit keep the column text, and the others are spelled the plain way,
@@ -118,7 +118,7 @@ class Search:
         self._advance()
 
 
-def choose_parsers(cells: pl.LazyFrame, style: Style) -> dict[str, Choice]:
+def choose_parsers(cells: pl.LazyFrame, style: Style) -> dict[str, InferredType]:
     searches = {column.name: Search(column, style) for column in cells.head(_SAMPLE_ROWS).collect()}
     finish_searches([(search, cells) for search in searches.values()])
     habits = {search.habit for search in searches.values()}
@@ -137,18 +137,18 @@ def _values(cells: list[str], style: Style) -> list[str]:
     return [value for value in stripped if value and value not in style.missing]
 
 
-def choose(search: Search, habits: Habits, cells: pl.LazyFrame) -> Choice:
+def choose(search: Search, habits: Habits, cells: pl.LazyFrame) -> InferredType:
     if not search.seen:
-        return Choice(empty=True, void=search.void)
+        return InferredType(empty=True, void=search.void)
     if matches_all(_IP_ADDRESS, search.seen):
-        return Choice()
+        return InferredType()
     if not search.fitting and matches_all(_SHORT_YEAR, search.seen):
         doubt = 'dates whose year has two digits. Give their order, as in date_format="%d/%m/%y"'
-        return Choice(doubt=doubt, example=search.seen[0])
+        return InferredType(doubt=doubt, example=search.seen[0])
     if search.fitting:
         return _settle(search.fitting, search, habits, cells)
     mostly = _mostly_fitting(search, habits)
-    return replace(_settle(mostly, search, habits, cells), strays=True) if mostly else Choice()
+    return replace(_settle(mostly, search, habits, cells), strays=True) if mostly else InferredType()
 
 
 def _mostly_fitting(search: Search, habits: Habits) -> list[Parser]:
@@ -171,9 +171,9 @@ def _mostly_fitting(search: Search, habits: Habits) -> list[Parser]:
     return [best[0], *rivals[:1]] if 2 * max(counts) >= len(seen) else []
 
 
-def _settle(fitting: list[Parser], search: Search, habits: Habits, cells: pl.LazyFrame) -> Choice:
+def _settle(fitting: list[Parser], search: Search, habits: Habits, cells: pl.LazyFrame) -> InferredType:
     if len(fitting) == 1:
-        return Choice(fitting[0])
+        return InferredType(fitting[0])
     first, second = fitting
     # The file's other columns may show which habit its writer has.
     known = habits()
@@ -182,14 +182,16 @@ def _settle(fitting: list[Parser], search: Search, habits: Habits, cells: pl.Laz
     if first.habit == "." and not search.style.continental:
         shown = [first] if shown != [second] else []
     if len(shown) == 1:
-        return Choice(shown[0])
+        return InferredType(shown[0])
     differ = first.convert(search.text).ne_missing(second.convert(search.text))
     example = cells.select(pl.when(differ).then(search.text).max()).collect(engine="streaming").item()
     if example is None:
-        return Choice(first)
+        return InferredType(first)
     if first.habit in (".", ","):
         doubt = 'numbers whose mark may be a decimal or a thousands one. Give decimal="." or decimal=","'
-        return Choice(doubt=doubt, example=example)
+        return InferredType(doubt=doubt, example=example)
     sign = re.findall("[-/]", example)[0]
     formats = f'date_format="%d{sign}%m{sign}%Y" or date_format="%m{sign}%d{sign}%Y"'
-    return Choice(doubt=f"dates that may have the day or the month first. Give {formats}", example=example)
+    return InferredType(
+        doubt=f"dates that may have the day or the month first. Give {formats}", example=example
+    )

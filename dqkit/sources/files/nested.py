@@ -7,14 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from dqkit.sources.files.inference import Choice
+from dqkit.sources.files.inference import InferredType
 from dqkit.sources.files.parts import Rows, Spool, stacked
 from dqkit.sources.files.records import DECODER, NESTED, Number, as_json
 
 _DEEPEST = 32
 _FEW_CELLS = 100_000
 _SPARSEST = 50
-Chooser = Callable[[pl.LazyFrame], Choice]
+Chooser = Callable[[pl.LazyFrame], InferredType]
 
 
 @dataclass

@@ -16,7 +16,7 @@ Numbers = Mapping[int, pl.DataType]
 
 
 @dataclass
-class Part:
+class FilePart:
     """Rows whose columns are called c0, c1 and so on. `names` has their real names, which may repeat."""
 
     file: str
@@ -24,7 +24,7 @@ class Part:
 
 
 @dataclass
-class TextPart(Part, ABC):
+class TextPart(FilePart, ABC):
     """A file's cells as text. One that `rereads` goes back to the file for them."""
 
     _: KW_ONLY
@@ -72,7 +72,7 @@ def text_schema(width: int) -> dict[str, pl.DataType]:
     return {f"c{position}": pl.String() for position in range(width)}
 
 
-def line_up(parts: Sequence[Part]) -> tuple[list[str], list[dict[str, str]]]:
+def line_up(parts: Sequence[FilePart]) -> tuple[list[str], list[dict[str, str]]]:
     """The names of all parts' columns, and for each part the new key of each of its own.
 
     Case and outer spaces are ignored, unless some file has two columns that differ in nothing else.

@@ -22,7 +22,7 @@ _BUILT_IN_ELAPSED = "46"
 
 
 @dataclass(frozen=True)
-class Outline:
+class SheetOutline:
     """Rows and columns count from 0 at A1. A merge is its column, its first row and its last."""
 
     first_column: int = 0
@@ -31,24 +31,24 @@ class Outline:
     """By column and row, in days."""
 
 
-def outline_of(book: ZipFile, sheet: str, file: str) -> Outline:
+def outline_of(book: ZipFile, sheet: str, file: str) -> SheetOutline:
     """Refuses a sheet that is small as a file and huge in memory, where fastexcel would end the process."""
     if not (path := _path_of(book, sheet)):
-        return Outline()
+        return SheetOutline()
     xml = book.read(path)
     strings, elapsed = _member(book, "xl/sharedstrings.xml"), _elapsed_styles(_member(book, "xl/styles.xml"))
     lengths = pl.Series([*(each.start() for each in _STRING.finditer(strings)), len(strings)]).diff()[1:]
     merges = _MERGED.findall(xml, max(xml.rfind(b"sheetData>"), 0))
     if not (merges or elapsed or (lengths > _SHORT_TEXT).any() or _may_be_sparse(xml)):
-        return Outline()
+        return SheetOutline()
     cells = _filled_cells(xml)
     if cells.is_empty():
-        return Outline()
+        return SheetOutline()
     _refuse_sparse(cells, f"{file}, sheet {sheet!r}")
     _refuse_repeated_text(cells, lengths, len(xml) + len(strings), file)
     timed = cells.filter(pl.col("style").is_in(elapsed) & ~pl.col("text"))
     durations = timed.drop_nulls("number").group_by("column").agg("row", "number")
-    return Outline(
+    return SheetOutline(
         cells.select(pl.min("column")).item(),
         [(_number(letters.decode()), int(first) - 1, int(last) - 1) for letters, first, last in merges],
         {column: dict(zip(rows, days, strict=True)) for column, rows, days in durations.iter_rows()},

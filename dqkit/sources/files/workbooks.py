@@ -16,7 +16,7 @@ from dqkit.core.tables import FileRef
 from dqkit.sources.files.grids import Grid, footnotes_start
 from dqkit.sources.files.header import HEAD_ROWS, find_header
 from dqkit.sources.files.parts import Spool
-from dqkit.sources.files.sheets import Outline, outline_of, refuse_repeats
+from dqkit.sources.files.sheets import SheetOutline, outline_of, refuse_repeats
 
 _ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?"}
 _TAIL_ROWS = 100
@@ -39,19 +39,19 @@ def read_workbooks(files: list[str], ref: FileRef, spool: Spool) -> Iterator[Gri
         yield grid
 
 
-def _read(file: str, ref: FileRef) -> tuple[pl.DataFrame, Outline]:
+def _read(file: str, ref: FileRef) -> tuple[pl.DataFrame, SheetOutline]:
     content = Path(file).read_bytes()
     zipped = ZipFile(BytesIO(content)) if content.startswith(b"PK") else None
     if zipped:
         refuse_repeats(zipped, file)
-    outline = cache(lambda sheet: outline_of(zipped, sheet, file) if zipped else Outline())
+    outline = cache(lambda sheet: outline_of(zipped, sheet, file) if zipped else SheetOutline())
     book = fastexcel.read_excel(content)
     sheet = _choose_sheet(book, file, ref.sheet, outline)
     return _cells(book, sheet, outline(sheet), ref.decimal), outline(sheet)
 
 
 def _data_rows(
-    cells: pl.DataFrame, first: int, outline: Outline, grid: Grid, keeps_empty: bool
+    cells: pl.DataFrame, first: int, outline: SheetOutline, grid: Grid, keeps_empty: bool
 ) -> pl.DataFrame:
     """The rows from `first` on. The grid is told what was left out."""
     if cells.width == 1:
@@ -70,7 +70,7 @@ def _data_rows(
     return rows.filter(filled)
 
 
-def _unmerged(cells: pl.DataFrame, first: int, outline: Outline) -> pl.DataFrame:
+def _unmerged(cells: pl.DataFrame, first: int, outline: SheetOutline) -> pl.DataFrame:
     """A cell that is merged down several rows of data is the value of each."""
     sources: dict[int, dict[int, int]] = {}
     for column, top, bottom in outline.merges:
@@ -87,7 +87,7 @@ def _unmerged(cells: pl.DataFrame, first: int, outline: Outline) -> pl.DataFrame
 
 
 def _choose_sheet(
-    book: fastexcel.ExcelReader, file: str, wanted: str | None, outline: Callable[[str], Outline]
+    book: fastexcel.ExcelReader, file: str, wanted: str | None, outline: Callable[[str], SheetOutline]
 ) -> str:
     """With no name given, the only sheet that holds a table: hidden sheets and notes do not count."""
     names = book.sheet_names
@@ -109,7 +109,9 @@ def _choose_sheet(
     return choices[0]
 
 
-def _cells(book: fastexcel.ExcelReader, sheet: str, outline: Outline, decimal: str | None) -> pl.DataFrame:
+def _cells(
+    book: fastexcel.ExcelReader, sheet: str, outline: SheetOutline, decimal: str | None
+) -> pl.DataFrame:
     """As text, fastexcel rounds numbers to nine places and blanks error cells, so both are put back."""
     load = partial(book.load_sheet, sheet, header_row=None, skip_rows=0)
     texts, errors = load(dtypes="string").to_arrow_with_errors()

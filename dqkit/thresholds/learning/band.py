@@ -9,7 +9,7 @@ import numpy as np
 
 from dqkit.core.numbers import Unit
 from dqkit.thresholds.base import Band
-from dqkit.thresholds.learning.forecast import WINDOW, Forecast, forecast
+from dqkit.thresholds.learning.forecast import WINDOW, SeriesForecast, forecast
 from dqkit.thresholds.learning.occasions import Effect, holiday, recurring, yearly
 from dqkit.thresholds.learning.robust import Floats, quantile
 from dqkit.thresholds.learning.series import Series
@@ -56,7 +56,7 @@ class _Ends:
     """The band in the metric's own unit, with what a symmetric error cannot say of zeros and counts."""
 
     series: Series
-    fit: Forecast
+    fit: SeriesForecast
     effect: Effect
     unit: Unit
     width: float
@@ -131,7 +131,7 @@ class _Ends:
         return math.exp(middle + self.width * reach)
 
 
-def _basis(fit: Forecast, effect: Effect, by_rest: bool) -> str:
+def _basis(fit: SeriesForecast, effect: Effect, by_rest: bool) -> str:
     parts = ["the recent level"]
     if fit.trend:
         parts.append(f"a {'rising' if (fit.trend > 0) != by_rest else 'falling'} trend")

@@ -22,7 +22,7 @@ _SMALL_COUNT = 4.0
 
 
 @dataclass(frozen=True)
-class Forecast:
+class SeriesForecast:
     """`actual` and `fitted` are asinh(value / knee): relative for large values, and absolute near 0."""
 
     knee: float
@@ -47,7 +47,7 @@ class Forecast:
         return start + min(curved, straight, key=abs)
 
 
-def forecast(series: Series) -> Forecast:
+def forecast(series: Series) -> SeriesForecast:
     knee = _knee(series)
     actual = np.arcsinh(series.values / knee)
     seasons = [None, *series.seasons]
@@ -71,7 +71,7 @@ def forecast(series: Series) -> Forecast:
     if by_kind[chosen].min() > 0.95 * by_kind[0].min() or np.ptp(shapes[chosen, -count // 4 - 7 :]) < 0.02:
         chosen = 0
     trend = float(slopes[chosen]) if by_kind[chosen, 1] < 0.9 * by_kind[chosen, 0] else 0.0
-    return Forecast(knee, actual, fitted, seasons[chosen], trend)
+    return SeriesForecast(knee, actual, fitted, seasons[chosen], trend)
 
 
 def _knee(series: Series) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dqkit.thresholds.learning.forecast import Forecast
+from dqkit.thresholds.learning.forecast import SeriesForecast
 from dqkit.thresholds.learning.robust import Flags, Floats, quantile
 from dqkit.thresholds.learning.series import Series
 
@@ -24,7 +24,7 @@ class Effect:
     may_be_closed: bool = False
 
 
-def recurring(series: Series, fit: Forecast, notable: float) -> Effect | None:
+def recurring(series: Series, fit: SeriesForecast, notable: float) -> Effect | None:
     """An error that the forecast has made on nearly every recent occasion like this one."""
     closed = (series.values == 0) & (np.abs(fit.errors) <= notable) & (fit.season is not None)
     for words, members, enough in _occasions(series, fit):
@@ -43,7 +43,7 @@ def recurring(series: Series, fit: Forecast, notable: float) -> Effect | None:
     return None
 
 
-def yearly(series: Series, fit: Forecast, notable: float) -> Effect | None:
+def yearly(series: Series, fit: SeriesForecast, notable: float) -> Effect | None:
     """Room for holidays that nobody named. One year is thin evidence, so it is little more than a weekend."""
     today = series.today
     leap_day = (today.month, today.day) == (2, 29)
@@ -59,7 +59,7 @@ def yearly(series: Series, fit: Forecast, notable: float) -> Effect | None:
     return _allowance("this time last year", *offsets) if offsets else None
 
 
-def holiday(whole: Series, days_off: Flags, ordinary: Series, fit: Forecast) -> Effect:
+def holiday(whole: Series, days_off: Flags, ordinary: Series, fit: SeriesForecast) -> Effect:
     """Holidays differ, and some are worked, so the band spans an ordinary day and what earlier ones did."""
     slots = whole.seasons[-1].slots
     actual = np.arcsinh(whole.values / fit.knee)
@@ -80,7 +80,7 @@ def _allowance(words: str, *offsets: float) -> Effect:
     return Effect(words, 0.0, min(0.0, *offsets), max(0.0, *offsets))
 
 
-def _occasions(series: Series, fit: Forecast) -> Iterator[tuple[str, Flags, int]]:
+def _occasions(series: Series, fit: SeriesForecast) -> Iterator[tuple[str, Flags, int]]:
     """Kinds of period, each with the number of earlier ones that it takes to count."""
     if series.every == "1mo":
         return
@@ -111,7 +111,7 @@ def _strength(errors: Floats) -> float:
     return abs(float(known.sum())) / max(len(known), 1)
 
 
-def _week_range(series: Series, fit: Forecast) -> tuple[float, float]:
+def _week_range(series: Series, fit: SeriesForecast) -> tuple[float, float]:
     """The offsets of the quietest and the busiest day of the last week, at this hour."""
     if series.every == "1mo" or fit.season is None:
         return 0.0, 0.0

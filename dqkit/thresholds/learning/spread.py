@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dqkit.thresholds.learning.forecast import WINDOW, Forecast
+from dqkit.thresholds.learning.forecast import WINDOW, SeriesForecast
 from dqkit.thresholds.learning.robust import Floats, fading, quantile
 from dqkit.thresholds.learning.series import HOURS, Series
 
@@ -31,7 +31,7 @@ class Spread:
     notable: float
 
 
-def spread(series: Series, fit: Forecast) -> Spread:
+def spread(series: Series, fit: SeriesForecast) -> Spread:
     errors = _as_in_last_slot(series, fit.errors[1:-1])
     quartile = quantile(np.abs(errors), 0.75)
     notable = max(_NOTABLE * quartile, _LEAST_CHANGE)

@@ -15,7 +15,7 @@ from dqkit.deadlines.figures_history import by_cycle
 from dqkit.deadlines.forecast import Forecast
 from dqkit.widgets.deadlines.cells import figures_of, signed, status_badge
 from dqkit.widgets.deadlines.events import EventList
-from dqkit.widgets.parts import CodeView, Col, Figure, Fold, Screen, Table, Tabs, Text, reveal, stack, tag
+from dqkit.widgets.parts import CodeView, Col, FigureView, Fold, Screen, Table, Tabs, Text, reveal, stack, tag
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -48,8 +48,8 @@ class BaselineDetail(Screen):
         self.figures, self.remarks, self.timeline, self.past = (
             Text(),
             Text("", "dq-muted"),
-            Figure(),
-            Figure(),
+            FigureView(),
+            FigureView(),
         )
         self.tasks = Table(
             [

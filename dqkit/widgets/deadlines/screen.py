@@ -47,7 +47,7 @@ _STALE = timedelta(days=3)
 
 
 @dataclass(frozen=True)
-class Entry:
+class BaselineEntry:
     name: str
     baseline: Baseline | None = None
     forecast: Forecast | None = None
@@ -123,7 +123,7 @@ class DeadlinesScreen(Screen):
         return self._ws.baseline(self._chosen)
 
     def refresh(self) -> None:
-        def show(entries: list[Entry]) -> None:
+        def show(entries: list[BaselineEntry]) -> None:
             self._show_entries(entries)
             self._offer_last_run(entries)
 
@@ -142,7 +142,7 @@ class DeadlinesScreen(Screen):
     def unapplied(self) -> bool:
         return self.editor is not None or self._shifts.unapplied
 
-    def choose(self, entry: Entry | None) -> None:
+    def choose(self, entry: BaselineEntry | None) -> None:
         self._chosen = entry.name if entry else ""
         self.table.select(entry)
         reveal(self._detail_card, entry and entry.baseline and not self.editor)
@@ -219,7 +219,7 @@ class DeadlinesScreen(Screen):
             self.notice.done(f"Saved {saved.name}.")
         self.refresh()
 
-    def _read(self, now: str | None) -> list[Entry]:
+    def _read(self, now: str | None) -> list[BaselineEntry]:
         moment(now, zone())
         entries = []
         for name in self._ws.names(Baseline):
@@ -227,12 +227,12 @@ class DeadlinesScreen(Screen):
             try:
                 baseline, revision = see(self._ws, Baseline, name)
                 forecast = self._ws.forecast(baseline, now) if baseline.enabled else None
-                entries.append(Entry(name, baseline, forecast, revision=revision))
+                entries.append(BaselineEntry(name, baseline, forecast, revision=revision))
             except DefinitionError as error:
-                entries.append(Entry(name, baseline, problem=str(error), revision=revision))
+                entries.append(BaselineEntry(name, baseline, problem=str(error), revision=revision))
         return sorted(entries, key=lambda each: -each.urgency)
 
-    def _show_entries(self, entries: list[Entry]) -> None:
+    def _show_entries(self, entries: list[BaselineEntry]) -> None:
         has_pipelines = bool(self._ws.names(Pipeline))
         self._new.disabled = not has_pipelines or self.editor is not None
         self.table.when_empty = (
@@ -247,7 +247,7 @@ class DeadlinesScreen(Screen):
             next((each for each in entries if each.name == self._chosen), entries[0] if entries else None)
         )
 
-    def _offer_last_run(self, entries: list[Entry]) -> None:
+    def _offer_last_run(self, entries: list[BaselineEntry]) -> None:
         """Where nothing has run for days, as in the demo, today's timeline is empty."""
         last = last_start(self._ws.database) if entries and not self._now and not self.notice.text else None
         if last and self._ws.now() - last > _STALE:

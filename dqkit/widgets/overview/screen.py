@@ -9,7 +9,7 @@ from dqkit import store
 from dqkit.core.status import Status
 from dqkit.incidents.incident import Incident, clock, read
 from dqkit.monitoring.scorecard import By, views
-from dqkit.monitoring.scorecard.scores import Line, Scorecard
+from dqkit.monitoring.scorecard.scores import Scorecard, ScoreRow
 from dqkit.render.html import environment, render
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.overview.incident import IncidentDetail
@@ -109,7 +109,7 @@ class OverviewScreen(BenchScreen):
         self._tiles.show(parts.tiles(views.tiles(found)))
 
         def figure(place: int) -> Col:
-            def cell(line: Line) -> str:
+            def cell(line: ScoreRow) -> str:
                 return views.cells(line)[place]
 
             return Col(views.HEADER[place], cell, _WIDTHS[place], numeric=True, spare=bool(place % 2))

@@ -3,7 +3,7 @@
 from dqkit.widgets.parts.background import Background
 from dqkit.widgets.parts.base import discard, make, reveal
 from dqkit.widgets.parts.code import CodeView
-from dqkit.widgets.parts.figure import Figure
+from dqkit.widgets.parts.figure import FigureView
 from dqkit.widgets.parts.layout import ButtonsFor, Fold, Pages, Slot, button, card, columns, row, stack
 from dqkit.widgets.parts.markup import Html, Tabs, Text, action, badge, empty, stats, tag, two_lines
 from dqkit.widgets.parts.notice import NoticeBar
@@ -16,7 +16,7 @@ __all__ = [
     "ButtonsFor",
     "CodeView",
     "Col",
-    "Figure",
+    "FigureView",
     "Fold",
     "FrameTable",
     "Html",

@@ -9,14 +9,14 @@ import traitlets
 from dqkit.widgets.parts.base import component, reveal, styled
 
 
-class Figure(anywidget.AnyWidget):  # type: ignore[misc]
+class FigureView(anywidget.AnyWidget):  # type: ignore[misc]
     """`on_click` gets the clicked point's x."""
 
     _esm = component("figure.js")
     spec = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, on_click: Callable[[Any], object] | None = None) -> None:
-        super().__init__(**styled(Figure, "dq-figure dq-hidden"))
+        super().__init__(**styled(FigureView, "dq-figure dq-hidden"))
         self._on_click = on_click
         self.on_msg(lambda _widget, sent, _buffers: self._answer(sent))
 

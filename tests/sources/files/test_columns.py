@@ -64,7 +64,7 @@ def test_the_census_accepts_what_the_csv_module_writes(tmp_path_factory, rows):
     path = write(tmp_path_factory.getbasetemp() / "written.csv", text.getvalue())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(census, "_BLOCK", 4)
-        assert census.take_census(str(path), 0, census.Form(",", 3, True, False)).rows == len(rows)
+        assert census.take_census(str(path), 0, census.RecordShape(",", 3, True, False)).rows == len(rows)
 
 
 LATE = [
