@@ -45,8 +45,8 @@ from .deadlines.execution import PipelineRun as PipelineRun
 from .deadlines.forecast import Forecast as Forecast
 from .deadlines.forecast import Outlook as Outlook
 from .deadlines.lineage import Trigger as Trigger
-from .definitions.files import Change as Change
-from .definitions.files import ChangedOnDisk as ChangedOnDisk
+from .definitions.change_log import Change as Change
+from .definitions.saving import ChangedOnDisk as ChangedOnDisk
 from .exchange.exporting import export_odcs as export_odcs
 from .exchange.imported import Imported as Imported
 from .exchange.importing import import_rules as import_rules

@@ -1,29 +1,23 @@
 """A workspace's definitions as files, and what every use case is handed."""
 
+from dqkit.definitions.change_log import changes, last_changed, note_change
 from dqkit.definitions.context import FORMAT_VERSION, Context, Kind
 from dqkit.definitions.files import (
     base_of,
     can_load,
-    changes,
-    delete,
-    file_name,
     given_or_saved,
-    last_changed,
     last_good,
     load,
     load_all,
     load_monitor,
     load_pipeline,
     names_of,
-    note_change,
     path_of,
-    prepared,
-    save,
-    several,
     text_of,
     usable,
-    user_name,
 )
+from dqkit.definitions.helpers import file_name, several, user_name
+from dqkit.definitions.saving import delete, prepared, save
 
 __all__ = [
     "FORMAT_VERSION",

@@ -1,4 +1,4 @@
-"""Templates in a workspace: users' own, applying one to many tables, and cloning rules."""
+"""Templates in a workspace: users' own, and applying one to many tables."""
 
 import glob
 import os
@@ -12,12 +12,10 @@ from typing import Any
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
 from dqkit.core.locations import Location
 from dqkit.core.schema import Column, Schema
-from dqkit.definitions import Context, base_of, can_load, load_all, load_monitor, names_of, several, usable
+from dqkit.definitions import Context, can_load, load_all, names_of, several, usable
 from dqkit.monitoring.batch import Batch, Placement, placements_in
 from dqkit.monitoring.sources import list_tables, schemas_of, table_of
 from dqkit.monitors import Monitor
-from dqkit.monitors.monitor import other_tables
-from dqkit.monitors.places import anchored
 from dqkit.rules.base import Rule, Severity
 from dqkit.rules.templates import Catalogue, SqlTemplate, templates
 from dqkit.rules.templates.template import AnyTemplate
@@ -83,7 +81,7 @@ def plan_template(
     monitors, placements, skipped = list(usable(ws, Monitor)), list[Placement](), {}
     found = _tables_matching(ws, source, tables, monitors)
     if chosen.level == "table":
-        found = {name: about for name, about in found.items() if _mentions(about, described)}
+        found = {name: about for name, about in found.items() if mentions(about, described)}
     schemas = {} if chosen.level == "table" else schemas_of(ws, source, list(found))
     if readable := [schema for schema in schemas.values() if isinstance(schema, Schema)]:
         _refuse_unknown("field", fields, {column.name for schema in readable for column in schema})
@@ -112,59 +110,13 @@ def plan_template(
     return Batch(ws, placements, skipped)
 
 
-def find_rules(
-    ws: Context,
-    text: str = "",
-    *,
-    monitor: Patterns = "*",
-    template: str | AnyTemplate | None = None,
-    field: str | None = None,
-) -> Batch:
-    """The monitors' rules with this id or part of a name, of this template, and on this field."""
-    made_by = list_templates(ws)[template] if isinstance(template, str) else template
-    # A broken monitor is an error only where it is asked for by name.
-    named = [load_monitor(ws, name) for name in names_of(ws, Monitor) if name in several(monitor)]
-    matching = set(_matching(names_of(ws, Monitor), monitor))
-    placements = [
-        Placement(each, rule)
-        for each in (named if len(named) == len(matching) else load_all(ws, Monitor))
-        if each.name in matching
-        for rule in each.rules
-        if (made_by is None or made_by.made(rule)) and (field is None or _matching(_fields(rule), field))
-    ]
-    return Batch(ws, (p for p in placements if _mentions(p.rule.label, text) or p.id == text))
-
-
-def clone_rules(ws: Context, rules: str | Batch, to: str | Iterable[str]) -> Batch:
-    """Copy what `find_rules` found, or all of a monitor's rules, to the monitors that lack them."""
-    found = (
-        placements_in(load_monitor(ws, rules), load_monitor(ws, rules).rules)
-        if isinstance(rules, str)
-        else rules
-    )
-    placements: list[Placement] = []
-    for target in map(partial(load_monitor, ws), several(to)):
-        placements += placements_in(target, [_transplanted(ws, each, target) for each in found])
-    return Batch(ws, placements).attach()
-
-
-def _transplanted(ws: Context, placed: Placement, target: Monitor) -> Rule:
-    """The rule, with its relative paths still leading to the same files."""
-    base = base_of(ws, placed.monitor)
-    if base == base_of(ws, target):
-        return placed.rule
-    located = {field: anchored(table, base) for field, table in other_tables(placed.rule).items()}
-    paths = {field: at for field, at in located.items() if not isinstance(at, str) or os.path.exists(at)}
-    return placed.rule.replace(**paths)
-
-
 def _tables_matching(
     ws: Context, source: str | None, tables: Patterns, monitors: list[Monitor]
 ) -> dict[str, str | None]:
     if source:
         known = list_tables(ws, source)
         _refuse_unknown("table", tables, known)
-        return {name: known[name] for name in _matching(known, tables)}
+        return {name: known[name] for name in names_matching(known, tables)}
     if tables != "*":
         return dict.fromkeys(map(os.fspath, several(tables)))
     on_paths = (each for each in monitors if isinstance(each.table, str) and not each.source)
@@ -191,18 +143,18 @@ def _targets(
         return [()]
 
     def fits(column: Column) -> bool:
-        typed = column.type in template.accepts and _matching([column.type.value, column.native], types)
-        return bool(typed) and _mentions(column.comment, described)
+        typed = column.type in template.accepts and names_matching([column.type.value, column.native], types)
+        return bool(typed) and mentions(column.comment, described)
 
-    names = _matching([column.name for column in schema if fits(column)], fields)
+    names = names_matching([column.name for column in schema if fits(column)], fields)
     if template.level == "field":
         return [(name,) for name in names]
     # A key with a part left out would be another rule.
-    whole = all(_matching(names, part) for part in several(fields))
+    whole = all(names_matching(names, part) for part in several(fields))
     return [tuple(names)] if whole and names else []
 
 
-def _matching(names: Iterable[str], patterns: Patterns) -> list[str]:
+def names_matching(names: Iterable[str], patterns: Patterns) -> list[str]:
     """A pattern that is exactly one of the names means that name alone."""
     known, given = list(names), set(several(patterns))
     loose = [pattern.casefold() for pattern in given.difference(known)]
@@ -212,16 +164,12 @@ def _matching(names: Iterable[str], patterns: Patterns) -> list[str]:
 def _refuse_unknown(what: str, patterns: Patterns, known: Collection[str]) -> None:
     """A pattern may match nothing, but a misspelt name must not go unchecked in silence."""
     for name in several(patterns):
-        if not glob.has_magic(name) and not _matching(known, name):
+        if not glob.has_magic(name) and not names_matching(known, name):
             raise DefinitionError(f"There is no {what} named {name!r}. {suggest_names(name, sorted(known))}")
 
 
-def _mentions(text: str | None, part: str) -> bool:
+def mentions(text: str | None, part: str) -> bool:
     return part.casefold() in (text or "").casefold()
-
-
-def _fields(rule: Rule) -> list[str]:
-    return [*rule.named_columns, *rule.by]
 
 
 def _named(rule: Rule, suffix: str) -> Rule:

@@ -1,6 +1,6 @@
 """The class that users hold, and the table of the kinds of definition that it keeps."""
 
-from dqkit.definitions.files import ChangedOnDisk
+from dqkit.definitions.saving import ChangedOnDisk
 from dqkit.store import StorageError
 from dqkit.workspace.workspace import Workspace
 

@@ -13,12 +13,15 @@ import dqkit.alerting.outbox
 import dqkit.alerting.overdue
 import dqkit.alerting.runs
 import dqkit.alerting.sender
+import dqkit.definitions.change_log
 import dqkit.definitions.files
+import dqkit.definitions.saving
 import dqkit.incidents.handling
 import dqkit.incidents.incident
 import dqkit.monitoring.automatic
 import dqkit.monitoring.backfill
 import dqkit.monitoring.browsing
+import dqkit.monitoring.finding_rules
 import dqkit.monitoring.incident_rows
 import dqkit.monitoring.marks
 import dqkit.monitoring.problem_rows
@@ -134,15 +137,15 @@ class Workspace:
     # Each method below is a function whose first parameter is the workspace.
 
     # Definitions
-    save = dqkit.definitions.files.save
+    save = dqkit.definitions.saving.save
     load = dqkit.definitions.files.load
     load_all = dqkit.definitions.files.load_all
     names = dqkit.definitions.files.names_of
-    delete = dqkit.definitions.files.delete
+    delete = dqkit.definitions.saving.delete
     rename = renaming.rename
     referrers = renaming.referrers
-    revision = dqkit.definitions.files.revision_of
-    changes = dqkit.definitions.files.changes
+    revision = dqkit.definitions.saving.revision_of
+    changes = dqkit.definitions.change_log.changes
     path_of = dqkit.definitions.files.path_of
     monitor = dqkit.definitions.files.load_monitor
     pipeline = dqkit.definitions.files.load_pipeline
@@ -178,8 +181,8 @@ class Workspace:
     templates = dqkit.monitoring.templates.list_templates
     plan_template = dqkit.monitoring.templates.plan_template
     apply_template = dqkit.monitoring.templates.apply_template
-    find_rules = dqkit.monitoring.templates.find_rules
-    clone_rules = dqkit.monitoring.templates.clone_rules
+    find_rules = dqkit.monitoring.finding_rules.find_rules
+    clone_rules = dqkit.monitoring.finding_rules.clone_rules
 
     # Incidents
     incidents = dqkit.incidents.incident.list_incidents
