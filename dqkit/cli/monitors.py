@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from dqkit.workspace import Workspace
 
 commands = typer.Typer()
-_CRON = {"1h": "15 * * * *", "1d": "0 6 * * *", "1w": "0 6 * * 1", "1mo": "0 6 1 * *"}
 _ENTRIES_COMPARED = 50
 MonitorName = Annotated[str, typer.Argument(metavar="MONITOR", help="The monitor's name.")]
 Data = Annotated[str | None, typer.Option(help="A file to check, for a monitor with no table or a test run.")]
