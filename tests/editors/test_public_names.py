@@ -50,3 +50,10 @@ def test_every_error_is_exported():
         errors += error.__subclasses__()
     ours = {each.__name__ for each in errors if each.__module__.startswith("dqkit.")}
     assert {name for name in ours if name[0] != "_"} - set(PUBLIC) == set(), HINT
+
+
+def test_the_deadline_plots_are_declared_as_our_figure():
+    """plotly has no types, so to a checker its own figure is Any."""
+    for plot in (dq.Workspace.plot_instances, dq.Workspace.plot_replay, dq.Forecast.plot):
+        assert inspect.signature(plot).return_annotation == "Figure"
+        assert "from dqkit.render.figures import Figure" in inspect.getsource(inspect.getmodule(plot))
