@@ -102,7 +102,8 @@ def for_monitor(profiled: Profile, timing: Timing | None) -> Suggestions:
     """Rules for each period of a date column or, without one, for the whole table from run to run."""
     verified = _verified(profiled, _drafts(profiled, by_period=True))
     general, whole = [draft for draft, _ in verified], profiled.width == len(profiled.scoped.schema)
-    drafts = monitor.drafts(_nameable(profiled), general, timing.column if timing else None, whole)
+    drafts = list(monitor.drafts(_nameable(profiled), general, timing.column if timing else None, whole))
+    verified += _verified(profiled, [each for each in drafts if each.rule.kind == "undated_rows"])
     rules, past = [draft.described() for draft in drafts], None
     if timing:
         past = try_out(profiled.scoped, rules, timing)

@@ -18,6 +18,14 @@ each_definition = pytest.mark.parametrize(
 )
 
 
+@pytest.fixture(autouse=True, scope="module")
+def own_cache(tmp_path_factory):
+    """Two workers that share Jedi's cache read each other's half-written files."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jedi.settings, "cache_directory", str(tmp_path_factory.mktemp("jedi")))
+        yield
+
+
 def in_an_editor(code):
     return jedi.Script(IMPORTS + code, project=jedi.Project(ROOT), environment=jedi.InterpreterEnvironment())
 

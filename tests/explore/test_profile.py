@@ -21,14 +21,14 @@ def small_samples(monkeypatch):
 def test_a_small_table_is_exact_on_every_source(load):
     days = [date(2026, 3, day) for day in (1, 1, 2, 3, 9)]
     profile = dq.profile(
-        load(size=["12 oz", "N/A", "16", "16", None], price=[1.5, None, 2.5, 4.0, 12.0], day=days)
+        load(size=["12 oz", "n/a", "16", "16", None], price=[1.5, None, 2.5, 4.0, 12.0], day=days)
     )
     size, price, day = profile
     assert (profile.rows, profile.sample_rows) == (5, None)
     assert (size.type, size.missing, size.distinct, size.lengths) == ("text", 1, 3, (2, 5))
-    assert size.top == (("16", 2, 0.4), ("12 oz", 1, 0.2), ("N/A", 1, 0.2))
-    assert size.patterns == (("99", 2, 0.4), ("99 aa", 1, 0.2), ("A/A", 1, 0.2))
-    assert size.placeholders == (("N/A", 1, 0.2),)
+    assert size.top == (("16", 2, 0.4), ("12 oz", 1, 0.2), ("n/a", 1, 0.2))
+    assert size.patterns == (("99", 2, 0.4), ("99 aa", 1, 0.2), ("a/a", 1, 0.2))
+    assert size.placeholders == (("n/a", 1, 0.2),)
     assert (price.min, price.max, price.mean, price.missing_share) == (1.5, 12, 5, 0.2)
     assert (price.quantiles[0.25], price.quantiles[0.5]) == (2.25, 3.25)
     assert price.stddev == pytest.approx((68.5 / 3) ** 0.5)

@@ -80,6 +80,7 @@ class Timeline:
     """The periods whose failure people called a false alarm."""
     replayed: dict[int, dict[str, Standing]] = field(default_factory=dict)
     _learned: dict[str, _Learned] = field(default_factory=dict)
+    _data_times: dict[int, datetime] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rows = self.rows or [None] * len(self.stamps)
@@ -130,7 +131,9 @@ class Timeline:
         end, level = bisect_left(self.stamps, key := stamp(period)), bisect_right(self.levels, key)
         first = bisect_left(self.stamps, stamp(earliest_needed([rule], period, self.every)))
         first = max(first, bisect_left(self.stamps, self.levels[level - 1]) if level else 0)
-        times = list(map(self._of_data, self.times[first:end]))
+        for at in set(self.stamps[first:end]) - self._data_times.keys():
+            self._data_times[at] = self._of_data(self.times[bisect_left(self.stamps, at)])
+        times = [self._data_times[at] for at in self.stamps[first:end]]
         past = Past(
             self._of_data(period), self.every, times, (), lag=self.lag, false_alarms=self._false_alarms()
         )
@@ -139,9 +142,9 @@ class Timeline:
         result = Result(rule, seen.status, seen.message, len(seen.found), measurements.rows[0], query=query)
         result = replace(result, seconds=measurements.seconds, new_levels=((),) * bool(seen.accepted))
         result = replace(result, columns=seen.columns, causes=tuple(seen.found))
-        return self._with_advice(
-            result, period, _Learned()
-        ) if rule.severity == "strong" else result, seen.record
+        if rule.severity == "strong":
+            result = self._with_advice(result, period, _Learned())
+        return result, seen.record
 
     def _judge(
         self, rule: Rule, measurements: Measurements, period: datetime, learned: _Learned, query: str = ""

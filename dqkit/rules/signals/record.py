@@ -63,6 +63,12 @@ class Earlier:
                 marks[row, place] = mark
         return cls(values, marks)
 
+    @classmethod
+    def of_rows(cls, records: Sequence[Record]) -> "Earlier":
+        """Of the row count alone, which is every record's first signal."""
+        marks = [marked[0][1] if marked and marked[0][0] == 0 else 0 for *_, marked in records]
+        return cls(np.array([record[2][0] for record in records], float)[:, None], np.array(marks)[:, None])
+
     def usable(self) -> Flags:
         """What counts as usual: nothing critical, and nothing from before a signal took a new level."""
         ages = np.arange(len(self.marks), 0, -1)[:, None]

@@ -45,10 +45,8 @@ def review(digest: Digest, past: Past, records: Sequence[Record], band: Dynamic,
     if len(records) < needed:
         said = f"Learning, with {plural(len(records), 'period')} of history of the {needed} it needs"
         return Review(Status.LEARNING, said, (), (), record_of(digest, marks))
-    earlier = Earlier.of(records, record_of(digest, marks), layout)
-    volume = _volume(layout, now, earlier, past, band)
-    depth = _DEPTHS[past.every]
-    earlier = Earlier(earlier.values[-depth:], earlier.marks[-depth:])
+    volume = _volume(int(now[layout.place[ROWS]]), Earlier.of_rows(records), past, band)
+    earlier = Earlier.of(records[-_DEPTHS[past.every] :], record_of(digest, marks), layout)
     now, earlier = _on_own_clock(layout, now, earlier, past)
     usable = earlier.usable()
     limits = learn(layout, earlier.values, usable, now, band.width)
@@ -83,19 +81,19 @@ def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
     return Review(status, said, found, accepted, record, tuple(dict.fromkeys(filter(None, unusual))))
 
 
-def _volume(layout: SignalLayout, now: Floats, earlier: Earlier, past: Past, band: Dynamic) -> Verdict:
+def _volume(rows: int, earlier: Earlier, past: Past, band: Dynamic) -> Verdict:
     """The row count has trends, weekdays and holidays, which the learned band knows about."""
-    place = layout.place[ROWS]
-    counts = earlier.values[:, place].astype(int).tolist()
-    # The band has its own way with values that were only unusual.
-    sound = earlier.usable()[:, place] | (earlier.marks[:, place] == PeriodFlag.WARNING)
-    if PeriodFlag.NEW_LEVEL in earlier.marks[:, place]:
-        sound[: np.argmax(earlier.usable()[:, place])] = False
-    times, values = list(compress(past.times, sound)), list(compress(counts, sound))
-    aside = list(
-        compress(zip(past.times, counts, strict=True), earlier.marks[:, place] == PeriodFlag.CRITICAL)
+    counts, marks, usable = (
+        earlier.values[:, 0].astype(int).tolist(),
+        earlier.marks[:, 0],
+        earlier.usable()[:, 0],
     )
-    rows = int(now[place])
+    # The band has its own way with values that were only unusual.
+    sound = usable | (marks == PeriodFlag.WARNING)
+    if PeriodFlag.NEW_LEVEL in marks:
+        sound[: np.argmax(usable)] = False
+    times, values = list(compress(past.times, sound.tolist())), list(compress(counts, sound.tolist()))
+    aside = [(past.times[at], counts[at]) for at in np.flatnonzero(marks == PeriodFlag.CRITICAL).tolist()]
     verdict = band.judge(rows, Unit.COUNT, None, replace(past, times=times, values=values, set_aside=aside))
     if not verdict.status.failed or not rows or not verdict.expected:
         return verdict

@@ -145,7 +145,7 @@ def test_postgres_types(postgres_url):
     )
     assert [result.value for result in report.results] == [1, 0, 0, 1, 1.125, 0, 1, 0, 1]
     assert report.bad_rows().sort("m").select("j", "a", "n").rows() == [
-        ('{"a": 1}', "{1}", None),
+        ('{"a": 1}', "[1]", None),
         (None, None, 1.125),
     ]
     assert [values(table, r.row_count(), scope=scope) for scope in ("s=ab", "m=ok", "u=nothing")] == [

@@ -55,7 +55,7 @@ def _measure(job: Job, stats: ScanStats, batch: Mapping[Column, Sequence[n.Measu
 def _tally(job: Job, rows: pl.LazyFrame, column: Column, held: bool) -> pl.LazyFrame:
     """If few values repeat, only those are counted, and each of the other rows stands for itself."""
     sample, alone = rows.select(stored(column)).head(_SAMPLE_ROWS).collect().to_series(), []
-    if held and sample.n_unique() > 0.95 * len(sample):
+    if held and sample.n_unique() > 0.8 * len(sample):
         keyed = job.translate.reading(dict(zip(job.by, job.keys, strict=True)))
         if (few := suspects(rows, keyed, (column, *job.by))) is not None:
             alone, rows = [rows.filter(~few).with_columns(weight=pl.lit(1, pl.Int64))], rows.filter(few)
