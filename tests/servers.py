@@ -178,7 +178,7 @@ def trino_server():
             "node.environment=test", "node.bind-ip=127.0.0.1", "node.internal-address=127.0.0.1",
             f"http-server.http.port={port}", f"discovery.uri=http://127.0.0.1:{port}", "web-ui.enabled=false",
             "http-server.log.enabled=false", "task.concurrency=1", "query.max-history=10",
-            "query.min-expire-age=5s",
+            "query.min-expire-age=5s", "failure-detector.enabled=false", "discovery.max-age=1h",
         ]  # fmt: skip
         (folder / "config").write_text("\n".join(settings))
         command = [
@@ -187,7 +187,28 @@ def trino_server():
             "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer",
         ]  # fmt: skip
         with serving(command, lambda: "SERVER STARTED" in (folder / "log").read_text(), folder):
+            _wait_for_its_node(port)
             yield f"trino://dq@127.0.0.1:{port}/memory/default"
+
+
+def _wait_for_its_node(port):
+    """Trino lists its nodes every five seconds, and may lack its own in the first lists."""
+    import trino
+
+    cursor, steady_since = trino.dbapi.connect("127.0.0.1", port, "dq").cursor(), time.monotonic()
+
+    def has_been_steady():
+        nonlocal steady_since
+        try:
+            cursor.execute("create table if not exists memory.default.warm_up as select 1 as x").fetchall()
+            cursor.execute("select x, count(*) from memory.default.warm_up group by x").fetchall()
+        except trino.exceptions.Error:
+            steady_since = time.monotonic()
+        time.sleep(0.5)
+        return time.monotonic() - steady_since > 12
+
+    wait_until(has_been_steady)
+    cursor.execute("drop table memory.default.warm_up").fetchall()
 
 
 @contextmanager
