@@ -105,9 +105,9 @@ def paging(notebook: Notebook) -> list[Row]:
     counts, times, screens = [], [], ["Explore", "Rules", "Monitor", "Batch", "Deadlines", "Alerts", "Runs"]
     for switches in (len(screens), 200):
         for turn_number in range(switches):
-            tabs = out.locator(".dq-bench > .dq-tabs")
+            tabs = out.locator(".dq-bar-tabs .dq-tabs")
             chosen = tabs.locator(f"[data-action={screens[turn_number % len(screens)]}]")
-            times.append(chosen.evaluate(_RESPOND, [None, ".dq-bench > .dq-tabs [aria-selected=true]"]))
+            times.append(chosen.evaluate(_RESPOND, [None, ".dq-bar-tabs .dq-tabs [aria-selected=true]"]))
         notebook.settle()
         counts.append(notebook.value("len(__import__('ipywidgets').widgets.widget._instances)"))
     rows.append(("Switch screens", format_seconds(median(times)), "no delay"))
