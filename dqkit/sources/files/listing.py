@@ -33,6 +33,8 @@ def list_files(ref: FileRef) -> Listing:
     if Location(ref.path).is_url or not ref.path:
         raise SourceError("Give a path, or a URL that starts with s3://, gs://, az:// or https://.")
     path = Path(ref.path).expanduser().absolute()
+    if ".." in path.parts:  # polars refuses them. The last name stays, since it tells the format.
+        path = Path(os.path.normpath(path.parent.resolve() / path.name))
     if path.is_file():
         chosen = (
             ref.format or _format_of(str(path)) or ("csv" if Location(ref.path).suffix == ".txt" else None)

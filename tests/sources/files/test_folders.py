@@ -126,3 +126,14 @@ def test_format_chooses_among_files_and_names_unknown_ones(lake):
         write(lake / name, content)
     assert read(lake / "a.dat", format="csv") == {"a": [1]}
     assert read(lake, format="csv") == {"a": [1, 2]}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+@pytest.mark.parametrize("path", ["../data/a.{}", "../data", "../d*/*.{}", "link/../a.{}", "link/.."])
+def test_a_path_may_lead_through_parent_folders(tmp_path, monkeypatch, path, suffix):
+    for folder in ("data/inner", "notebooks"):
+        (tmp_path / folder).mkdir(parents=True)
+    getattr(pl.DataFrame({"id": [1, 2]}), f"write_{suffix}")(tmp_path / "data" / f"a.{suffix}")
+    (tmp_path / "notebooks/link").symlink_to(tmp_path / "data/inner")
+    monkeypatch.chdir(tmp_path / "notebooks")
+    assert read(path.format(suffix)) == {"id": [1, 2]}
