@@ -1,7 +1,7 @@
 """A scope picks the rows to check: `key=value/key=value`, `column during period`, or any condition."""
 
 import re
-from datetime import datetime, timedelta
+from datetime import MAXYEAR, datetime, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -89,12 +89,22 @@ def period_span(value: Column | n.AsTime, start: datetime, every: Cycle) -> tupl
 
 
 def between_times(value: Column | n.AsTime, start: datetime, end: datetime) -> n.Predicate:
-    """As `during`, with bounds on a yyyymmdd integer itself, which an index or a partition can answer."""
-    if isinstance(value, Column) or value.column.type is not Type.INTEGER:
-        return during(value, start, end)
-    low, high = (int(f"{at:%Y%m%d}") for at in (start, end))
-    bounds = (n.Compare(value.column, ">=", low), n.Compare(value.column, "<", high))
-    return n.AllOf((*bounds, during(value, start, end)))
+    """As `during`, with bounds on an integer or text itself, which an index or a partition can answer."""
+    exactly = during(value, start, end)
+    if isinstance(value, Column) or not 1000 < start.year <= end.year < MAXYEAR:
+        return exactly
+    column, last = value.column, end - timedelta.resolution
+    first_day, last_day = f"{start:%Y%m%d}", f"{last:%Y%m%d}"
+    if column.type is Type.INTEGER:
+        return n.AllOf((_within(column, int(first_day), int(last_day)), exactly))
+    # A time that is written with an offset is less than a day from UTC.
+    earliest, past = instant(start) - timedelta(days=1), instant(last) + timedelta(days=2)
+    dashed = _within(column, f"{earliest:%Y-%m-%d}", f"{past:%Y-%m-%d}")
+    return n.AllOf((n.AnyOf((dashed, _within(column, first_day, last_day))), exactly))
+
+
+def _within(column: Column, low: n.Constant, high: n.Constant) -> n.Predicate:
+    return n.AllOf((n.Compare(column, ">=", low), n.Compare(column, "<=", high)))
 
 
 def check_scope(scope: str | None) -> None:

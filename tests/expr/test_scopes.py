@@ -89,3 +89,12 @@ def test_any_scope_gives_a_result_or_a_clear_refusal(scope):
         assert str(error)
     else:
         assert result.status == "error" or 0 <= result.value <= 3
+
+
+@pytest.mark.parametrize("text", [pl.String, pl.Categorical])
+def test_a_period_of_text_takes_in_every_spelling_and_offset(load, text):
+    inside = ["20251231", "2025-12-31", "2025-12-31 23:59:59.5", "2025-12-30T15:00Z"]
+    inside += ["2025-12-29T15:01-23:59", "2026-01-01T14:58+23:59"]
+    outside = ["20251230", "20260101", "2026-01-01", "2025-12-31T15:00Z", "2025-12-29T15:00-23:59", "soon"]
+    table = load(ds=pl.Series(inside + outside, dtype=text), n=[1] * 6 + [100] * 6)
+    assert only(table, r.sum("n"), scope="ds during 2025-12-31", timezone="Asia/Tokyo").value == 6

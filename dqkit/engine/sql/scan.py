@@ -51,7 +51,8 @@ class Scan:
         self._parts = _Layer()
         self._in_some = False
         if scope is not None:
-            tests = [*self._hints(scope), self.value(scope)]
+            is_windowed = any(isinstance(node, n.Condition) and node.windowed for node in walk(scope))
+            tests = [*(() if is_windowed else self._hints(scope)), self.value(scope)]
             self._layers.append(_Layer(clauses=f" WHERE {' AND '.join(tests)}"))
             self._first_free = len(self._layers)
             # A window that the scope called saw the whole table, and a rule's must see the scope alone.
@@ -272,30 +273,28 @@ class Scan:
 
     def _hints(self, scope: n.Predicate) -> Iterator[str]:
         """Cleaning a column hides it from indexes and pruning, so the scope tests the stored one too."""
-        if any(isinstance(node, n.Condition) and node.windowed for node in walk(scope)):
-            return
-        if (
-            isinstance(scope, n.Missing)
-            and isinstance(scope.value, Column)
-            and self._sql.keeps_nulls(scope.value)
-        ):
-            yield f"{self.stored(scope.value)} IS NULL"
-        for column, sign, constants in _bounds(scope, self._sql):
-            is_hidden = self._sql.clean("x", column) != "x" and not isinstance(column, Part)
-            with suppress(OverflowError):  # a bound at an end of time has no room for a margin
-                if is_hidden and (hint := self._sql.hint(f"r{column.position}", column, sign, constants)):
-                    self.stored(column)
-                    yield hint
+        match scope:
+            case n.AllOf(parts):
+                for part in parts:
+                    yield from self._hints(part)
+            case n.AnyOf(parts):
+                if parts and all(each := [" AND ".join(self._hints(part)) for part in parts]):
+                    yield f"({' OR '.join(each)})"
+            case n.Missing(Column() as column) if self._sql.keeps_nulls(column) and not isinstance(
+                column, Part
+            ):
+                yield f"{self.stored(column)} IS NULL"
+            case n.Compare(Column() as column, sign, constant):
+                yield from self._hint(column, sign, [constant])
+            case n.Condition() if not self._sql.runs_conditions:
+                from dqkit.engine.sql.conditions import bounds_of
 
+                for bound in bounds_of(scope, self._sql.zone):
+                    yield from self._hint(*bound)
 
-def _bounds(scope: n.Predicate, dialect: Dialect) -> Iterator[tuple[Column, str, Sequence[Any]]]:
-    match scope:
-        case n.AllOf(parts):
-            for part in parts:
-                yield from _bounds(part, dialect)
-        case n.Compare(Column() as column, sign, constant):
-            yield column, sign, [constant]
-        case n.Condition() if not dialect.runs_conditions:
-            from dqkit.engine.sql.conditions import bounds_of
-
-            yield from bounds_of(scope, dialect.zone)
+    def _hint(self, column: Column, sign: str, constants: Sequence[Any]) -> Iterator[str]:
+        is_hidden = self._sql.clean("x", column) != "x" and not isinstance(column, Part)
+        with suppress(OverflowError):  # a bound at an end of time has no room for a margin
+            if is_hidden and (hint := self._sql.hint(f"r{column.position}", column, sign, constants)):
+                self.stored(column)
+                yield hint

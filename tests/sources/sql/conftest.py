@@ -10,6 +10,7 @@ import duckdb
 import pytest
 
 import dqkit as dq
+from dqkit.sources.sql.sqlite.functions import register
 from tests.sql_sources import execute
 
 _NUMBERS = itertools.count()
@@ -33,6 +34,8 @@ class Shop:
             duckdb.connect(self.connection) if self.kind == "duckdb" else sqlite3.connect(self.connection)
         )
         with closing(opened) as connection:
+            if self.kind == "sqlite":
+                register(connection)
             rows = [connection.execute(each).fetchall() for each in statements][-1]
             connection.commit()
         return rows

@@ -87,7 +87,8 @@ def test_postgres_prunes_partitions_and_measures_them(postgres_url):
         "FROM generate_series(1, 999) n",
     )
     table = dq.table(postgres_url, "parted")
-    for scope in ("ds=20260301", "ds in ('20260301') and n > 0", "ds < '20260302'", "ds like '202603%'"):
+    conditions = ("ds in ('20260301') and n > 0", "ds < '20260302'", "ds like '202603%'")
+    for scope in ("ds=20260301", "ds during 2026-03-01", *conditions):
         plan = str(execute(postgres_url, "EXPLAIN " + statement_for(table, scope)))
         assert ("parted_20260301" in plan, "parted_20260401" in plan) == (True, False), scope
     ((first, second),) = execute(
@@ -100,16 +101,18 @@ def test_postgres_prunes_partitions_and_measures_them(postgres_url):
 
 @pytest.mark.parametrize("shop", ["sqlite", "postgres", "mariadb"], indirect=True)
 @pytest.mark.parametrize(
-    "scope", ["city=Oslo", "id=1", "at=20260301", "at >= '2026-03-01' and at < '2026-03-02'"]
+    "scope",
+    ["city=Oslo", "id=1", "at=20260301", "at >= '2026-03-01' and at < '2026-03-02'", "ds during 2026-03-01"],
 )
 def test_scopes_can_use_an_index(shop, scope):
     column, stamp = scope.split("=")[0].split()[0], "timestamptz" if shop.kind == "postgres" else "timestamp"
+    shop.run("ALTER TABLE {0} ADD ds varchar(30)", "UPDATE {0} SET ds = '2026-03-01T06:00Z' WHERE id = 1")
     shop.run(f"ALTER TABLE {{0}} ADD at {stamp} NULL", f"CREATE INDEX i_{{0}} ON {{0}} ({column})")
     shop.run(
         "UPDATE {0} SET at = CASE id WHEN 1 THEN '2026-03-01 12:00:00' END"
         + "::timestamptz" * (shop.kind == "postgres")
     )
-    sql = statement_for(shop.table(), scope)
+    sql = statement_for(shop.table(), scope).replace("{", "{{").replace("}", "}}")
     explaining, sign = {
         "sqlite": ([f"EXPLAIN QUERY PLAN {sql}"], "SEARCH"),
         "postgres": (["SET LOCAL enable_seqscan = off", f"EXPLAIN {sql}"], "Index Cond"),
