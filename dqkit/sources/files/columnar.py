@@ -1,9 +1,9 @@
 """Parquet and Arrow files, which bring their own types."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
@@ -38,16 +38,24 @@ class _Typed(FilePart):
     """The file's Arrow schema."""
 
 
+@dataclass(frozen=True)
+class Access:
+    """How polars and pyarrow reach the files, which by default are on a disk."""
+
+    url: Callable[[str], str] = unmapped
+    open: Callable[[str], Any] = pa.OSFile
+    scan_options: Mapping[str, Any] = field(default_factory=dict)
+
+
 class ColumnarSource(FileSource):
     def read(self) -> None:
         self._spool = Spool()
         parts = list(_parts(self.listing, self.keys, self._spool))
-        names, self._rows = _as_one(parts)
-        columns = map(column_of, names, range(len(names)), self._rows.collect_schema().dtypes())
-        self.schema = Schema((_described(each, parts[0], self.listing) for each in columns), self.shape_of)
+        columns, self._rows = as_table(parts, self.listing, Access())
+        self.schema = Schema(columns, self.shape_of)
         files = len(self.listing.files)
         # Every scan of Parquet starts by reading each file's footer, which grows with the columns.
-        self.skips_by_statistics = self.listing.format == "parquet" and files <= 16 and len(names) <= 100
+        self.skips_by_statistics = self.listing.format == "parquet" and files <= 16 and len(columns) <= 100
         # With many small files, opening them is most of a pass, whatever columns it reads.
         self.rereads_cheaply = files <= 16 or self.size_in_bytes() >= files * 100_000
 
@@ -61,10 +69,17 @@ class ColumnarSource(FileSource):
         return null_counts(self.listing.files) if self.skips_by_statistics else {}
 
 
-def _described(column: Column, part: _Typed, listing: Listing) -> Column:
+def as_table(parts: list[_Typed], listing: Listing, access: Access) -> tuple[list[Column], pl.LazyFrame]:
+    names, rows = _as_one(parts)
+    columns = map(column_of, names, range(len(names)), rows.collect_schema().dtypes())
+    first_with = {name: part for part in reversed(parts) for name in part.names}
+    return [_described(each, first_with[each.name], listing, access) for each in columns], rows
+
+
+def _described(column: Column, part: _Typed, listing: Listing, access: Access) -> Column:
     def first_values() -> Any:
         """They come with all of an ordered category's levels."""
-        with pa.OSFile(part.file) as raw:
+        with access.open(part.file) as raw:
             if listing.format == "parquet":
                 batches = pq.ParquetFile(raw).iter_batches(1, columns=[column.name])
             else:
@@ -112,7 +127,7 @@ def _parts(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Iterator[_Type
         except (pa.ArrowException, OSError) as error:
             raise _damaged(file, listing.format, error) from None
     for (schema, has_int96), files in groups.items():
-        yield _scanned(files, schema, has_int96, listing, keys)
+        yield scanned(files, schema, has_int96, listing, keys, Access())
 
 
 class ParquetFile:
@@ -147,11 +162,16 @@ def _needs_pyarrow(schema: Any) -> bool:
     return any(map(needs_converting, plain)) or len(set(schema.names)) < len(schema)
 
 
-def _scanned(files: list[str], schema: Any, has_int96: bool, listing: Listing, keys: pl.DataFrame) -> _Typed:
+def scanned(
+    files: list[str], schema: Any, has_int96: bool, listing: Listing, keys: pl.DataFrame, access: Access
+) -> _Typed:
     scan: Any = pl.scan_parquet if listing.format == "parquet" else pl.scan_ipc
-    paths, options = list(map(unmapped, files)), dict[str, Any](glob=False, hive_partitioning=False)
+    paths = list(map(access.url, files))
+    options = dict[str, Any](access.scan_options, glob=False, hive_partitioning=False)
     if keys.width or has_int96:
         stored = dict(scan(paths[0], **options).collect_schema())
+        if listing.format == "parquet":  # Or each query reads the first file's footer again.
+            options["schema"] = stored
         if has_int96:  # As nanoseconds, which polars would choose, the year 9999 does not fit.
             wide = pl.DataFrame(schema.empty_table()).schema
             options["schema"] = stored = {
@@ -168,9 +188,11 @@ def _scanned(files: list[str], schema: Any, has_int96: bool, listing: Listing, k
     rows = scan(paths, **options)
     found, own = rows.collect_schema(), dict(zip(schema.names, schema.types, strict=True))
     wanted = [
-        (at, name) for at, name in enumerate(found) if name in keys.schema or (name in own and is_shown(name))
+        (at, name)
+        for at, name in enumerate(found)
+        if name in keys.schema or (name in own and _is_shown(name))
     ]
-    values = [as_text(pl.nth(at), found[name], own.get(name)) for at, name in wanted]
+    values = [_as_text(pl.nth(at), found[name], own.get(name)) for at, name in wanted]
     return _Typed(
         files[0],
         [name for _, name in wanted],
@@ -179,12 +201,12 @@ def _scanned(files: list[str], schema: Any, has_int96: bool, listing: Listing, k
     )
 
 
-def is_shown(name: str) -> bool:
+def _is_shown(name: str) -> bool:
     """pandas stores an index that has no name under one of its own making."""
     return not (name.startswith(_HIDDEN_INDEX) and name.endswith("__"))
 
 
-def as_text(value: pl.Expr, dtype: pl.DataType, stored: Any) -> pl.Expr:
+def _as_text(value: pl.Expr, dtype: pl.DataType, stored: Any) -> pl.Expr:
     if is_period(dtype):
         return value.map_batches(
             period_starts, period_starts(pl.Series(dtype=dtype)).dtype, is_elementwise=True
@@ -202,7 +224,7 @@ def _is_stream(file: str) -> bool:
 
 def _converted(file: str, schema: Any, batches: Any, keys: pl.DataFrame, spool: Spool) -> Iterator[_Typed]:
     """A file that polars cannot scan, read by pyarrow and kept."""
-    shown = [at for at, name in enumerate(schema.names) if is_shown(name)]
+    shown = [at for at, name in enumerate(schema.names) if _is_shown(name)]
     constants = [key for key in keys if key.name not in schema.names]
     names = [*(schema.names[at] for at in shown), *(key.name for key in constants)]
 

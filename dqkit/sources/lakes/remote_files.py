@@ -8,12 +8,11 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
-from io import BytesIO
 from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
-import polars as pl
 import pyarrow as pa
 
 from dqkit.core.errors import DqError, NoSuchFile, SourceError
@@ -21,50 +20,41 @@ from dqkit.core.locations import FORMATS, Location
 from dqkit.core.tables import FileRef
 from dqkit.sources.base import PolarsSource
 from dqkit.sources.files import open_file
-from dqkit.sources.files.columnar import ParquetFile, as_text, is_shown
-from dqkit.sources.files.folders import folder_keys, keys_in
+from dqkit.sources.files.columnar import Access, ParquetFile, as_table, scanned
+from dqkit.sources.files.folders import folder_keys
 from dqkit.sources.files.listing import Listing, is_hidden, of_one_format, refuse_logged_table
 from dqkit.sources.lakes.source import LakeSource
 from dqkit.sources.lakes.stores import Entry, Remote, Store, plain_errors
 
+_AT_ONCE = 16
+
+
+class _Footer(NamedTuple):
+    schema: Any
+    has_int96: bool
+    suits_polars: bool
+
 
 class RemoteParquet(LakeSource):
-    """Reading every footer would cost more than a day's rows, so the oldest and newest give the columns."""
+    """Its columns and their types are those of the same files on a disk."""
 
     def __init__(
-        self, ref: FileRef, store: Remote, listing: Listing, entries: dict[str, Entry], footers: list[bytes]
+        self,
+        ref: FileRef,
+        store: Remote,
+        listing: Listing,
+        entries: dict[str, Entry],
+        alike: dict[_Footer, list[str]],
     ) -> None:
         self._ref, self._store, self._entries, self._listed = ref, store, entries, listing.pattern
-        keys, parsed = folder_keys(listing), [ParquetFile(pa.BufferReader(each)) for each in footers]
-        own = {field.name: field.type for each in parsed for field in each.schema}
-        empty = [
-            pl.DataFrame(each.schema.empty_table())
-            if each.has_int96
-            else pl.DataFrame(schema=pl.read_parquet_schema(BytesIO(footer)))
-            for each, footer in zip(parsed, footers, strict=True)
+        options = {"storage_options": store.options, "credential_provider": None}
+        access = Access(store.url, lambda file: pa.BufferReader(store.read(file)), options)
+        keys, sizes = folder_keys(listing), [entries[file].size for file in listing.files]
+        parts = [
+            scanned(files, footer.schema, footer.has_int96, listing, keys, access)
+            for footer, files in alike.items()
         ]
-        stored = pl.concat(empty, how="diagonal_relaxed").schema
-        folders = dict.fromkeys(keys_in(listing.root), pl.String()) | dict(keys.schema)
-        rows = pl.scan_parquet(
-            list(map(store.url, listing.files)),
-            glob=False,
-            schema=stored,
-            hive_partitioning=bool(keys.width),
-            hive_schema={name: stored.get(name, t) for name, t in folders.items()} if keys.width else None,
-            missing_columns="insert",
-            extra_columns="ignore",
-            cast_options=pl.ScanCastOptions(
-                integer_cast="upcast", float_cast="upcast", missing_struct_fields="insert"
-            ),
-            storage_options=store.options,
-            credential_provider=None,
-        )
-        shown = rows.select(
-            as_text(pl.nth(at), dtype, own.get(name))
-            for at, (name, dtype) in enumerate(rows.collect_schema().items())
-            if name in keys.schema or (name in own and is_shown(name))
-        )
-        super().__init__(store.place, shown, keys, [entries[file].size for file in listing.files])
+        super().__init__(store.place, *as_table(parts, listing, access), keys, sizes)
 
     @property
     def spoiled(self) -> bool:
@@ -106,10 +96,9 @@ def open_remote(ref: FileRef, store: Store) -> PolarsSource:
     listing = Listing(listed, root, *of_one_format(files, shown, format_of))
     entries = {file: entries[file] for file in listing.files}
     if listing.format == "parquet" and store.takes_ranges:
-        by_age = sorted(entries, key=lambda file: (entries[file].stamp[:19], file))
-        footers = [_footer(store, f, entries[f].size) for f in dict.fromkeys([by_age[0], by_age[-1]])]
-        if all(ParquetFile(pa.BufferReader(each)).suits_polars for each in footers):
-            return RemoteParquet(ref, store, listing, entries, footers)
+        alike = _by_footer(store, entries)
+        if all(footer.suits_polars for footer in alike):
+            return RemoteParquet(ref, store, listing, entries, alike)
     return _fetched(ref, store, listing)
 
 
@@ -122,12 +111,27 @@ def _matches(names: list[str], pattern: list[str]) -> bool:
     return fnmatchcase(names[0], pattern[0]) and _matches(names[1:], pattern[1:])
 
 
-def _footer(store: Remote, file: str, size: int) -> bytes:
-    """As a Parquet file of its own."""
-    tail = store.part(file, size - 8, size) if size > 12 else b""
-    if tail[4:] != b"PAR1":
-        raise OSError(f"{file} is not a whole Parquet file. Check that it was written to the end")
-    return b"PAR1" + store.part(file, max(size - 8 - int.from_bytes(tail[:4], "little"), 0), size)
+def _by_footer(store: Remote, entries: dict[str, Entry]) -> dict[_Footer, list[str]]:
+    """A table's footers are about as long as each other, so most take one request."""
+    usual_length = 8
+
+    def read(file: str) -> _Footer:
+        nonlocal usual_length
+        size = entries[file].size
+        tail = store.part(file, max(size - usual_length, 0), size) if size > 12 else b""
+        if tail[-4:] != b"PAR1":
+            raise OSError(f"{file} is not a whole Parquet file. Check that it was written to the end")
+        if (length := int.from_bytes(tail[-8:-4], "little") + 8) > len(tail):
+            tail = store.part(file, max(size - length, 0), size)
+        usual_length = length + length // 8
+        parsed = ParquetFile(pa.BufferReader(b"PAR1" + tail[-length:]))
+        return _Footer(parsed.schema.remove_metadata(), parsed.has_int96, parsed.suits_polars)
+
+    alike: dict[_Footer, list[str]] = {}
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for file, footer in zip(entries, pool.map(read, entries), strict=True):
+            alike.setdefault(footer, []).append(file)
+    return alike
 
 
 def _fetched(ref: FileRef, store: Remote, listing: Listing) -> PolarsSource:
@@ -145,7 +149,7 @@ def _fetched(ref: FileRef, store: Remote, listing: Listing) -> PolarsSource:
 
     with ExitStack() as on_failure:
         on_failure.push(temporary)
-        with ThreadPoolExecutor(8) as pool:
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
             copies = list(pool.map(fetch, listing.files))
         path = str(copies[0]) if listing.files == [listing.pattern] else folder
         try:

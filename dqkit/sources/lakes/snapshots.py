@@ -14,6 +14,7 @@ import polars as pl
 from dqkit.core.errors import SourceError
 from dqkit.core.locations import Location
 from dqkit.core.secrets import expand
+from dqkit.sources.base import column_of
 from dqkit.sources.lakes.source import LakeSource
 from dqkit.sources.lakes.stores import Store
 
@@ -31,9 +32,8 @@ def delta(store: Store) -> LakeSource:
     files = pl.DataFrame(table.get_add_actions())
     keys = files["partition"].struct.unnest() if table.metadata().partition_columns else pl.DataFrame()
     rows = pl.scan_delta(table, storage_options=store.options or None)
-    source = LakeSource(store.place, rows, keys, files["size_bytes"].to_list())
-    source.notes = [f"Read at Delta Lake version {table.version()}."]
-    return source
+    note = f"Read at Delta Lake version {table.version()}."
+    return _source(store.place, rows, keys, files["size_bytes"].to_list(), note)
 
 
 def iceberg(store: Store) -> LakeSource:
@@ -84,9 +84,19 @@ def _iceberg_source(
                 name = table.schema().find_column_name(field.source_id)
                 values = pl.Series(name, [task.file.partition[at] for task in tasks])
                 keys += [values.cast(types[name])] if name in types else []
-    source = LakeSource(place, rows, pl.DataFrame(keys), [task.file.file_size_in_bytes for task in tasks])
     snapshot = table.metadata.current_snapshot_id
-    source.notes = [f"Read at Iceberg snapshot {snapshot}." if snapshot else "The table has no snapshot yet."]
+    note = f"Read at Iceberg snapshot {snapshot}." if snapshot else "The table has no snapshot yet."
+    return _source(place, rows, pl.DataFrame(keys), [task.file.file_size_in_bytes for task in tasks], note)
+
+
+def _source(
+    place: Location, rows: pl.LazyFrame, keys: pl.DataFrame, sizes: list[int], note: str
+) -> LakeSource:
+    types = rows.collect_schema()
+    columns = map(column_of, types, range(len(types)), types.values())
+    keyed = rows.select(pl.nth(at).alias(f"c{at}") for at in range(len(types)))
+    source = LakeSource(place, columns, keyed, keys, sizes)
+    source.notes = [note]
     return source
 
 

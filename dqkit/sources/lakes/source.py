@@ -1,7 +1,7 @@
 """What the tables of a lake share as a source for the engine."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
@@ -9,19 +9,26 @@ import polars as pl
 from dqkit.core.errors import DqError
 from dqkit.core.locations import Location
 from dqkit.core.schema import Column, Schema
-from dqkit.sources.base import column_of
 from dqkit.sources.files.source import SizedFiles, label_of
 from dqkit.sources.lakes.stores import plain_errors
 
 
 class LakeSource(SizedFiles):
-    def __init__(self, place: Location, rows: pl.LazyFrame, keys: pl.DataFrame, sizes: list[int]) -> None:
+    """`rows` has each column under its `key`."""
+
+    rereads_cheaply = False
+
+    def __init__(
+        self,
+        place: Location,
+        columns: Iterable[Column],
+        rows: pl.LazyFrame,
+        keys: pl.DataFrame,
+        sizes: list[int],
+    ) -> None:
         self._place, self.path, self.label = place, place.text, label_of(place.shown)
-        self.keys, self.sizes = keys, sizes
-        types = rows.collect_schema()
-        self.schema = Schema(map(column_of, types, range(len(types)), types.values()))
-        self._rows = rows.select(pl.nth(at).alias(f"c{at}") for at in range(len(types)))
-        self.rereads_cheaply = False
+        self._rows, self.keys, self.sizes = rows, keys, sizes
+        self.schema = Schema(columns, self.shape_of)
 
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
         return self._rows

@@ -32,7 +32,7 @@ _SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE|PYICEBERG)_.*(KEY|SECRET|TOKEN
 class Entry(NamedTuple):
     size: int
     stamp: str
-    """Differs once the file is written again, and in a bucket sorts by time."""
+    """Differs once the file is written again."""
 
 
 class Store:

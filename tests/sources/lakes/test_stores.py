@@ -2,10 +2,13 @@
 
 import logging
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 from io import BytesIO
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import dqkit as dq
@@ -87,6 +90,34 @@ def test_folders_globs_and_text_are_read_as_on_a_disk(minio):
     assert values("s3://lake/c/n=1/a.csv", TOTAL) == [6]
     with pytest.raises(dq.SourceError, match="There is no file or folder s3://lake/nothing"):
         dq.check("s3://lake/nothing", [COUNT])
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        pa.table({"id": [4], "late": [1]}),
+        pa.table({"id": [4.5]}),
+        pa.table({"ID": [4]}),
+        pa.table({"id": ["four"]}),
+        pa.table({"id": [4], "late": pa.array([Decimal(1)], pa.decimal256(9))}),
+    ],
+)
+def test_every_file_of_a_parquet_folder_gives_its_columns(minio, tmp_path, middle):
+    sizes = pa.array(["S", "L", "L"]).dictionary_encode().cast(pa.dictionary(pa.int8(), pa.string(), True))
+    usual = pa.table({"id": [1, 2, 3], "size": sizes, "user": pa.array(['{"age": 7}'] * 3, pa.json_())})
+    for name, table in zip("abc", (usual, middle, usual), strict=True):
+        pq.write_table(table, tmp_path / f"{name}.parquet")
+        bucket().put(f"{tmp_path.name}/{name}.parquet", tmp_path / f"{name}.parquet")
+
+    def verdicts(folder):
+        rules = [TOTAL, r.not_null("late"), r.column_count(), r.sum("user.age"), r.satisfies("size < 'L'")]
+        try:
+            return values(folder, *rules)
+        except dq.SourceError as error:
+            return "no type holds them all" in str(error)
+
+    assert (found := verdicts(f"s3://lake/{tmp_path.name}")) == verdicts(tmp_path)
+    assert found is True or found[3:] == [42, 4]
 
 
 def test_a_file_that_was_replaced_is_read_again(minio):
