@@ -19,6 +19,7 @@ from dqkit.sources.lakes.source import LakeSource
 from dqkit.sources.lakes.stores import Store
 
 METADATA = re.compile(r"v?(\d+)(-[\w-]+)?(\.gz)?\.metadata\.json")
+_HINT = "version-hint.text"
 Reader = Callable[[Store], LakeSource]
 
 
@@ -101,19 +102,22 @@ def _source(
 
 
 def _current_metadata(store: Store) -> str:
-    """Each commit writes a file with the next number. Only a catalog knows which of two writers won."""
+    """Without a catalog, writing v7.metadata.json is the commit. With one, a failed commit leaves a file."""
     if METADATA.fullmatch(os.path.basename(store.path)):
         return store.path
-    folder = posixpath.join(store.path, "metadata")
-    numbers = {name: int(found[1]) for name in store.names(folder) if (found := METADATA.fullmatch(name))}
-    last = max(numbers.values(), default=None)
+    names = store.names(folder := posixpath.join(store.path, "metadata"))
+    numbers = {name: int(found[1]) for name in sorted(names) if (found := METADATA.fullmatch(name))}
+    last = max(numbers.values())
     latest = [name for name, number in numbers.items() if number == last]
-    if len(latest) != 1:
-        raise SourceError(
-            f"The files of {store.place.shown} do not tell which snapshot is current. "
-            "Give iceberg://catalog/namespace.table, or one of its .metadata.json files."
-        )
-    return posixpath.join(folder, latest[0])
+    hint = store.read(posixpath.join(folder, _HINT)).decode().strip() if _HINT in names else ""
+    for name in latest:
+        if hint in (name, name.removesuffix(".metadata.json")) or (name[0] == "v" and len(latest) == 1):
+            return posixpath.join(folder, name)
+    raise SourceError(
+        f"Only its catalog knows which commits to {store.place.shown} went through. Give "
+        f"iceberg://catalog/namespace.table, or a file that is known to be current: the newest is "
+        f"metadata/{latest[-1]}."
+    )
 
 
 def _file_io(store: Store) -> Any:
