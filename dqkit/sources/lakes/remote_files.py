@@ -8,6 +8,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
+from io import RawIOBase
 from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,6 +36,20 @@ class _Footer(NamedTuple):
     suits_polars: bool
 
 
+class _InPlace(RawIOBase):
+    """A file of which pyarrow fetches only what it reads."""
+
+    def __init__(self, store: Remote, file: str, size: int) -> None:
+        self._store, self._file, self._size, self._at = store, file, size, 0
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._at = offset + (0, self._at, self._size)[whence]
+        return self._at
+
+    def read(self, size: int = -1) -> bytes:
+        return self._store.part(self._file, self._at, self.seek(size, os.SEEK_CUR))
+
+
 class RemoteParquet(LakeSource):
     """Its columns and their types are those of the same files on a disk."""
 
@@ -48,7 +63,7 @@ class RemoteParquet(LakeSource):
     ) -> None:
         self._ref, self._store, self._entries, self._listed = ref, store, entries, listing.pattern
         options = {"storage_options": store.options, "credential_provider": None}
-        access = Access(store.url, lambda file: pa.BufferReader(store.read(file)), options)
+        access = Access(store.url, lambda file: _InPlace(store, file, entries[file].size), options)
         keys, sizes = folder_keys(listing), [entries[file].size for file in listing.files]
         parts = [
             scanned(files, footer.schema, footer.has_int96, listing, keys, access)
