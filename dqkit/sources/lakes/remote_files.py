@@ -42,6 +42,9 @@ class _InPlace(RawIOBase):
     def __init__(self, store: Remote, file: str, size: int) -> None:
         self._store, self._file, self._size, self._at = store, file, size, 0
 
+    def readable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = 0) -> int:
         self._at = offset + (0, self._at, self._size)[whence]
         return self._at
