@@ -87,7 +87,7 @@ class LearnedCalendar:
     """A weekday, or an hour of the week, is closed if it was empty from the start, and until it fills.
 
     One that has been open never closes by itself, or an outage that came every Sunday would pass.
-    `around` looks at the table itself in the weeks on either side, while the record is too short.
+    `around` says whether the table itself has rows at some rising times, where the record is too short.
     """
 
     def __init__(
@@ -117,12 +117,21 @@ class LearnedCalendar:
             for time in sorted(found):
                 near.add(time, self._record.get(time, found[time]) if time < at else found[time])
             seen = [filled for time, filled in near.like(at).items() if time != at]
-        if _stays_closed(seen):
+        if _stays_closed(seen) and not (empty and self._was_open_before_the_record(at)):
             return _on_weekday(at) + f" at {at:%H:%M}" * self._hourly
         return self._holiday(at) if empty else None
 
+    def _was_open_before_the_record(self, at: datetime) -> bool:
+        """A table may be older than its monitor, and the first weeks on record an outage."""
+        if not self._around:
+            return False
+        first = next(iter(self._evidence.like(at)), at)
+        before = [first - weeks * _WEEK for weeks in range(_WEEKS_TO_OPEN, 0, -1)]
+        found = self._around(before)
+        return sum(found.get(time, False) for time in before) > _WEEKS_TO_OPEN / 2
+
     def _holiday(self, at: datetime) -> str | None:
-        """The same date was empty a year ago, or the empty days so far were one country's holidays."""
+        """The same date was empty in past years, or the empty days so far were one country's holidays."""
         week = (at - timedelta(back) for back in range(7))
         shut = {day.weekday() for day in week if _stays_closed(list(self._evidence.like(day).values()))}
         days = {
@@ -134,7 +143,10 @@ class LearnedCalendar:
         # Where periods are often empty, that one of them was a holiday means nothing.
         if len(empty) > max(3, _MOST_HOLIDAYS * len(days)):
             return None
-        if any((day.year + 1, day.month, day.day) == (at.year, at.month, at.day) for day in empty):
+        # One empty year may have been an outage, except in the week when so many close.
+        years = 2 if (1, 1) < (at.month, at.day) < (12, 24) else 1
+        ago = {at.year - day.year for day in empty if (day.month, day.day) == (at.month, at.day)}
+        if ago >= {1, years}:
             return "on this date, as a year ago"
         # Nobody asked for these calendars, so their warnings about years that they lack are for nobody.
         with warnings.catch_warnings(action="ignore"):
@@ -183,7 +195,8 @@ def _stays_closed(filled: list[bool]) -> bool:
     first = filled[: _WEEKS_TO_CLOSE + 1]
     if first.count(False) < _WEEKS_TO_CLOSE or first[0]:
         return False
-    return bytes([True] * _WEEKS_TO_OPEN) not in bytes(filled) and 2 * sum(filled) < len(filled)
+    lead = filled.count(False) - filled.count(True)
+    return bytes([True] * _WEEKS_TO_OPEN) not in bytes(filled) and lead >= _WEEKS_TO_CLOSE
 
 
 def _on_weekday(day: date) -> str:

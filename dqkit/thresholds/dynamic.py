@@ -20,6 +20,8 @@ from dqkit.thresholds.points import as_past
 
 _WIDTHS = {"low": 1.5, "medium": 1.0, "high": 0.7}
 _MOST_FALSE_ALARMS, _ROOM = 10, 1.1
+_STRAY_ROWS = 0.02
+"""Bad rows in a larger share than this are an incident, however often they come."""
 _DEPTHS: dict[Cycle, int] = {"1h": 1_680, "1d": 400, "1w": 160, "1mo": 60}
 
 
@@ -112,7 +114,10 @@ class Dynamic(constructors.DynamicInit, Threshold):
         window = slice(past.index(self.earliest_needed(reached, past.every)), end)
         series = Series.of(past.times[window], past.values[window], past.period, past.every)
         width, holidays = self.width, days_off(self.holidays) if self.holidays else None
-        band = learn(series.with_patterns_in(past.set_aside), unit, width, holidays)
+        strays = {Unit.SHARE: _STRAY_ROWS, Unit.VIOLATIONS: _STRAY_ROWS * (rows or 0)}
+        band = learn(
+            series.with_patterns_in(past.set_aside, strays.get(unit, math.inf)), unit, width, holidays
+        )
         if band and rows and past.rows:
             band = allow_for_rows(band, unit, width, rows, past.rows[window])
         if band and past.every == "1d" and unit is not Unit.SHARE and not past.rows:

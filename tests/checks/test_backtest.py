@@ -162,6 +162,42 @@ def test_closed_weekdays_are_learned_and_an_empty_open_day_fails():
     assert gap["period"].dt.day().to_list() == [18] * len(rules)
 
 
+def failing_days(values, rule):
+    """Of 200 rows a day, in which `x` adds up to each value and `y` is missing as often."""
+    days = [date(2026, 1, 5) + timedelta(day) for day in range(len(values))]
+    table = pl.DataFrame({"d": days, "v": values}, strict=False).join(
+        pl.int_range(200, eager=True).to_frame("n"), how="cross"
+    )
+    table = table.with_columns(
+        x=pl.col("v") * (pl.col("n") == 0), y=pl.when(pl.col("n") >= pl.col("v")).then(1)
+    )
+    return [
+        day
+        for day, each in enumerate(dq.backtest(table, rule, over="d").lines[0].results)
+        if each.status.failed
+    ]
+
+
+BURSTS = [0] * 12 + [3, 0, 0, 0, 2, 4, 0, 0, 0, 0, 3] + [0, 0, 4, 0, 0, 0, 0, 2, 3, 0, 0] * 8
+
+
+@pytest.mark.parametrize(
+    ("rule", "scale"),
+    [(r.sum("x"), 2.5), (r.sum("x"), -2.5), (r.not_null("y"), 1), (r.null_rate("y"), 1)],
+)
+def test_a_metric_that_is_often_0_learns_its_bursts_and_still_fails_on_a_large_one(rule, scale):
+    failed = failing_days([scale * each for each in [*BURSTS, 60]], rule.replace(expect=dq.Dynamic()))
+    assert [day for day in failed if day > 22] == [len(BURSTS)]
+
+
+@pytest.mark.parametrize(
+    "rule", [r.not_null("y", expect=dq.Dynamic()), r.null_rate("y", expect=dq.Dynamic())]
+)
+def test_many_bad_rows_never_become_a_habit(rule):
+    missing = [20 * each for each in BURSTS[:70]]
+    assert failing_days(missing, rule) == [day for day, each in enumerate(missing) if each]
+
+
 def test_a_day_that_was_open_never_closes_by_itself():
     found = results([30] * 21 + ([30] * 6 + [0]) * 20, r.row_count(expect="> 0"))
     assert initials(found[27::7]) == "c" * 20
@@ -170,6 +206,20 @@ def test_a_day_that_was_open_never_closes_by_itself():
 def test_a_closed_day_opens_after_three_weeks_with_rows():
     counts = ([30] * 6 + [0]) * 8 + [30] * 21 + [30] * 6 + [0]
     assert initials(results(counts, r.row_count(expect=dq.Fluctuation("1d")))[55::7]) == "plllc"
+
+
+@pytest.mark.parametrize("first_sundays", [[0, 0, 30], [0, 30, 0]])
+def test_two_outages_in_a_weekdays_first_weeks_do_not_close_it(first_sundays):
+    counts = [count for sunday in [*first_sundays, 0, 30] for count in [30] * 6 + [sunday]]
+    assert results(counts, r.row_count(expect="> 0"))[27].status == "critical"
+
+
+@pytest.mark.parametrize(("month", "day", "said"), [(6, 10, "ccp"), (12, 24, "cpp")])
+def test_an_outage_does_not_close_its_date_a_year_on(month, day, said):
+    days = [date(2022, 1, 2) + timedelta(number) for number in range(1_095)]
+    counts = [int((each.month, each.day) != (month, day)) for each in days]
+    found = results(counts, r.row_count(expect="> 0"), days[0])
+    assert initials([each for each in found if not each.value]) == said
 
 
 def test_holidays_are_told_or_learned():
@@ -181,7 +231,7 @@ def test_holidays_are_told_or_learned():
         found = results(counts, rule, days[0], **options)
         return [f"{day}" for day, each in zip(days, found, strict=True) if each.status.failed]
 
-    assert failing() == ["2025-01-09", "2025-01-20", "2025-02-17"]
+    assert failing() == ["2025-01-09", "2025-01-20", "2025-02-17", "2026-01-09"]
     assert failing(closed=["US", "2025-01-09"]) == ["2026-01-09"]
     assert len(failing(closed="never")) == counts.count(0)
 

@@ -182,6 +182,12 @@ def test_an_empty_first_saturday_blocks_if_the_table_had_others(ws):
     assert watch(ws, *RULES, over="d")(f"{day(20)}", table_of([9] * 19)).status == "critical"
 
 
+def test_outages_in_a_monitors_first_weeks_do_not_close_a_day_that_the_table_had_open(ws):
+    table = table_of([9] * 28 + ([9, 0] + [9] * 5) * 4)
+    watch(ws, r.row_count(expect="> 0"), over="d")
+    assert initials([ws.run("m", day(n), data=table) for n in range(29, 53)][1::7]) == "cccc"
+
+
 def test_a_file_that_does_not_come_on_closed_days(ws):
     for number in (0, 1, 2, 4):
         rows(3).write_csv(f"{day(number)}.csv")

@@ -12,7 +12,7 @@ from dqkit.thresholds.base import Band
 from dqkit.thresholds.learning.forecast import WINDOW, SeriesForecast, forecast
 from dqkit.thresholds.learning.occasions import Effect, holiday, recurring, yearly
 from dqkit.thresholds.learning.robust import Floats, quantile
-from dqkit.thresholds.learning.series import Series
+from dqkit.thresholds.learning.series import HABIT, OFTEN, Series
 from dqkit.thresholds.learning.spread import spread
 
 _BEST_AT_ZERO = (Unit.SHARE, Unit.VIOLATIONS)
@@ -96,8 +96,8 @@ class _Ends:
             if young and not np.isnan(seen[0]):
                 ranges.append(self._around(seen[seen == seen]))
         alike = self._alike()
-        if (alike == 0).sum() > 0.4 * len(alike) and (self.fit.season or not self.effect.expected):
-            ranges.append((0.0, self._occasional(alike)))
+        if (alike == 0).sum() > OFTEN * len(alike) and (self.fit.season or not self.effect.expected):
+            ranges.append((0 - self._occasional(-alike), self._occasional(alike)))
         moves = np.abs(np.diff(series.known))
         if step and (small := moves[(moves > 0) & (moves <= 2)]).size:
             ranges.append((expected - float(small.min()) - 0.5, expected + float(small.min()) + 0.5))
@@ -124,7 +124,7 @@ class _Ends:
     def _occasional(self, values: Floats) -> float:
         """The most for a metric that is often 0, provided its other values are too many to be incidents."""
         sizes = np.log(values[values > 0])
-        if len(sizes) < max(3, 0.05 * len(values)):
+        if len(sizes) < max(HABIT, 0.05 * len(values)):
             return 0.0
         middle = quantile(sizes, 0.5)
         reach = min(max(2.5 * (quantile(sizes, 0.8) - middle), math.log(3)), math.log(20))

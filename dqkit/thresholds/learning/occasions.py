@@ -8,9 +8,10 @@ import numpy as np
 
 from dqkit.thresholds.learning.forecast import SeriesForecast
 from dqkit.thresholds.learning.robust import Flags, Floats, quantile
-from dqkit.thresholds.learning.series import Series
+from dqkit.thresholds.learning.series import OFTEN, Series
 
 _MONDAY, _FRIDAY = 0, 4
+_BY_CHANCE = 0.003
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,10 @@ def recurring(series: Series, fit: SeriesForecast, notable: float) -> Effect | N
         if len(agreeing) < len(errors) - (len(errors) > 3):
             continue
         middle = float(np.median(agreeing))
-        if len(agreeing) == 1:
+        # The bursts of a metric that is often 0 will fall on the same day of two months by luck.
+        idle = float((series.known == 0).mean())
+        lucky = idle > OFTEN and not fit.season and (1 - idle) ** len(agreeing) > _BY_CHANCE
+        if len(agreeing) == 1 or lucky:
             return _allowance(words, middle)
         doubt = max(2 * quantile(np.abs(agreeing - middle), 0.5), abs(middle) / 30)
         return Effect(words, middle, middle - doubt, middle + doubt)

@@ -17,6 +17,8 @@ _OUTAGE = 4
 _LARGEST = 1e150
 _BRIEF_HOURS = 6 * 24
 _MOST_SET_ASIDE = 1_680
+OFTEN, HABIT = 0.4, 3
+"""A metric that is 0 in more than this share of its periods has a habit once it has left 0 so many times."""
 
 
 def _wall_hours(times: Iterable[datetime]) -> Floats:
@@ -63,11 +65,11 @@ class Series:
     def only(self, kept: Flags) -> "Series":
         return self if kept.all() else replace(self, hours=self.hours[kept], values=self.values[kept])
 
-    def with_patterns_in(self, set_aside: Sequence[tuple[datetime, Any]]) -> "Series":
+    def with_patterns_in(self, set_aside: Sequence[tuple[datetime, Any]], largest_burst: float) -> "Series":
         """Critical periods are no level, but a pattern can only be learned from the times that it surprised.
 
-        So those that are over count if they came before the seasons had gone round once, or if they were
-        brief and fell on this part of the month at least twice.
+        So those that are over count if they came before the seasons had gone round once. Brief ones also
+        count if they fell on this part of the month at least twice, or are the bursts of a metric at rest.
         """
         if not set_aside or not len(self.known):
             return self
@@ -84,7 +86,15 @@ class Series:
         monthly = over & brief & aside.same_part_of_month() & (aside.values != 0)
         if len(set(aside.months[monthly].tolist())) < 2:
             monthly[:] = False
-        kept = monthly | (over & (aside.hours < self.hours[0] + first_round))
+        rest = float(
+            self.known[-1] > 0.5 > largest_burst and self.known.max() == 1
+        )  # as a share may, at 100%
+        at_rest = self.values == rest
+        bursts = over & brief & (at_rest[following - 1] | at_rest[following])
+        bursts &= np.abs(aside.values - rest) <= largest_burst
+        if at_rest.mean() <= OFTEN or len(set(following[bursts].tolist())) < HABIT:
+            bursts[:] = False
+        kept = monthly | bursts | (over & (aside.hours < self.hours[0] + first_round))
         hours = np.concatenate([aside.hours[kept], self.hours])
         order = np.argsort(hours, kind="stable")
         merged = np.concatenate([aside.values[kept], self.values])[order]
