@@ -14,14 +14,26 @@ from dqkit.checks.result import ByGroup, Result
 from dqkit.core.numbers import plural
 from dqkit.core.periods import period_of
 from dqkit.core.status import Status, worst
-from dqkit.incidents.signs import is_of_the_whole, problem_of, whole_cause
+from dqkit.incidents.signs import cause_in_words, is_of_the_whole, problem_of, whole_cause
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import dated_path
 from dqkit.rules.base import Rule
 
+_MOST_MISSED = 7
+
 
 def alerting_results(run: Run) -> list[Result]:
     return [result for result in run.ranked() if run.policy.alerts(result)]
+
+
+def problems_of(run: Run) -> set[str]:
+    return set(map(problem_of, alerting_results(run)))
+
+
+def missed_lines(failed: Sequence[Run]) -> tuple[str, ...]:
+    lines = [f"{run.partition or _clock(run.at)}: {cause_in_words(alerting_results(run))}" for run in failed]
+    opening = f"Checked late, as no run came in time, {plural(len(failed), 'period')} failed:"
+    return opening, *lines[:_MOST_MISSED], *["…"] * (len(lines) > _MOST_MISSED)
 
 
 def as_told(result: Result) -> Result:

@@ -18,7 +18,7 @@ from dqkit.core.errors import DqError
 from dqkit.core.status import Status
 from dqkit.definitions import Context, given_or_saved
 from dqkit.incidents.signs import unjudged_problems
-from dqkit.incidents.tracking import track_run
+from dqkit.incidents.tracking import Tracked, track_run
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.run import blank_run
 from dqkit.rules.kinds.completeness import RowCount
@@ -27,22 +27,43 @@ RUN_WAITS_SECONDS = 4.0
 
 
 def queue_run_alerts(
-    ws: Context, monitor: Monitor, run: Run, task_owner: str | None, corrected: Sequence[Run] = ()
+    ws: Context,
+    monitor: Monitor,
+    run: Run,
+    task_owner: str | None,
+    corrected: Sequence[Run] = (),
+    missed: Sequence[Run] = (),
 ) -> None:
     """File the run under its incident, and alert. Call it in the transaction that stores the run.
 
-    `corrected` are earlier periods whose problems have changed with late rows.
+    `corrected` are earlier periods whose problems have changed with late rows, and `missed` those that were
+    only now checked.
     """
     if not monitor.enabled:
         return
     notify(ws, notices.running_again_notice(monitor, run), monitor.subscriptions)
     for earlier in corrected:
-        _queue(ws, monitor, earlier, task_owner, recovers=True)
-    _queue(ws, monitor, run, task_owner, recovers=not any(map(notices.alerting_results, corrected)))
+        _queue(ws, monitor, earlier, track_run(ws, monitor, earlier, True), task_owner, True)
+    if failed := [each for each in missed if notices.alerting_results(each)]:
+        tracked = {each: track_run(ws, monitor, each, False) for each in failed}
+        today, remarks = notices.problems_of(run), notices.missed_lines(failed)
+        # One alert tells of them all: the run's own, unless they have a problem that it has not.
+        if news := [
+            each for each in failed if not (tracked[each].known or notices.problems_of(each) <= today)
+        ]:
+            worst = max(news, key=lambda each: (each.blocked, each.status.rank))
+            _queue(ws, monitor, replace(worst, remarks=remarks), tracked[worst], task_owner, False)
+        else:
+            run = replace(run, remarks=(*run.remarks, *remarks))
+    # A problem that is only now told of stays open until the next run.
+    recovers = not any(map(notices.alerting_results, (*corrected, *failed)))
+    _queue(ws, monitor, run, track_run(ws, monitor, run, recovers), task_owner, recovers)
 
 
-def _queue(ws: Context, monitor: Monitor, run: Run, task_owner: str | None, recovers: bool) -> None:
-    incident, known = track_run(ws, monitor, run)
+def _queue(
+    ws: Context, monitor: Monitor, run: Run, tracked: Tracked, task_owner: str | None, recovers: bool
+) -> None:
+    incident, known = tracked
     if not monitor.subscriptions:
         return
     quiet = not recovers or any(result.closed for result in run.results)

@@ -57,13 +57,13 @@ class Backtest(History):
 
     def __init__(self, measured: MeasuredPeriods, rules: Sequence[Rule], progress: Progress = False) -> None:
         measured.take([rule for rule in rules if not _why_left_out(rule)], progress)
-        self._measured, self.undated, self.unfinished = measured, measured.undated, measured.unfinished
+        self.measured, self.undated, self.unfinished = measured, measured.undated, measured.unfinished
         title = f"Backtest of {measured.scoped.source.label}"
         super().__init__(title, measured.every, [_line(measured, rule) for rule in rules])
 
     def rejudge(self, rules: Rules) -> "Backtest":
         """The same periods under other rules. Only a metric that was not measured yet costs a scan."""
-        return Backtest(self._measured, rules_to_run(rules))
+        return Backtest(self.measured, rules_to_run(rules))
 
     def about(self) -> str:
         return super().about() + (f", without {self.undated:,} undated rows" if self.undated else "")

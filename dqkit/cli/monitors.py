@@ -58,7 +58,7 @@ def init(
     shared = dict[str, Any](every=every, timezone=timezone, owner=owner, tags=tag or (), delay=delay)
     if not tables and not _is_source(ws, data):
         one = ws.auto_monitor(data, False if whole else over, name=name, **shared)
-        typer.echo(f"{one!r}\nFrom cron: {shlex.join(['dqkit', 'run', one.name, '-w', str(ws.folder)])}")
+        typer.echo(f"{one!r}\nFrom cron: {shlex.join(['dqkit', 'run', '--all', '-w', str(ws.folder)])}")
         return
     if over or whole or name or not isinstance(data, str):
         raise DefinitionError("--over, --whole, --name, --table and the options for reading suit one table.")

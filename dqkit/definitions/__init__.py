@@ -17,12 +17,13 @@ from dqkit.definitions.files import (
     usable,
 )
 from dqkit.definitions.helpers import file_name, several, user_name
-from dqkit.definitions.saving import delete, prepared, save
+from dqkit.definitions.saving import as_saved, delete, prepared, save
 
 __all__ = [
     "FORMAT_VERSION",
     "Context",
     "Kind",
+    "as_saved",
     "base_of",
     "can_load",
     "changes",

@@ -10,7 +10,8 @@ from dqkit.core.documents import write_document
 from dqkit.core.errors import DefinitionError
 from dqkit.definitions.change_log import note_change
 from dqkit.definitions.context import FORMAT_VERSION, Context, kind_of
-from dqkit.definitions.files import D, existing_path, lacks_base, names_of, path_of, text_of
+from dqkit.definitions.files import D, existing_path, lacks_base, load_monitor, names_of, path_of, text_of
+from dqkit.monitors import Monitor
 
 
 class ChangedOnDisk(DefinitionError):
@@ -53,6 +54,13 @@ def revision_of(ws: Context, kind: type[Definition], name: str) -> str:
     """Changes whenever the file does, and is empty if there is none."""
     text = text_of(ws, kind, name)
     return text and hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def as_saved(ws: Context, monitor: str | Monitor) -> Monitor:
+    saved = load_monitor(ws, monitor)
+    if isinstance(monitor, Monitor) and saved not in (monitor, prepared(ws, monitor)):
+        raise DefinitionError(f"This is not the {saved.name!r} that is saved. Save it, or use ws.test_run.")
+    return saved
 
 
 def prepared(ws: Context, definition: D) -> D:

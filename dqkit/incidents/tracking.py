@@ -31,7 +31,8 @@ class Tracked(NamedTuple):
     known: str | None = None
 
 
-def track_run(ws: Context, monitor: Monitor, run: Run) -> Tracked:
+def track_run(ws: Context, monitor: Monitor, run: Run, recovers: bool) -> Tracked:
+    """File a failure and, if it `recovers`, end the monitor's earlier ones that it shows to be over."""
     live, period = store.incidents.live_failures(ws.database, monitor.name), stamp(run.period)
     failing = [each for each in run.failures if run.policy.alerts(each) or run.policy.blocks(each)]
     if not live and not failing:
@@ -50,7 +51,9 @@ def track_run(ws: Context, monitor: Monitor, run: Run) -> Tracked:
             "cause": signs.cause_in_words(failing),
         }
         tracked = _file(ws, monitor, failure, live, ws.now())
-    if not (run.unjudged or signs.whole_cause(failing) or any(each.closed for each in run.results)):
+    if recovers and not (
+        run.unjudged or signs.whole_cause(failing) or any(each.closed for each in run.results)
+    ):
         unjudged = signs.unjudged_problems(run)
         over = [
             row

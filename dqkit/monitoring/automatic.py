@@ -2,33 +2,35 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
 from dqkit.alerts import Subscription
 from dqkit.checks.history import History
 from dqkit.checks.history.scans import Progress
+from dqkit.checks.history.timeline import stamp
 from dqkit.core.errors import DefinitionError
 from dqkit.core.locations import Location
-from dqkit.core.periods import PERIOD_NAMES, Cycle, name_period, parse_cycle, period_of, shift, zone
+from dqkit.core.periods import PERIOD_NAMES, moments_between, name_period, parse_cycle, period_of, shift, zone
 from dqkit.core.tables import FileRef, TableRef
 from dqkit.definitions import Context, load_monitor, names_of, save
 from dqkit.explore.profile import profile
 from dqkit.explore.suggest import Suggestions, for_monitor
 from dqkit.explore.suggest_view import SuggestionsView
 from dqkit.explore.timing import Timing, find_timing, timing_of
-from dqkit.monitoring.backfill import backfill
+from dqkit.monitoring.backfill import PERIODS_TO_FILL, fill
+from dqkit.monitoring.measuring import Known
 from dqkit.monitoring.running import run_monitor
-from dqkit.monitoring.sources import table_of
+from dqkit.monitoring.sources import table_of, table_or
 from dqkit.monitoring.trends import history
-from dqkit.monitors import Monitor
-
-_BACKFILLED: dict[Cycle, int] = {"1h": 840, "1d": 366, "1w": 160, "1mo": 60}
+from dqkit.monitors import Monitor, Run
+from dqkit.rules.kinds.completeness import RowCount
+from dqkit.rules.plan import Measurements
 
 
 @dataclass(frozen=True)
@@ -120,12 +122,46 @@ def auto_monitor(
     monitor = saved or save(ws, blank.replace(rules=suggested, timezone=local.key, **fields))
     known = history(ws, monitor).periods
     if timing:
-        start, end = _runs_to_fill(ws, timing, suggested, known)
-        if start <= end:
-            backfill(ws, monitor, start, end, data=data, progress=progress)
+        fill_in(ws, monitor, past_of(timing, suggested, reuse=not saved), known, data, progress)
     elif not known:
         run_monitor(ws, monitor.name, data=data)
     return AutoMonitor(monitor, history(ws, monitor), suggested, not saved, _advice(ws, monitor, timing))
+
+
+class Past(NamedTuple):
+    """The runs that check a table's first and last whole periods, and what is `known` of them."""
+
+    start: datetime
+    end: datetime
+    known: Known
+
+
+def past_of(timing: Timing, suggested: Suggestions, reuse: bool = True) -> Past:
+    """A run checks the period before its own. `reuse` takes over what the rules' trial measured."""
+    every, trial, known = timing.every, suggested.past, dict[int, dict[str, Measurements]]()
+    assert trial is not None
+    # The count of rows was tried, even if it is not among the rules.
+    for rule in [RowCount(), *(rule for rule in suggested if rule.scoped)] if reuse else ():
+        for period, circumstances, measurements in trial.measured.of(rule):
+            read = known.setdefault(stamp(shift(period, every, 1)), {})
+            if not circumstances.empty:
+                read[rule.metric_key] = measurements
+    start = shift(timing.first, every, 2 if timing.has_clock else 1)
+    return Past(start, shift(timing.last, every, int(not trial.unfinished)), known)
+
+
+def fill_in(
+    ws: Context, monitor: Monitor, past: Past, recorded: Sequence[datetime], data: Any, progress: Progress
+) -> Sequence[Run]:
+    """The periods after those that are `recorded`."""
+    every = monitor.every
+    end = min(past.end, period_of(ws.now().astimezone(monitor.zone), every))
+    after = (shift(period, every, 1) for period in recorded[-1:])
+    start = max([past.start, shift(end, every, 1 - PERIODS_TO_FILL[every]), *after])
+    if start > end:
+        return []
+    table, moments = table_or(ws, monitor, data, start), list(moments_between(start, end, every))
+    return fill(ws, monitor, table, moments, progress, known=past.known).runs
 
 
 def name_for(table: Any) -> str:
@@ -145,20 +181,11 @@ def _is_the_same(ws: Context, saved: Monitor, wanted: Monitor, over: str | bool 
     return same_rows and tables[0] == tables[1]
 
 
-def _runs_to_fill(
-    ws: Context, timing: Timing, suggested: Suggestions, known: list[datetime]
-) -> tuple[datetime, datetime]:
-    """A run checks the period before its own. One in which the table starts or ends is left out."""
-    every, first, last = timing.every, timing.first, timing.last
-    unfinished = suggested.past is not None and suggested.past.unfinished
-    end = min(shift(last, every, int(not unfinished)), period_of(ws.now().astimezone(last.tzinfo), every))
-    start = max(shift(first, every, 2 if timing.has_clock else 1), shift(end, every, 1 - _BACKFILLED[every]))
-    return max([start, *(shift(period, every, 1) for period in known[-1:])]), end
-
-
 def _advice(ws: Context, monitor: Monitor, timing: Timing | None) -> str:
     data = ", data=..." * (monitor.table is None)
-    advice = f"Check each new load with ws.run({monitor.name!r}{data})" + " or dqkit run" * (not data) + "."
+    advice = (
+        f"Check each new load with ws.run({monitor.name!r}{data})" + " or dqkit run --all" * (not data) + "."
+    )
     if not timing:
         return f"It has no past to learn from, so it judges from its eighth run on. {advice}"
     if shift(timing.last, timing.every, 8) < ws.now():

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from datetime import datetime
 from threading import Event
 from time import perf_counter
 from typing import Any
@@ -12,16 +13,18 @@ from dqkit.checks.history.scans import Progress, listed_moments, reporting
 from dqkit.checks.history.timeline import stamp
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import plural
-from dqkit.core.periods import Moment, moment, period_of
-from dqkit.definitions import Context
+from dqkit.core.periods import Cycle, Moment, moment, period_of
+from dqkit.definitions import Context, as_saved
 from dqkit.monitoring.judge import Judge, Made
-from dqkit.monitoring.measuring import measure_each, timed_rules
+from dqkit.monitoring.measuring import Known, measure_each, timed_rules
 from dqkit.monitoring.problem_rows import tidy
-from dqkit.monitoring.running import as_saved, table_or
+from dqkit.monitoring.sources import table_or
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.run import blank_run
 from dqkit.rules.base import Rule
 
+PERIODS_TO_FILL: dict[Cycle, int] = {"1h": 840, "1d": 366, "1w": 160, "1mo": 60}
+"""How much of its past an automatic monitor is given."""
 _SECONDS_BETWEEN_COMMITS = 0.5
 _MOST_GROUPS = 200_000
 """How many groups' results, over all periods, a backfill holds in memory."""
@@ -68,13 +71,24 @@ def backfill(
         raise DefinitionError(
             f"{moments[-1]:%Y-%m-%d %H:%M} is in the future, which has no data yet. End the backfill today."
         )
-    table, timed = table_or(ws, saved, data, moments[0]), timed_rules(saved)
-    if not timed:
+    return fill(ws, saved, table_or(ws, saved, data, moments[0]), moments, progress, cancel)
+
+
+def fill(
+    ws: Context,
+    saved: Monitor,
+    table: Any,
+    moments: Sequence[datetime],
+    progress: Progress,
+    cancel: Event | None = None,
+    known: Known | None = None,
+) -> Backfill:
+    if not (timed := timed_rules(saved)):
         raise DefinitionError(
             f"No enabled rule of {saved.name!r} depends on the run's time, so a backfill would record "
             "today's table as the past. Give it over='a date column' or a scope like ds=$[yyyymmdd-1]."
         )
-    measuring, runs = measure_each(ws, saved, table, timed, moments), list[Run]()
+    measuring, runs = measure_each(ws, saved, table, timed, moments, known), list[Run]()
 
     def judged(judge: Judge) -> Iterator[Made]:
         groups = 0
@@ -82,7 +96,7 @@ def backfill(
             groups < _MOST_GROUPS and not (cancel and cancel.is_set()) and (measured := next(measuring, None))
         ):
             blank = blank_run(saved, "backfill", ws.now(), measured.at)
-            yield (made := judge.finish(judge.judge(blank, measured), measured.began))
+            yield (made := judge.judge(blank, measured))
             groups += sum(len(each.by_group.values) for each in made[0].results if each.by_group)
 
     with reporting(progress, len(moments), f"Backfill of {saved.name}") as report, closing(measuring):

@@ -151,7 +151,7 @@ def _measured(
     def measure(monitor: Monitor, blank: Run) -> None:
         outcome: Outcome
         try:
-            outcome = judge_period(ws, monitor, blank)
+            outcome = judge_period(ws, monitor, blank, catch_up_until=monotonic() + seconds / 2)
         except DqError as error:
             outcome = error
         except BaseException as error:  # A panic in polars is no Exception.
@@ -208,6 +208,6 @@ def _record(ws: Context, ended: dict[str, Outcome], runs: Runs) -> None:
         except DqError as error:
             runs.problems[name] = str(error)
         else:
-            runs.append(outcome.run)
+            runs += [*outcome.missed, outcome.run]
             if outcome.monitor.subscriptions:
-                send_run_alerts(ws, outcome.monitor, [*outcome.news, outcome.run])
+                send_run_alerts(ws, outcome.monitor, [*outcome.news, *outcome.missed, outcome.run])

@@ -47,7 +47,18 @@ class Judge:
         self._filled: dict[int, bool] = {}
         self._looked_at: dict[datetime, bool] = {}
 
-    def judge(self, blank: Run, measured: MeasuredRun) -> Made:
+    def judge(self, blank: Run, measured: MeasuredRun, explain: bool = False) -> Made:
+        """A finished run. With `explain`, its failures have their causes."""
+        run, kept = self.verdicts(blank, measured)
+        if explain and run.status.failed:
+            from dqkit.checks.explain.diagnosis import diagnosed
+
+            run = replace(
+                run, results=diagnosed(run.results, run.scoped, run.period, run.size, measured.error)
+            )
+        return self.finish((run, kept), measured.began)
+
+    def verdicts(self, blank: Run, measured: MeasuredRun) -> Made:
         """An enabled rule that was not measured is one that has no past."""
         circumstances, results, kept = self._circumstances(blank, measured), [], []
         for rule in self._monitor.rules:

@@ -49,7 +49,7 @@ def corrections(
         for before, measured in zip(recorded, measuring, strict=True):
             if measured.scoped is None or measured.rows is None:
                 continue
-            run, kept = judge.judge(blank_run(monitor, "backfill", now, before.at), measured)
+            run, kept = judge.verdicts(blank_run(monitor, "backfill", now, before.at), measured)
             earlier = {result.rule: result for result in before.results}
             results = [earlier.get(r.rule, r) if r.status is Status.SKIPPED else r for r in run.results]
             pairs = [(earlier[result.rule], result) for result in results if result.rule in earlier]

@@ -1,6 +1,6 @@
 """Measuring a monitor's rules at the times of its runs: in one scan for all, where the scope allows."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,6 +9,7 @@ from typing import Any
 
 from dqkit.checks.history.open_time import in_open_time
 from dqkit.checks.history.scans import PeriodScan, spells_time
+from dqkit.checks.history.timeline import stamp
 from dqkit.core.errors import DqError, NoSuchFile, SourceError
 from dqkit.core.partitions import resolve
 from dqkit.core.periods import Cycle, period_of
@@ -28,6 +29,8 @@ from dqkit.rules.plan import GroupKey, Measurements
 from dqkit.sources.open import open_source
 
 _ROWS = RowCount()
+Known = Mapping[int, dict[str, Measurements]]
+"""What is already measured of the last runs, by the stamp of their time and by metric key."""
 _Split = tuple[tuple[n.Value, ...], n.Predicate | None, list[GroupKey]]
 """What to group by, the rows that any of the periods takes, and each period's key."""
 
@@ -41,6 +44,12 @@ class MeasuredRun:
     measurements: dict[str, Measurements]
     rows: int | None
     began: float
+
+    @property
+    def error(self) -> SourceError | None:
+        """Why the table could not be read."""
+        values = (value for each in self.measurements.values() for value in each.values[:1])
+        return next((value for value in values if isinstance(value, SourceError)), None)
 
 
 def timed_rules(monitor: Monitor) -> list[Rule]:
@@ -77,7 +86,12 @@ def measure_once(
 
 
 def measure_each(
-    ws: Context, monitor: Monitor, table: Any, rules: Sequence[Rule], moments: Sequence[datetime]
+    ws: Context,
+    monitor: Monitor,
+    table: Any,
+    rules: Sequence[Rule],
+    moments: Sequence[datetime],
+    known: Known | None = None,
 ) -> Generator[MeasuredRun, None, None]:
     if dated_path(monitor.table):
         for at in moments:
@@ -87,10 +101,13 @@ def measure_each(
         return
     with ScopedTable(open_source(table), moments[0], opener=opener_of(ws, monitor)) as whole:
         split, within, keys = _split(whole, monitor.full_scope, moments) or (None, None, [()] * len(moments))
+        if known and split:
+            unknown = [at for at in moments if stamp(at) not in known] or moments[:1]
+            _, within, _ = _split(whole, monitor.full_scope, unknown) or (None, within, None)
         scan = PeriodScan(whole.moved(whole.at, None, within), _with_row_count(monitor, rules), split)
         for at, key in zip(moments, keys, strict=True):
             began, scoped = perf_counter(), whole.moved(at, monitor.full_scope)
-            read = scan.read(key, scoped.partition, lambda: scoped)  # noqa: B023
+            read = (known or {}).get(stamp(at)) or scan.read(key, scoped.partition, lambda: scoped)  # noqa: B023
             yield _measured(monitor, scoped, rules, read, began)
 
 

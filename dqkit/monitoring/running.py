@@ -1,9 +1,8 @@
 """Running a monitor: measure, judge against history, keep problem rows, record, and act."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,14 +10,16 @@ from dqkit import store
 from dqkit.alerting.runs import queue_run_alerts, send_run_alerts
 from dqkit.checks.history import RuleChoice, find_rule
 from dqkit.checks.history.timeline import left_out, stamp
-from dqkit.core.errors import DefinitionError, SourceError
+from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, name_period, period_of, shift
-from dqkit.definitions import Context, given_or_saved, load_monitor, note_change, prepared, several
+from dqkit.definitions import Context, as_saved, given_or_saved, note_change, several
+from dqkit.monitoring.catching_up import caught_up, missed_times
 from dqkit.monitoring.judge import Judge, Made
 from dqkit.monitoring.lookback import corrections, recent_runs, remark_on
-from dqkit.monitoring.measuring import MeasuredRun, measure_once, timed_rules
+from dqkit.monitoring.measuring import measure_once, timed_rules
 from dqkit.monitoring.problem_rows import tidy
-from dqkit.monitoring.sources import table_of, vetted_rules
+from dqkit.monitoring.sources import table_of, table_or, vetted_rules
+from dqkit.monitoring.waking import woken
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.run import blank_run
 from dqkit.rules.base import Rule
@@ -31,6 +32,7 @@ class Judged(NamedTuple):
     run: Run
     news: list[Run]
     write: Callable[[], None]
+    missed: Sequence[Run] = ()
 
 
 def run_monitor(
@@ -48,18 +50,27 @@ def run_monitor(
     saved = as_saved(ws, monitor)
     judged = judge_period(ws, saved, blank_run(saved, "run", ws.now(), at, task), data)
     record(ws, judged, task_owner)
-    send_run_alerts(ws, saved, [*judged.news, judged.run])
+    send_run_alerts(ws, judged.monitor, [*judged.news, judged.run])
     tidy(ws)
     if raise_if_blocked:
         judged.run.raise_if_blocked()
     return judged.run
 
 
-def judge_period(ws: Context, saved: Monitor, blank: Run, data: Any = None) -> Judged:
-    table, recent = table_or(ws, saved, data, blank.at), recent_runs(ws, saved, blank)
+def judge_period(
+    ws: Context, saved: Monitor, blank: Run, data: Any = None, catch_up_until: float | None = None
+) -> Judged:
+    """Periods that were missed are checked first, if there is a monotonic time by which that must end."""
+    table = table_or(ws, saved, data, blank.at)
+    if (awake := woken(ws, saved, table, min(blank.at, blank.started))) is not saved:
+        saved, blank = awake, blank_run(awake, "run", blank.started, blank.at, blank.task)
+    recent, times = recent_runs(ws, saved, blank), missed_times(ws, saved, blank) if catch_up_until else []
     rules, too_late = _rules_for(ws, saved, blank)
-    judge = Judge(ws, saved, table, recent[0].at if recent else blank.at, blank.at)
+    judge = Judge(ws, saved, table, min([*(each.at for each in recent), *times, blank.at]), blank.at)
     changes = list(corrections(ws, saved, table, judge, recent, blank.started))
+    missed = (
+        list(caught_up(ws, saved, table, judge, times, catch_up_until)) if times and catch_up_until else []
+    )
     remarks = tuple(remark_on(before, made[0]) for before, made in changes)
     blank = replace(blank, remarks=remarks, corrected=tuple(made[0] for _, made in changes))
     run, kept = _measure_and_judge(ws, saved, judge, blank, table, rules)
@@ -67,8 +78,8 @@ def judge_period(ws: Context, saved: Monitor, blank: Run, data: Any = None) -> J
         timed = timed_rules(saved)
         kept = [point if rule in timed else None for rule, point in zip(saved.rules, kept, strict=True)]
     news = [made[0] for before, made in changes if _problems(made[0]) != _problems(before)]
-    write = partial(judge.record, [*(made for _, made in changes), (run, kept)])
-    return Judged(saved, run, news, write)
+    write = partial(judge.record, [*(made for _, made in changes), *missed, (run, kept)])
+    return Judged(saved, run, news, write, [each for each, _ in missed])
 
 
 def record(ws: Context, judged: Judged, task_owner: str | None = None) -> None:
@@ -76,7 +87,7 @@ def record(ws: Context, judged: Judged, task_owner: str | None = None) -> None:
     with ws.database.transaction():
         note_change(ws, Monitor, judged.monitor.name)
         judged.write()
-        queue_run_alerts(ws, judged.monitor, judged.run, task_owner, judged.news)
+        queue_run_alerts(ws, judged.monitor, judged.run, task_owner, judged.news, judged.missed)
 
 
 def test_run(
@@ -92,7 +103,7 @@ def test_run(
 
     `rules` are new ones, or its own by name or position. `data` or `source` stands in for its table.
     """
-    tried = (given_or_saved(ws, Monitor, monitor)).replace(enabled=True)
+    tried = given_or_saved(ws, Monitor, monitor).replace(enabled=True)
     if rules is not None:
         own = tried.rules
         tried = tried.replace(
@@ -104,30 +115,11 @@ def test_run(
         tried = tried.replace(rules=vetted_rules(ws, tried, tried.rules))
     blank = blank_run(tried, "test", ws.now(), at)
     table = table_of(ws, tried, source, blank.at) if data is None else data
-    judge, enabled = (
-        Judge(ws, tried, table, blank.at, blank.at),
-        [rule for rule in tried.rules if rule.enabled],
-    )
-    made = _measure_and_judge(ws, tried, judge, blank, table, enabled)
+    judge = Judge(ws, tried, table, blank.at, blank.at)
+    made = _measure_and_judge(ws, tried, judge, blank, table, [rule for rule in tried.rules if rule.enabled])
     judge.record([made])
     tidy(ws)
     return made[0]
-
-
-def as_saved(ws: Context, monitor: str | Monitor) -> Monitor:
-    saved = load_monitor(ws, monitor)
-    if isinstance(monitor, Monitor) and saved not in (monitor, prepared(ws, monitor)):
-        raise DefinitionError(f"This is not the {saved.name!r} that is saved. Save it, or use ws.test_run.")
-    return saved
-
-
-def table_or(ws: Context, monitor: Monitor, data: Any, at: datetime) -> Any:
-    if data is not None and monitor.table is not None:
-        raise DefinitionError(
-            f"The monitor {monitor.name!r} has a table of its own, and other data would spoil its "
-            "history. Use ws.test_run(..., data=...)."
-        )
-    return table_of(ws, monitor, at=at) if data is None else data
 
 
 def _measure_and_judge(
@@ -137,22 +129,8 @@ def _measure_and_judge(
         results = [left_out(rule, "The monitor is disabled.") for rule in monitor.rules]
         return replace(blank, results=results), [None] * len(results)
     measured = measure_once(ws, monitor, table, rules, blank.at)
-    try:
-        run, kept = judge.judge(blank, measured)
-        return judge.finish((_with_causes(run, measured), kept), measured.began)
-    finally:
-        if measured.scoped:
-            measured.scoped.close()
-
-
-def _with_causes(run: Run, measured: MeasuredRun) -> Run:
-    if not run.status.failed:
-        return run
-    from dqkit.checks.explain.diagnosis import diagnosed
-
-    values = (value for each in measured.measurements.values() for value in each.values[:1])
-    error = next((value for value in values if isinstance(value, SourceError)), None)
-    return replace(run, results=diagnosed(run.results, run.scoped, run.period, measured.rows, error))
+    with closing(measured.scoped) if measured.scoped else nullcontext():
+        return judge.judge(blank, measured, explain=True)
 
 
 def _rules_for(ws: Context, monitor: Monitor, run: Run) -> tuple[list[Rule], bool]:

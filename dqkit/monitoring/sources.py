@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -102,6 +103,15 @@ def table_of(ws: Context, monitor: str | Monitor, source: str | None = None, at:
     if source := source or monitor.source:
         return _in_source(ws, source, table)
     return anchored(table, base_of(ws, monitor))
+
+
+def table_or(ws: Context, monitor: Monitor, data: Any, at: datetime) -> Any:
+    if data is not None and monitor.table is not None:
+        raise DefinitionError(
+            f"The monitor {monitor.name!r} has a table of its own, and other data would spoil its "
+            "history. Use ws.test_run(..., data=...)."
+        )
+    return table_of(ws, monitor, at=at) if data is None else data
 
 
 def opener_of(ws: Context, monitor: Monitor) -> Opener:

@@ -3,34 +3,35 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeVar
+from typing import NamedTuple
 
 from dqkit import store
 from dqkit.alerts import Subscription
 from dqkit.checks.history.scans import Progress, reporting
 from dqkit.core.documents import parse_document
 from dqkit.core.errors import DefinitionError, DqError, SourceError
-from dqkit.core.numbers import plural
-from dqkit.core.periods import PERIOD_NAMES, name_period, periods_apart, zone
+from dqkit.core.numbers import Unit, plural
+from dqkit.core.periods import PERIOD_NAMES, Cycle, name_period, periods_apart, zone
 from dqkit.core.status import Status
 from dqkit.definitions import Context, last_good, load_monitor, names_of, save, several
 from dqkit.explore.profile import profile
+from dqkit.explore.suggest import for_monitor
 from dqkit.explore.timing import Timing, find_timing
-from dqkit.monitoring.automatic import auto_monitor, name_for
+from dqkit.monitoring.automatic import Past, auto_monitor, fill_in, name_for, past_of
 from dqkit.monitoring.browsing import matching
+from dqkit.monitoring.running import run_monitor
 from dqkit.monitoring.sources import list_tables, schemas_of, source_named, table_of
+from dqkit.monitoring.waking import SILENT_PERIODS
 from dqkit.monitors import Monitor
 from dqkit.monitors.places import dated_path
+from dqkit.rules.base import Rule
 
-T = TypeVar("T")
 _AT_ONCE = 4
-_SILENT_PERIODS = {"1h": 8 * 24, "1d": 14, "1w": 8, "1mo": 4}
-"""A table whose newest rows are older than this gets no more."""
 
 
 @dataclass(repr=False)
@@ -45,6 +46,8 @@ class AutoMonitors:
     failed: dict[str, str] = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)
     """How each added table is watched, and what its past was like."""
+    idle: list[str] = field(default_factory=list)
+    """The added tables that were taken for archived."""
     advice: list[str] = field(default_factory=list)
 
     @property
@@ -74,7 +77,8 @@ class AutoMonitors:
         kinds = [
             (Status.ERROR, "failed", self.failed),
             (Status.WARNING, "dropped", {table: gone(each.name) for table, each in self.dropped.items()}),
-            (Status.PASSED, "added", self.notes),
+            (Status.WARNING, "idle", {table: self.notes[table] for table in self.idle}),
+            (Status.PASSED, "added", {t: said for t, said in self.notes.items() if t not in self.idle}),
             (Status.SKIPPED, "skipped", self.skipped),
         ]
         return [(status, word, t, [said[t]]) for status, word, said in kinds for t in sorted(said)]
@@ -123,20 +127,23 @@ def auto_monitor_all(
         t: "Its monitor was deleted. Name the table to watch it again." for t in new if t in deleted
     }
     new = [t for t in new if t not in deleted]
-    with reporting(progress, 2 * len(new), f"Watching {name}", "steps") as report:
-        timings = _each(new, lambda t: _timing(ws, name, t, model, every, done), done, report)
-        timings = {t: timing for t, timing in timings.items() if t not in done.skipped}
-        present = _present(ws, timings, done)
-        names = _names(ws, name, timings)
+    blanks = {t: model.replace(name=own, source=name, table=t) for t, own in _names(ws, name, new).items()}
+    still: dict[str, _Draft] = {}
 
-        def add(table: str) -> Monitor:
-            monitor, done.notes[table] = _add(ws, names[table], name, table, model, timings[table], present)
-            return monitor
+    def start(table: str) -> None:
+        if not (draft := _draft(ws, blanks[table], model.every if every else None)):
+            done.skipped[table] = "It has no rows to learn from yet."
+        elif draft.timing and _is_still(draft.timing, ws.now()):
+            still[table] = draft  # What that means depends on the other tables.
+        else:
+            _add(ws, draft, ws.now(), done)
 
-        done.added = _each(
-            list(timings), add, done, lambda count: report(2 * len(new) - len(timings) + count)
-        )
-    _each(_unfinished(ws, done.kept), lambda t: _fill_in(ws, done.kept[t]), done, lambda count: None)
+    with reporting(progress, len(new), f"Watching {name}", "tables") as report:
+        _each(new, start, done, report)
+    present = _present(ws, [each.timing for each in still.values() if each.timing], done)
+    _each(still, lambda table: _add(ws, still[table], present, done), done)
+    _each(_unfinished(ws, done.kept), lambda table: _fill_in(ws, done.kept[table]), done)
+    done.added = dict(sorted(done.added.items()))
     done.advice += _schedule(ws, done.monitors)
     return done
 
@@ -147,20 +154,22 @@ def _short(table: str) -> str:
 
 
 def _each(
-    tables: list[str], work: Callable[[str], T], done: AutoMonitors, report: Callable[[int], object]
-) -> dict[str, T]:
+    tables: Iterable[str],
+    work: Callable[[str], None],
+    done: AutoMonitors,
+    report: Callable[[int], object] = lambda count: None,
+) -> None:
     """A few at a time. A table that cannot be read stops no other."""
-    pool, found = ThreadPoolExecutor(_AT_ONCE, "dqkit-table"), {}
+    pool = ThreadPoolExecutor(_AT_ONCE, "dqkit-table")
     try:
         for count, (table, future) in enumerate([(t, pool.submit(work, t)) for t in tables], 1):
             try:
-                found[table] = future.result()
+                future.result()
             except DqError as error:
                 done.failed[table] = str(error)
             report(count)
     finally:
         pool.shutdown(cancel_futures=True)
-    return found
 
 
 def _watched(ws: Context, source: str) -> dict[str, Monitor]:
@@ -187,27 +196,36 @@ def _deleted(ws: Context, source: str) -> set[str]:
     return tables
 
 
-def _timing(
-    ws: Context, source: str, table: str, model: Monitor, every: str | None, done: AutoMonitors
-) -> Timing | None:
-    opened = table_of(ws, model.replace(source=source, table=table))
-    profiled = profile(opened, at=ws.now(), timezone=model.timezone)
+class _Draft(NamedTuple):
+    """A monitor that is not yet saved. It holds none of its table's rows, so that many can wait."""
+
+    monitor: Monitor
+    dirt: int
+    timing: Timing | None = None
+    past: Past | None = None
+    on_the_whole: Sequence[Rule] = ()
+
+
+def _draft(ws: Context, blank: Monitor, every: Cycle | None) -> _Draft | None:
+    profiled = profile(table_of(ws, blank), at=ws.now(), timezone=blank.timezone)
     if not profiled.rows:
-        done.skipped[table] = "It has no rows to learn from yet."
         return None
-    return find_timing(profiled, model.every if every else None)
+    suggested = for_monitor(profiled, timing := find_timing(profiled, every))
+    monitor, dirt = blank.replace(rules=suggested), len(suggested.dirt)
+    if not timing:
+        return _Draft(monitor, dirt)
+    # A key that is sound in each period may repeat across them.
+    whole = for_monitor(profiled, None) if _is_still(timing, ws.now()) else []
+    rates = {rule.metric_key: rule for rule in whole if rule.expect and rule.unit is Unit.VIOLATIONS}
+    on_the_whole = [rule if rule.expect else rates.get(rule.metric_key, rule) for rule in suggested]
+    return _Draft(monitor.replace(every=timing.every), dirt, timing, past_of(timing, suggested), on_the_whole)
 
 
-def _present(ws: Context, timings: dict[str, Timing | None], done: AutoMonitors) -> datetime:
+def _present(ws: Context, still: list[Timing], done: AutoMonitors) -> datetime:
     """The time by which a table counts as archived: now, unless all the source is behind, as a copy is."""
-    dated = [each for each in timings.values() if each]
-    if (
-        not dated
-        or any(each.over for each in done.kept.values())
-        or not all(_is_still(t, ws.now()) for t in dated)
-    ):
+    if not still or any(each.over for each in done.monitors):
         return ws.now()
-    newest = max(dated, key=lambda each: each.last)
+    newest = max(still, key=lambda each: each.last)
     day = name_period(newest.last, newest.every)
     done.advice.append(
         f"The newest rows in any of these tables are of {day}, so a run today will find none. "
@@ -218,7 +236,7 @@ def _present(ws: Context, timings: dict[str, Timing | None], done: AutoMonitors)
 
 def _is_still(timing: Timing, present: datetime) -> bool:
     silent = periods_apart(timing.last, present.astimezone(timing.last.tzinfo), timing.every)
-    return silent > _SILENT_PERIODS[timing.every]
+    return silent > SILENT_PERIODS[timing.every]
 
 
 def _names(ws: Context, source: str, tables: Iterable[str]) -> dict[str, str]:
@@ -235,38 +253,28 @@ def _names(ws: Context, source: str, tables: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def _add(
-    ws: Context, name: str, source: str, table: str, model: Monitor, timing: Timing | None, present: datetime
-) -> tuple[Monitor, str]:
-    dated = timing if timing and not _is_still(timing, present) else None
-    made = auto_monitor(
-        ws,
-        table,
-        dated.column if dated else False,
-        name=name,
-        source=source,
-        every=dated.every if dated else model.every,
-        timezone=model.timezone,
-        owner=model.owner,
-        tags=model.tags,
-        delay=model.delay,
-        subscriptions=model.subscriptions,
-        progress=False,
-    )
-    monitor = made.monitor
-    if dated and _is_still(dated, ws.now()):
-        weak = [rule if rule.kind == "schema" else rule.replace(severity="weak") for rule in monitor.rules]
-        monitor = save(ws, monitor.replace(rules=weak))
-    if dated:
-        periods, unit = len(made.history.periods), PERIOD_NAMES[dated.every]
-        said = f"Each {unit} of {dated.column}. "
-        said += f"{made.history.failing_periods:,} of the last {periods:,} would have alerted."
-    elif timing:
-        said = f"The whole table, as it has had no new rows since {name_period(timing.last, timing.every)}."
+def _add(ws: Context, draft: _Draft, present: datetime, done: AutoMonitors) -> None:
+    monitor, timing, table = draft.monitor, draft.timing, str(draft.monitor.table)
+    if timing and draft.past and not _is_still(timing, present):
+        rules = list(monitor.rules)
+        if _is_still(timing, ws.now()):
+            rules = [rule if rule.kind == "schema" else rule.replace(severity="weak") for rule in rules]
+        monitor = save(ws, monitor.replace(over=timing.column, rules=rules))
+        runs = fill_in(ws, monitor, draft.past, [], None, False)
+        said = f"Each {PERIOD_NAMES[timing.every]} of {timing.column}. "
+        said += f"{sum(run.status.failed for run in runs):,} of the last {len(runs):,} would have alerted."
     else:
         said = "The whole table, as no column dates its rows."
-    dirt = made.suggestions.dirt
-    return monitor, said + f" It already has {plural(len(dirt), 'kind')} of dirt." * bool(dirt)
+        if timing:
+            monitor = monitor.replace(wakes_on=timing.column, rules=draft.on_the_whole)
+            said = (
+                f"It has had no new rows since {name_period(timing.last, timing.every)}, so it is archived "
+                "or its load is broken. It is watched whole, and by period once rows come again."
+            )
+        run_monitor(ws, monitor := save(ws, monitor))
+        done.idle += [table] * bool(timing)
+    done.added[table] = monitor
+    done.notes[table] = said + f" It already has {plural(draft.dirt, 'kind')} of dirt." * bool(draft.dirt)
 
 
 def _unfinished(ws: Context, kept: dict[str, Monitor]) -> list[str]:

@@ -65,6 +65,9 @@ class Monitor(constructors.MonitorInit, Definition):
     over: ColumnName | None = Field(
         None, title="Time column", description="Each run checks the last whole period by this column."
     )
+    wakes_on: ColumnName | None = Field(
+        None, title="Wakes on", description="An archived table's time column. It becomes over if rows come."
+    )
     lookback: Duration | None = Field(
         None, title="Look back", description="Measure so much again, for late rows.", examples=["3d"]
     )
@@ -132,7 +135,7 @@ class Monitor(constructors.MonitorInit, Definition):
 
     @model_validator(mode="after")
     def _periods_are_told_apart(self) -> Self:
-        if self.over and self.scope and depends_on_time(self.scope):
+        if (self.over or self.wakes_on) and self.scope and depends_on_time(self.scope):
             raise DefinitionError.of_field("scope", "over= picks each period's rows, so leave the date out.")
         if not self.lookback:
             return self

@@ -21,7 +21,7 @@ _OUTCOMES = {
 
 
 class Runs(list[Run]):
-    """A list of the runs that were made, in the order of their monitors' names."""
+    """A list of the runs that were made, by monitor. That of a missed period has the kind `backfill`."""
 
     def __init__(self, runs: Iterable[Run] = ()) -> None:
         super().__init__(runs)
@@ -47,11 +47,11 @@ class Runs(list[Run]):
         root = ElementTree.Element("testsuites", name="dqkit")
         for run in self:
             began = run.started.replace(tzinfo=None).isoformat(timespec="seconds")
-            suite = _add(root, "testsuite", name=run.monitor, timestamp=began, time=f"{run.seconds:.3f}")
+            suite = _add(root, "testsuite", name=_name(run), timestamp=began, time=f"{run.seconds:.3f}")
             for label, result in zip(
                 distinct_labels([r.rule for r in run.results]), run.results, strict=True
             ):
-                case = _add(suite, "testcase", classname=run.monitor, name=label)
+                case = _add(suite, "testcase", classname=_name(run), name=label)
                 if outcome := _OUTCOMES.get(result.status):
                     kind = {} if outcome == "skipped" else {"type": result.category}
                     _add(case, outcome, message=result.message_without_data, **kind)
@@ -72,7 +72,7 @@ class Runs(list[Run]):
     def __repr__(self) -> str:
         lines = [self.summary]
         for run in self._failing():
-            lines.append(f"  {run.monitor}{' (blocked)' * run.blocked}")
+            lines.append(f"  {_name(run)}{' (blocked)' * run.blocked}")
             lines += [f"    {line}" for line in _failures(run)]
         lines += [f"  {name} could not be run. {why}" for name, why in self.problems.items()]
         return "\n".join([*lines, *self.watched])
@@ -82,7 +82,7 @@ class Runs(list[Run]):
 
         title, about = self._about()
         rows = [
-            (run.status, "blocked" if run.blocked else None, run.monitor, _failures(run))
+            (run.status, "blocked" if run.blocked else None, _name(run), _failures(run))
             for run in self._failing()
         ]
         rows += [(Status.ERROR, "not run", name, [why]) for name, why in self.problems.items()]
@@ -96,11 +96,23 @@ class Runs(list[Run]):
         def tally(words: Iterable[str]) -> str:
             return ", ".join(f"{count:,} {word}" for word, count in Counter(words).items())
 
-        words = ["blocked" if run.blocked else "with failures" for run in self._failing()]
-        ran = f"Ran {plural(len(self), 'monitor')}: {tally(words + ['passing'] * (len(self) - len(words)))}."
-        return ran if self else "No monitor was due.", f"Not due: {tally(self.left.values())}." * bool(
-            self.left
-        )
+        def outcomes(runs: list[Run]) -> str:
+            words = ("blocked" if r.blocked else "with failures" if r.failures else "passing" for r in runs)
+            return tally(sorted(words, key=["blocked", "with failures", "passing"].index))
+
+        timely, late = ([run for run in self if _was_missed(run) is missed] for missed in (False, True))
+        ran = f"Ran {plural(len(timely), 'monitor')}: {outcomes(timely)}." if self else "No monitor was due."
+        rest = [f"Caught up on {plural(len(late), 'missed period')}: {outcomes(late)}."] * bool(late)
+        return ran, " ".join(rest + [f"Not due: {tally(self.left.values())}."] * bool(self.left))
+
+
+def _was_missed(run: Run) -> bool:
+    return run.kind == "backfill"
+
+
+def _name(run: Run) -> str:
+    when = run.partition or f"{run.at:%Y-%m-%d %H:%M}"
+    return f"{run.monitor}, {when}" if _was_missed(run) else run.monitor
 
 
 def _failures(run: Run) -> list[str]:

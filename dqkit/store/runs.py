@@ -30,6 +30,7 @@ _COLUMNS: dict[str, Any] = {
     "task": pl.String, "timezone": pl.String,
 }  # fmt: skip
 _OWN_RESULTS = slots.c.layout == runs.c.layout, results.c.slot == slots.c.id, results.c.run == runs.c.id
+_MEASURED = (runs.c.status != "error") | sa.exists().where(*_OWN_RESULTS, results.c.value.is_not(None))
 _LATEST_FIRST = (runs.c.period.desc(), runs.c.id.desc())
 
 
@@ -199,10 +200,21 @@ def statuses(db: Database, monitor: str, first: int, last: int) -> tuple[list[Ro
 
 def last_of_period(db: Database, monitor: str, period: int) -> Row | None:
     """When its last real run `started`, and whether that `measured` anything."""
-    has_value = sa.exists().where(*_OWN_RESULTS, results.c.value.is_not(None))
-    columns: list[Any] = [runs.c.started, ((runs.c.status != "error") | has_value).label("measured")]
-    query = sa.select(*columns)
+    query: Any = sa.select(runs.c.started, _MEASURED.label("measured"))
     return db.first(query.filter_by(monitor=monitor, period=period, kind="run").order_by(runs.c.id.desc()))
+
+
+def checked_periods(db: Database, monitor: str, first: int, last: int) -> set[int]:
+    """Those with a backfill, or with a run that measured anything."""
+    query = sa.select(runs.c.period).where(runs.c.monitor == monitor, runs.c.period.between(first, last))
+    checked = (runs.c.kind == "backfill") | ((runs.c.kind == "run") & _MEASURED)
+    return {row.period for row in db.rows(query.where(checked))}
+
+
+def first_use(db: Database, monitor: str) -> Any:
+    """The earliest time that it was run for, or at which it was backfilled."""
+    used = sa.case((runs.c.kind == "run", runs.c.at), (runs.c.kind == "backfill", runs.c.started))
+    return db.scalar(sa.select(sa.func.min(used)).where(runs.c.monitor == monitor))
 
 
 def last_starts(db: Database, monitor: str, most: int) -> Sequence[Row]:

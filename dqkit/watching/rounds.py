@@ -27,7 +27,7 @@ def run_all(
     """Run each monitor that has no run yet in the period that holds `at`, alert, and watch once.
 
     `monitors` are names or globs, and a monitor needs one of the `tags`. A source takes `per_source` runs at
-    a time. A run that outlasts `timeout` is recorded as an error.
+    a time. A run that outlasts `timeout` is an error. Recent periods that were missed are checked too.
     """
     if per_source < 1 or (seconds := parse_duration(timeout).total_seconds()) <= 0:
         raise DefinitionError("per_source must be at least 1, and timeout more than 0.")

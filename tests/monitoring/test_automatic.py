@@ -42,6 +42,17 @@ def test_one_call_saves_backfills_and_tells_of_the_past(ws):
     assert [each.message for each in ws.run("visits").failures] == ["amount is ten times its usual size"]
 
 
+def test_what_the_trial_measured_gives_the_past_that_a_backfill_would(ws):
+    frame = dearer(visits(130), date(2026, 7, 1)).filter(pl.col("at").dt.date() != date(2026, 6, 17))
+    frame.write_parquet("visits.parquet")
+    ws.clock = lambda: "2026-07-10 09:30Z"
+    made = ws.auto_monitor("visits.parquet", timezone="UTC")
+    again = ws.backfill(ws.save(made.monitor.replace(name="again")), "2026-03-04", "2026-07-10").runs
+    first = [ws.report(run_id) for run_id in ws.runs("visits")["run_id"].reverse()]
+    said = [[[(r.status, r.message, r.rows) for r in run.results] for run in runs] for runs in (first, again)]
+    assert said[0] == said[1] and sum(run.status.failed for run in first) == 2
+
+
 def test_rows_that_lost_their_time_are_noticed(ws):
     visits().write_parquet("visits.parquet")
     ws.auto_monitor("visits.parquet", timezone="UTC")
@@ -84,5 +95,5 @@ def test_init_does_the_same(ws, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["init", "visits.parquet", "-w", "fresh"])
     said = capsys.readouterr().out
-    assert "Now watching each day of at as 'visits'" in said and "dqkit run visits -w" in said
+    assert "Now watching each day of at as 'visits'" in said and "dqkit run --all -w" in said
     assert dq.Workspace("fresh").monitor("visits").over == "at"

@@ -53,6 +53,33 @@ def test_static_and_archived_tables_stay_quiet_until_they_change(ws):
     assert [run.monitor for run in ws.run_all() if run.failures] == ["archive"]
 
 
+@pytest.mark.parametrize("run", [lambda ws: ws.run_all(monitors="stalled")[-1], lambda ws: ws.run("stalled")])
+def test_a_table_taken_for_archived_is_watched_by_period_once_its_loads_resume(ws, run):
+    flights(TODAY).write_parquet("lake/flights.parquet")
+    (before := flights(TODAY - timedelta(20))).write_parquet("lake/stalled.parquet")
+    made = ws.auto_monitor_all("lake", timezone="UTC")
+    ws.save(ws.monitor("stalled").replace(owner="ana"))
+    for days in (1, 2):
+        since = flights(TODAY + timedelta(days - 1), days, seed=days).with_columns(pl.col("id") + len(before))
+        pl.concat([before, since]).write_parquet("lake/stalled.parquet")
+        ws.time += timedelta(1)
+        assert not run(ws).failures
+    ws.time += timedelta(1)
+    assert run(ws).blocked
+    awake = ws.monitor("stalled")
+    assert (awake.over, awake.wakes_on, awake.owner) == ("day", None, "ana")
+    assert len(ws.history("stalled").periods) == 16 + 19 + 3
+    assert made.idle == ["stalled.parquet"] and "load is broken" in repr(made)
+
+
+def test_a_key_that_repeats_across_the_periods_of_an_archive_raises_no_alarm(ws):
+    flights(TODAY).write_parquet("lake/flights.parquet")
+    flights(date(2024, 1, 1)).with_columns(pl.col("id") % 1_438).write_parquet("lake/archive.parquet")
+    ws.auto_monitor_all("lake", timezone="UTC")
+    run = ws.run("archive")
+    assert "unique" in [each.rule.kind for each in run.results] and not run.failures
+
+
 def test_a_source_that_is_all_behind_is_watched_by_period_and_does_not_block(ws):
     flights(date(2024, 1, 1)).write_parquet("lake/flights.parquet")
     made = ws.auto_monitor_all("lake")

@@ -86,7 +86,7 @@ def test_one_that_is_broken_crashes_or_hangs_holds_up_no_other(ws, monkeypatch):
     add(ws, "crashes", "fine", "hangs", subscriptions=dq.Subscription("callback", callback=heard.append))
     Path("quality/monitors/broken.yaml").write_text("rules: [")
 
-    def misbehave(ws, monitor, blank):
+    def misbehave(ws, monitor, blank, **options):
         if monitor.name == "crashes":
             raise MemoryError
         return judged if monitor.name == "fine" or release.wait() else None
@@ -127,7 +127,7 @@ def test_each_source_takes_its_own_number_at_a_time(ws, monkeypatch):
         fleet.judge_period,
     )
 
-    def counted(ws, monitor, blank):
+    def counted(ws, monitor, blank, **options):
         with lock:
             now[monitor.source] += 1
             most[monitor.source] = max(most[monitor.source], now[monitor.source])
@@ -145,7 +145,7 @@ def test_a_period_that_is_taken_or_recorded_meanwhile_is_not_recorded_again(ws, 
     add(ws, "m")
     judge, inner = fleet.judge_period, []
 
-    def meanwhile(ws, monitor, blank):
+    def meanwhile(ws, monitor, blank, **options):
         inner.append(ws.run_all().left)
         ws.run("m")
         return judge(ws, monitor, blank)

@@ -41,7 +41,17 @@ class MonitorScreen(BenchScreen):
             Monitor,
             session.draft,
             fields=["name", "owner", "source", "table", "over", "every", "scope"],
-            more=["timezone", "tags", "delay", "lookback", "closed", "description", "retain_days", "enabled"],
+            more=[
+                "timezone",
+                "tags",
+                "delay",
+                "lookback",
+                "wakes_on",
+                "closed",
+                "description",
+                "retain_days",
+                "enabled",
+            ],
             wide=["scope", "closed", "description"],
             hints={
                 "source": "",
