@@ -16,6 +16,7 @@ _SERVICES = {
     "https": "web", "http": "web", "iceberg": "catalog",
 }  # fmt: skip
 _DATABASE_FILES = (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3")
+DATABASE_FILE_URL = re.compile(r"(?:duckdb|sqlite)(?:\+\w+)?:///([^?]*).*")
 _PLAIN_PATH = re.compile(r"(?!.*\.\.)[\w =.*/+-]*")
 
 

@@ -7,13 +7,11 @@ from contextlib import closing
 from pathlib import Path
 
 from dqkit.core.errors import DefinitionError
-from dqkit.core.locations import Location
+from dqkit.core.locations import DATABASE_FILE_URL, Location
 from dqkit.core.secrets import mask_url
 from dqkit.core.tables import FileRef, Table, TableRef
 from dqkit.rules.base import Rule
 from dqkit.rules.other_tables import unvetted_tables
-
-_FILE_URL = re.compile(r"(?:duckdb|sqlite)(?:\+\w+)?:///([^?]*)")
 
 
 def require_reach(
@@ -76,7 +74,7 @@ def _is_beside(place: str, file: str) -> bool:
 
 
 def _path(place: str) -> Path | None:
-    place = found[1] if (found := _FILE_URL.fullmatch(place)) else place
+    place = found[1] if (found := DATABASE_FILE_URL.fullmatch(place)) else place
     if Location(place).is_url or "${" in place or "\0" in place or (".." in place and "*" in place):
         return None
     return Path(os.path.realpath(os.path.expanduser(place)))

@@ -37,11 +37,11 @@ class FrameQueries:
 
     @contextmanager
     def _lent(self, query: Query) -> Iterator[Queries]:
-        from dqkit.sources.sql.duck import OWN_NAME, in_memory
+        from dqkit.sources.sql.duck.database import OWN_NAME, DuckOverStream
 
         columns = _columns_read(query.sql.replace(TABLE_NAME, OWN_NAME), self._source.schema.columns)
         stream = _Stream(self._source.scan(columns), columns, needs_decimals(query.sql, columns))
-        with self._source.unchanged(), closing(in_memory(**{OWN_NAME: stream})) as database:
+        with self._source.unchanged(), closing(DuckOverStream(stream)) as database:
             database.keep_time(self._zone)
             yield Queries(database, OWN_NAME)
 

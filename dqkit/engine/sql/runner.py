@@ -106,13 +106,14 @@ class SqlRunner(Runner):
         statements = list(Statements(self.dialect, scan, by).taking(measures))
         # The log gets the plain statements, as the faster ones quote the data.
         self._statements |= {measure: each.sql for each in statements for measure in each.measures}
-        run = self._database.rows_in_turn
         if self._database.streamed_rows(f"SELECT 1 FROM {self._scan().source()}") >= LARGE_SCOPE:
             plain = [each for each in measures if not any(isinstance(node, n.Some) for node in walk(each))]
             scan = partial(scan, find_known_matches(self._database, scan, plain))
             statements = list(Statements(self.dialect, scan, by).taking(measures))
-            run = self._database.rows_together
-        return zip(statements, run([each.sql for each in statements]), strict=True)
+            return zip(
+                statements, self._database.rows_together([each.sql for each in statements]), strict=True
+            )
+        return ((each, self._database.rows(each.sql)) for each in statements)
 
     def _statement(self, asked: n.Measure | n.Query | n.Predicate) -> str | None:
         try:

@@ -15,10 +15,10 @@ _TIMEOUT = 120.0
 
 
 class TableBrowser:
-    """Each call connects and lets go again, and raises SourceError if it cannot."""
+    """Of any connection that dq.table takes. Each call connects and lets go again, or raises SourceError."""
 
     def __init__(self, connection: Any) -> None:
-        self._database = connect(connection, _TIMEOUT)
+        self.database = connect(connection, _TIMEOUT)
 
     def tables(self) -> list[TableEntry]:
         """The tables and views that the user can see, by name."""
@@ -41,26 +41,22 @@ class TableBrowser:
                     found[table] = error
         return found
 
-    def summary(self) -> str:
-        tables = self.tables()
-        views = sum(table.is_view for table in tables)
-        counts = plural(len(tables) - views, "table") + (f" and {plural(views, 'view')}" if views else "")
-        return f"Connected to {self._database.title}, with {counts}."
-
     @contextmanager
     def _reading(self) -> Iterator[SqlDatabase]:
-        with closing(self._database):
+        with closing(self.database):
             try:
-                yield self._database
+                yield self.database
             except MeasureError as error:
                 raise SourceError(f"Cannot list the tables. {error}") from None
 
 
-def catalogue(connection: Any) -> TableBrowser:
-    """Of anything that dq.table takes as a connection."""
-    return TableBrowser(connection)
+catalogue = TableBrowser
 
 
 def check_connection(connection: Any) -> str:
     """A sentence on what was found, or a SourceError that names the cause."""
-    return TableBrowser(connection).summary()
+    browser = TableBrowser(connection)
+    tables = browser.tables()
+    views = sum(table.is_view for table in tables)
+    counts = plural(len(tables) - views, "table") + (f" and {plural(views, 'view')}" if views else "")
+    return f"Connected to {browser.database.title}, with {counts}."

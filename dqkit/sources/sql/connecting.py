@@ -9,12 +9,13 @@ from typing import Any
 from urllib.parse import quote
 
 from dqkit.core.errors import DefinitionError, SourceError, suggest_names
+from dqkit.core.locations import DATABASE_FILE_URL
 from dqkit.core.secrets import REFERENCE, expand
 from dqkit.sources.sql.database import SqlDatabase
 from dqkit.sources.sql.engines import DUCKDB, ENGINES, SQLITE, Engine
 
 _SCHEMES = {scheme: engine for engine in ENGINES for scheme in engine.schemes}
-_FILE_URL = re.compile(r"(?:duckdb|sqlite)(?:\+\w+)?:///([^?]*).*")
+_OF_FILES = (DUCKDB, SQLITE)
 
 
 def connect(connection: Any, timeout: float) -> SqlDatabase:
@@ -22,15 +23,13 @@ def connect(connection: Any, timeout: float) -> SqlDatabase:
     if isinstance(connection, str | os.PathLike):
         return _from_text(os.fspath(connection), timeout)
     for engine in ENGINES:
-        if any(_is_a(connection, name) for name in engine.connections):
-            return _open(engine, "on_connection", connection, timeout)
-    if _is_a(connection, "sqlalchemy.Engine") or _is_a(connection, "sqlalchemy.Connection"):
-        return _open(
-            _engine(connection.dialect.name, connection.engine.url.host or ""),
-            "on_engine",
-            connection,
-            timeout,
-        )
+        if any(is_a(connection, name) for name in engine.connections):
+            return engine.database(connection, timeout)
+    if is_a(connection, "sqlalchemy.Engine") or is_a(connection, "sqlalchemy.Connection"):
+        engine = _engine(connection.dialect.name, connection.engine.url.host or "")
+        if not engine.takes_sqlalchemy:
+            raise _unreadable(engine)
+        return engine.database(connection, timeout)
     raise DefinitionError(
         f"A {type(connection).__name__} is not a connection. Give a URL, a DuckDB or SQLite file or "
         "connection, a SQLAlchemy engine or a Spark session."
@@ -51,7 +50,7 @@ def driver(module: str, package: str) -> Any:
 
 
 def _escaped(value: str, template: str) -> str:
-    return value if _FILE_URL.fullmatch(template) else quote(value, safe=":")
+    return value if DATABASE_FILE_URL.fullmatch(template) else quote(value, safe=":")
 
 
 def _from_text(template: str, timeout: float) -> SqlDatabase:
@@ -59,10 +58,12 @@ def _from_text(template: str, timeout: float) -> SqlDatabase:
         text = expand_url(template)
     except DefinitionError as error:
         raise SourceError(str(error)) from None
-    if found := _FILE_URL.fullmatch(text):
+    if found := DATABASE_FILE_URL.fullmatch(text):
         text = found[1]
     if scheme := re.match(r"([\w.-]+)(?:\+\w+)?://(?:[^/]*@)?([\w.-]*)", text):
-        return _open(_engine(scheme[1].lower(), scheme[2]), "on_url", template, timeout)
+        if (engine := _engine(scheme[1].lower(), scheme[2])) in _OF_FILES:
+            raise _unreadable(engine)
+        return engine.database(template, timeout)
     path = Path(text).expanduser()
     try:
         with path.open("rb") as file:
@@ -75,7 +76,7 @@ def _from_text(template: str, timeout: float) -> SqlDatabase:
         ) from None
     if not start.startswith(b"SQLite") and b"DUCK" not in start:
         raise SourceError(f"{template} is neither a DuckDB nor a SQLite database.")
-    return _open(SQLITE if start.startswith(b"SQLite") else DUCKDB, "on_file", path, timeout)
+    return (SQLITE if start.startswith(b"SQLite") else DUCKDB).database(path.resolve(), timeout)
 
 
 def _engine(scheme: str, host: str) -> Engine:
@@ -87,16 +88,11 @@ def _engine(scheme: str, host: str) -> Engine:
     return next(hosted, _SCHEMES[scheme])
 
 
-def _open(engine: Engine, opener: str, connection: Any, timeout: float) -> SqlDatabase:
-    if not hasattr(engine.package, opener):
-        place = "/path/to/file" if hasattr(engine.package, "on_file") else "user@host/database"
-        raise SourceError(
-            f"dqkit cannot read this {engine.schemes[0]} connection. Write {engine.schemes[0]}://{place}."
-        )
-    database: SqlDatabase = getattr(engine.package, opener)(connection, timeout)
-    return database
+def _unreadable(engine: Engine) -> SourceError:
+    scheme, place = engine.schemes[0], "/path/to/file" if engine in _OF_FILES else "user@host/database"
+    return SourceError(f"dqkit cannot read this {scheme} connection. Write {scheme}://{place}.")
 
 
-def _is_a(thing: Any, class_name: str) -> bool:
+def is_a(thing: Any, class_name: str) -> bool:
     library, _, name = class_name.rpartition(".")
     return library in sys.modules and isinstance(thing, getattr(sys.modules[library], name))

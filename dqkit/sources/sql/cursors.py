@@ -1,8 +1,7 @@
 """Databases that are read through a DB-API driver, and borrowing a connection from SQLAlchemy."""
 
-from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -10,33 +9,29 @@ import polars as pl
 
 from dqkit.core.errors import SourceError
 from dqkit.core.schema import Column
-from dqkit.sources.sql.connecting import driver, expand_url
+from dqkit.sources.sql.connecting import driver, expand_url, is_a
 from dqkit.sources.sql.database import SqlDatabase
 from dqkit.sources.sql.values import BATCH_ROWS, Row, as_frames
 
 CONNECT_SECONDS = 15
 
 
-@dataclass(frozen=True)
-class Borrowed:
-    """`in_use` says that the user has a transaction open on it, which must be neither ended nor spoiled."""
-
-    connection: Any
-    in_use: bool = False
-    engine: Any = None
-
-
-Borrow = Callable[[ExitStack], Borrowed]
-
-
 class CursorDatabase(SqlDatabase):
-    def __init__(self, identity: Hashable, timeout: float, borrow: Borrow) -> None:
-        super().__init__(identity, timeout)
-        self._borrow = borrow
+    in_use = False
+    """Whether the user has a transaction open on the connection, which must be neither ended nor spoiled."""
 
     def _connect(self, undo: ExitStack) -> None:
-        self._borrowed = self._borrow(undo)
-        self._connection = self._borrowed.connection
+        super()._connect(undo)
+        if is_a(held := self._connection, "sqlalchemy.Connection"):
+            self._engine, self.in_use = held.engine, held.in_transaction()
+            self._connection = held.connection.dbapi_connection
+        elif is_a(held, "sqlalchemy.Engine"):
+            self._engine, pooled = held, held.raw_connection()
+            undo.callback(_give_back, pooled)
+            self._connection = pooled.dbapi_connection
+
+    def _recover(self, error: Exception) -> bool:
+        return bool(self._rows("SELECT 1"))
 
     def _cursor(self, streaming: bool) -> Any:
         return self._connection.cursor()
@@ -69,30 +64,13 @@ class CursorDatabase(SqlDatabase):
         return super()._explain(getattr(error, "orig", error))
 
 
-def from_engine(given: Any) -> Borrow:
-    """Of a SQLAlchemy engine, or of one of its connections."""
-
-    def borrow(undo: ExitStack) -> Borrowed:
-        if hasattr(given, "in_transaction"):
-            return Borrowed(given.connection.dbapi_connection, given.in_transaction(), given.engine)
-        pooled = given.raw_connection()
-        undo.callback(_give_back, pooled)
-        return Borrowed(pooled.dbapi_connection, engine=given)
-
-    return borrow
-
-
-def from_url(template: str, backend: str, module: str, extra: str) -> Borrow:
-    """`module` is the driver that serves a URL which names none."""
-
-    def borrow(undo: ExitStack) -> Borrowed:
-        url = parsed_url(template)
-        named = url.drivername.partition("+")[2] or module
-        if named == module:
-            driver(module, f"dqkit[{extra}]")
-        return from_engine(_engine(url.set(drivername=f"{backend}+{named}")))(undo)
-
-    return borrow
+def engine_at(template: str, backend: str, module: str, extra: str) -> Any:
+    """A SQLAlchemy engine. `module` is the driver that serves a URL which names none."""
+    url = parsed_url(template)
+    named = url.drivername.partition("+")[2] or module
+    if named == module:
+        driver(module, f"dqkit[{extra}]")
+    return _engine(url.set(drivername=f"{backend}+{named}"))
 
 
 def parsed_url(template: str) -> Any:

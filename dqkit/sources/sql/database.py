@@ -3,10 +3,11 @@
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import polars as pl
@@ -57,8 +58,11 @@ class SqlDatabase(ABC):
     aborted_users_work = False
     """Whether a failed statement has undone the transaction that the user had open."""
 
-    def __init__(self, identity: Hashable, timeout: float | None) -> None:
-        self.identity = identity
+    def __init__(self, given: Any, timeout: float | None) -> None:
+        """`given` is a URL with its secrets unexpanded, a file's Path, or something live of the user's."""
+        self._given = given
+        self.address = str(given) if isinstance(given, str | Path) else ""
+        self.identity = self.address or id(given)
         """Equal for two databases that can join each other's tables."""
         self.timeout = timeout
         self._undo: ExitStack | None = None
@@ -67,9 +71,13 @@ class SqlDatabase(ABC):
     def title(self) -> str:
         return self.dialect.title
 
-    @abstractmethod
     def _connect(self, undo: ExitStack) -> None:
         """Start reading, and push onto `undo` all that puts things back as they were."""
+        self._connection = self._dial(undo) if self.address else self._given
+
+    @abstractmethod
+    def _dial(self, undo: ExitStack) -> Any:
+        """What a user might have given, made from the `address`."""
 
     @abstractmethod
     def _rows(self, sql: str) -> Sequence[Row]: ...
@@ -91,9 +99,9 @@ class SqlDatabase(ABC):
     @abstractmethod
     def tables(self) -> list[TableEntry]: ...
 
-    @abstractmethod
     def size_in_bytes(self, name: Sequence[str], partition: Partition) -> int | None:
         """None if the database does not keep the size of that table or partition."""
+        return None
 
     def _recover(self, error: Exception) -> bool:
         """Make the session usable after a failed statement, or say that it is lost."""
@@ -141,10 +149,7 @@ class SqlDatabase(ABC):
 
     def rows_together(self, statements: Sequence[str]) -> list[Sequence[Row]]:
         """The rows of long statements, which a database may run side by side on the same snapshot."""
-        return self.rows_in_turn(statements)
-
-    def rows_in_turn(self, statements: Sequence[str]) -> list[Sequence[Row]]:
-        return [self.rows(sql) for sql in statements]
+        return list(map(self.rows, statements))
 
     def cancel_until(self, work: Future[Any]) -> None:
         """Stop what another thread is running here, even if its statement has not yet begun."""
@@ -240,8 +245,7 @@ class SqlDatabase(ABC):
         return MeasureError(f"{self.title} says: {message}")
 
     def _safe(self, error: Exception) -> str:
-        message = self._explain(error)[:500] or type(error).__name__
-        return scrub(message, [self.identity]) if isinstance(self.identity, str) else message
+        return scrub(self._explain(error)[:500] or type(error).__name__, [self.address])
 
 
 _QUOTES_DATA = re.compile(

@@ -23,11 +23,6 @@ SPACES = " \xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B
 
 class Dialect:
     title: ClassVar[str]
-    tested_on: ClassVar[str] = "itself"
-    """What the tests run it on, where no real server is to be had."""
-    snapshot: ClassVar[bool] = True
-    sizes: ClassVar[str] = "tables"
-    """What table_size can measure."""
     forms: ClassVar[Mapping[str, str]] = COMMON
     """Templates of operations, by name. One that is left out cannot be done exactly."""
     sample: ClassVar[str]

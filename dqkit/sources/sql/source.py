@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -30,7 +29,7 @@ class SqlSource(Source):
         name: Sequence[str] = (),
     ) -> None:
         self.database = database
-        self.connection = str(database.identity) if isinstance(database.identity, str | Path) else ""
+        self.connection = database.address
         self.label = label
         self.relation = relation
         self.name = name
@@ -38,10 +37,8 @@ class SqlSource(Source):
 
     def _shape_of(self, column: Column) -> Column:
         sql = self.database.dialect(self.database.text, ZoneInfo("UTC"))
-        stored, table = (
-            sql.address(column, self.database.quote),
-            sql.table(self.relation, self.schema.columns),
-        )
+        stored = sql.address(column, self.database.quote)
+        table = sql.table(self.relation, self.schema.columns)
         first = f"SELECT {sql.form('to_text', stored)} FROM {table} WHERE {stored} IS NOT NULL"
         return shaped(column, [row[0] for row in self.database.rows(f"{first} LIMIT {MOST_DOCUMENTS}")])
 
@@ -84,12 +81,12 @@ def open_table(ref: TableRef) -> SqlSource:
 def open_live(data: Any) -> SqlSource | None:
     """A DuckDB relation or a Spark frame, and None for anything else."""
     if "duckdb" in sys.modules and isinstance(data, sys.modules["duckdb"].DuckDBPyRelation):
-        from dqkit.sources.sql.duck import OWN_NAME, DuckRelation
+        from dqkit.sources.sql.duck.database import OWN_NAME, DuckRelation
 
         label = "DuckDB relation" if data.alias.startswith("unnamed_relation") else data.alias
-        return _unnamed(DuckRelation(data), label, OWN_NAME)
+        return _unnamed(DuckRelation(data, None), label, OWN_NAME)
     if "pyspark.sql" in sys.modules and isinstance(data, sys.modules["pyspark.sql"].DataFrame):
-        from dqkit.sources.sql.spark import SparkFrame
+        from dqkit.sources.sql.spark.database import SparkFrame
 
         database = SparkFrame(data)
         return _unnamed(database, "Spark frame", database.view)
@@ -116,11 +113,9 @@ def named_table(database: SqlDatabase, name: str) -> SqlSource:
             raise SourceError(
                 f"Cannot read the table {name!r}. {error} {suggest_names(name, known)}"
             ) from None
-        try:
-            if len(near) == 1:
+        if len(near) == 1:
+            with suppress(MeasureError):
                 return opened(name_parts(near[0]))
-        except MeasureError:
-            pass
         raise SourceError(f"Cannot read the table {name!r}. {error}") from None
 
 

@@ -9,9 +9,9 @@ import sqlglot
 
 from dqkit import rules as r
 from dqkit.engine.scoped_table import ScopedTable
-from dqkit.engine.sql.support import support_table
 from dqkit.sources.sql import SqlSource, open_table
 from dqkit.sources.sql.engines import ENGINES
+from dqkit.sources.sql.forms import OPTIONAL
 from dqkit.sources.sql.hive.dialect import Hive
 from dqkit.sources.sql.maxcompute.database import MaxComputeDatabase
 from dqkit.sources.sql.starrocks.database import StarRocksDatabase
@@ -35,14 +35,15 @@ RULES = [
 ]  # fmt: skip
 
 
-def test_the_docs_hold_the_support_table():
-    assert support_table() in (Path(__file__).parents[3] / "docs" / "sql.md").read_text(encoding="utf-8")
-
-
-def test_every_dialect_says_how_it_samples():
-    for engine in ENGINES:
-        for dialect in engine.package.DIALECTS:
-            assert "0.005" in dialect.sample.format(share=0.005, percent=0.005)
+@pytest.mark.parametrize("dialect", [engine.database.dialect for engine in ENGINES])
+def test_the_docs_say_what_each_dialect_refuses_and_each_can_sample(dialect):
+    lacked = [
+        what for form, what in OPTIONAL.items() if not (form in dialect.forms or dialect.runs_conditions)
+    ]
+    lines = (Path(__file__).parents[3] / "docs" / "sql.md").read_text(encoding="utf-8").splitlines()
+    row = [line for line in lines if line.startswith(f"| {dialect.title} |")][-1]
+    assert row.endswith(f"| {'; '.join(lacked) or '–'} |")
+    assert "0.005" in dialect.sample.format(share=0.005, percent=0.005)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_every_dialect_says_how_it_samples():
     [(StarRocksDatabase, "starrocks"), (MaxComputeDatabase, "hive")],
 )
 def test_every_node_is_written_in_the_dialects_syntax(database, grammar):
-    database, sent = database("unconnected", 1, None), []
+    database, sent = database("unconnected", 1), []
     database.rows = lambda sql: sent.append(sql) or []
     columns = [database.column(name, place, native) for place, (name, native) in enumerate(NATIVES.items())]
     source = SqlSource(database, "shop", "shop", columns)
@@ -70,7 +71,7 @@ def test_hives_dialect_gives_the_same_values_on_sparks_hiveserver2(request):
 
 
 def test_starrocks_gets_a_plain_literal_for_a_quantile():
-    database, sent = StarRocksDatabase("unconnected", 1, None), []
+    database, sent = StarRocksDatabase("unconnected", 1), []
     database.rows = lambda sql: sent.append(sql) or []
     source = SqlSource(database, "shop", "shop", [database.column("amount", 0, "double")])
     ScopedTable(source, datetime.now(ZoneInfo("UTC"))).read([r.median("amount")])

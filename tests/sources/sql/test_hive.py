@@ -10,7 +10,6 @@ import pytest
 
 from dqkit import rules as r
 from dqkit.engine.scoped_table import ScopedTable
-from dqkit.sources.sql.cursors import Borrowed
 from dqkit.sources.sql.hive.database import HiveDatabase
 from dqkit.sources.sql.source import named_table
 from tests import sql_sources
@@ -45,7 +44,7 @@ class ApacheHive:
 
 def test_apache_hive_counts_rows_itself_and_casts_instants_in_utc():
     cursor = ApacheHive()
-    database = HiveDatabase("made-up", 5, lambda undo: Borrowed(SimpleNamespace(cursor=lambda **_: cursor)))
+    database = HiveDatabase(SimpleNamespace(cursor=lambda **_: cursor), 5)
     source = named_table(database, "orders")
     assert [(each.name, each.type, each.zoned) for each in source.schema] == [
         ("at", "timestamp", True),

@@ -8,7 +8,7 @@ from dqkit import rules as r
 from dqkit.core.errors import MeasureError
 from dqkit.sources.sql import catalogue
 from dqkit.sources.sql.connecting import connect
-from dqkit.sources.sql.hologres import on_engine
+from dqkit.sources.sql.hologres.database import HologresDatabase
 from tests.sql_sources import execute
 from tests.support import only, values
 
@@ -47,7 +47,7 @@ def test_hologres_leaves_an_open_transaction_alone(postgres_of_bytes):
     engine = create_engine(postgres_of_bytes)
     with engine.begin() as connection:
         with pytest.raises(dq.SourceError, match="Commit first"):
-            on_engine(connection, 5).open()
+            HologresDatabase(connection, 5).open()
         assert connection.execute(text("SELECT 1")).scalar() == 1
     engine.dispose()
 

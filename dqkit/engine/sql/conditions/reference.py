@@ -17,7 +17,7 @@ from dqkit.core.periods import moment
 from dqkit.core.schema import NESTED, Column, Type
 from dqkit.expr.conditions import with_names
 from dqkit.expr.nodes import Condition
-from dqkit.sources.sql.duck import in_memory
+from dqkit.sources.sql.duck.database import DuckDatabase, sealed_connection
 
 SIGNS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -59,7 +59,7 @@ class Reference:
     def type_of_text(self, sql: str) -> Column:
         if sql not in self._types:
             described = self._ask(f"DESCRIBE SELECT ({sql}) FROM {self._table}")
-            self._types[sql] = in_memory().column("", 0, described[1])
+            self._types[sql] = DuckDatabase(None, None).column("", 0, described[1])
         return self._types[sql]
 
     def value_of(self, node: Any, as_type: str | None = None) -> Any:
@@ -150,10 +150,4 @@ def _stand_in(column: Column, native: bool) -> str:
 
 @cache
 def _scratch(zone: str) -> Any:
-    config: dict[str, Any] = {
-        "autoinstall_known_extensions": False,
-        "enable_external_access": False,
-        "threads": 1,
-    }
-    connection = duckdb.connect(config=config)
-    return connection.execute("SET TimeZone = ?", [zone])
+    return sealed_connection(threads=1).execute("SET TimeZone = ?", [zone])

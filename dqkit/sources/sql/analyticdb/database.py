@@ -6,7 +6,6 @@ from typing import Any
 
 from dqkit.core.errors import MeasureError
 from dqkit.sources.sql.analyticdb.dialect import AnalyticDB
-from dqkit.sources.sql.cursors import from_engine, from_url
 from dqkit.sources.sql.database import Partition
 from dqkit.sources.sql.mysql.database import MysqlLookalike
 
@@ -24,11 +23,3 @@ class AnalyticDatabase(MysqlLookalike):
 
     def size_in_bytes(self, name: Sequence[str], partition: Partition) -> int | None:
         return None
-
-
-def on_url(template: str, timeout: float) -> AnalyticDatabase:
-    return AnalyticDatabase(template, timeout, from_url(template, "mysql", "pymysql", "mysql"))
-
-
-def on_engine(engine: Any, timeout: float) -> AnalyticDatabase:
-    return AnalyticDatabase(id(engine), timeout, from_engine(engine))

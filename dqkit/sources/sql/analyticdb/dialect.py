@@ -6,9 +6,6 @@ from dqkit.sources.sql.mysql.dialect import MySQL
 
 class AnalyticDB(MySQL):
     title = "AnalyticDB for MySQL"
-    tested_on = "MySQL"
-    snapshot = False
-    sizes = "–"
     sample = "WHERE RAND() < {share:.12f}"
     # MySQL's way to fail on purpose is an overflow, which nothing says is an error here.
     forms = without(MySQL.forms, "clean_text", "clean_date", "clean_timestamp", "fail") | {

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import duckdb
@@ -55,13 +54,20 @@ class DuckDatabase(SqlDatabase):
         r"json": Type.JSON,
     }
     zoned_type = "timestamp with time zone|timestamptz_ns"
-    sealed = False
-    """Whether DuckDB itself refuses every file."""
+    _zone: str | None = None
 
-    def __init__(self, identity: Any, timeout: float | None, connect: Callable[[ExitStack], Any]) -> None:
-        super().__init__(identity, timeout)
-        self._opener = connect
-        self._zone: str | None = None
+    def _dial(self, undo: ExitStack) -> Any:
+        try:
+            return undo.enter_context(duckdb.connect(self.address, read_only=True))
+        except duckdb.ConnectionException:
+            # This process has the file open for writing. The read-only transaction guards it then.
+            return undo.enter_context(duckdb.connect(self.address))
+        except duckdb.IOException as error:
+            if "lock" not in str(error):
+                raise
+            raise SourceError(
+                f"Another process has {self.address} open for writing. Close it there first."
+            ) from None
 
     def keep_time(self, zone: str) -> None:
         with self.running():
@@ -75,7 +81,7 @@ class DuckDatabase(SqlDatabase):
         return self._connection
 
     def _connect(self, undo: ExitStack) -> None:
-        self._connection = self._opener(undo)
+        super()._connect(undo)
         self._zone = None
         self._set("autoinstall_known_extensions", "false", undo)
         self._set("enable_progress_bar", "false", undo)
@@ -201,8 +207,6 @@ class DuckDatabase(SqlDatabase):
     def require_no_files(self, query: str) -> None:
         """A connection cannot be sealed for one query, so DuckDB's own parser says what the query reads."""
         super().require_no_files(query)
-        if self.sealed:
-            return
         ((parsed,),) = self.rows(f"SELECT json_serialize_sql({self.text(query)})")
         tree = json.loads(parsed)
         if tree["error"]:
@@ -239,9 +243,6 @@ class DuckDatabase(SqlDatabase):
 class DuckRelation(DuckDatabase):
     """It has no transaction and no time limit. Its private connection reads none of the data."""
 
-    def __init__(self, relation: Any) -> None:
-        super().__init__(id(relation), None, lambda undo: relation)
-
     def _begin(self, undo: ExitStack) -> None:
         pass
 
@@ -260,38 +261,25 @@ class DuckRelation(DuckDatabase):
             return [self._typed(title, position, kind) for position, (title, kind) in described]
 
 
-def on_connection(connection: Any, timeout: float) -> DuckDatabase:
-    return DuckDatabase(id(connection), timeout, lambda undo: connection)
+class DuckOverStream(DuckDatabase):
+    """A private database that sees one Arrow stream, under `OWN_NAME`, and no file."""
+
+    def __init__(self, stream: Any) -> None:
+        super().__init__("private", None)
+        self._stream = stream
+
+    def _dial(self, undo: ExitStack) -> Any:
+        return undo.enter_context(sealed_connection()).register(OWN_NAME, self._stream)
+
+    def require_no_files(self, query: str) -> None:
+        """DuckDB itself refuses every file."""
+        SqlDatabase.require_no_files(self, query)
 
 
-def on_file(path: Path, timeout: float) -> DuckDatabase:
-    def connect(undo: ExitStack) -> Any:
-        try:
-            return undo.enter_context(duckdb.connect(path, read_only=True))
-        except duckdb.ConnectionException:
-            # This process has the file open for writing. The read-only transaction guards it then.
-            return undo.enter_context(duckdb.connect(path))
-        except duckdb.IOException as error:
-            if "lock" not in str(error):
-                raise
-            raise SourceError(f"Another process has {path} open for writing. Close it there first.") from None
-
-    return DuckDatabase(path.resolve(), timeout, connect)
-
-
-def in_memory(**tables: Any) -> DuckDatabase:
-    """A private database that sees these Arrow streams, and no file."""
-
-    def connect(undo: ExitStack) -> Any:
-        config: dict[str, Any] = {"autoinstall_known_extensions": False, "enable_external_access": False}
-        connection = undo.enter_context(duckdb.connect(config=config))
-        for name, table in tables.items():
-            connection.register(name, table)
-        return connection
-
-    database = DuckDatabase(object(), None, connect)
-    database.sealed = True
-    return database
+def sealed_connection(**config: Any) -> Any:
+    return duckdb.connect(
+        config=config | {"autoinstall_known_extensions": False, "enable_external_access": False}
+    )
 
 
 def _nodes(tree: Any) -> Iterator[dict[str, Any]]:

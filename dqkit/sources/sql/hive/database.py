@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.connecting import driver
-from dqkit.sources.sql.cursors import Borrowed, CursorDatabase, parsed_url, url_options
+from dqkit.sources.sql.cursors import CursorDatabase, parsed_url, url_options
 from dqkit.sources.sql.database import Flags
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.hive.dialect import Hive
@@ -20,6 +20,8 @@ from dqkit.sources.sql.warehouse import TYPES, Warehouse
 
 _INSTANT = "timestamp with local time zone"
 _ZONE = "hive.local.time.zone"
+_QUIET = logging.NullHandler()
+"""Without a handler, thrift prints a traceback beside the error that dqkit reports."""
 
 
 class HiveDatabase(Warehouse, CursorDatabase):
@@ -29,6 +31,15 @@ class HiveDatabase(Warehouse, CursorDatabase):
     names_zones = False
     _reads_instants = False
     """Hive casts an instant in the session's zone, so a table that has any is read in UTC."""
+
+    def _dial(self, undo: ExitStack) -> Any:
+        """The URL's query gives the driver's options, as in ?auth_mechanism=GSSAPI&use_ssl=true."""
+        url = parsed_url(self.address)
+        usual = {"auth_mechanism": "PLAIN", "user": url.username, "password": url.password, "retries": 1}
+        connect = driver("impala.dbapi", "dqkit[hive]").connect
+        logging.getLogger("thrift").addHandler(_QUIET)
+        connection = connect(url.host, url.port or 10000, url.database, **usual | url_options(url))
+        return undo.enter_context(closing(connection))
 
     def _connect(self, undo: ExitStack) -> None:
         super()._connect(undo)
@@ -84,9 +95,6 @@ class HiveDatabase(Warehouse, CursorDatabase):
     def _cancel(self) -> None:
         self._cancelled.set()
 
-    def _recover(self, error: Exception) -> bool:
-        return bool(self._rows("SELECT 1"))
-
     def columns(self, relation: str, name: Sequence[str] = ()) -> list[Column]:
         self.open()
         if self.dialect is Spark:  # the protocol has one name for Spark's two kinds of timestamp
@@ -118,21 +126,3 @@ class HiveDatabase(Warehouse, CursorDatabase):
 def _native(described: Sequence[Any]) -> str:
     native: str = described[1].lower()
     return f"decimal({described[4]},{described[5]})" if native == "decimal" else native
-
-
-def on_url(template: str, timeout: float) -> HiveDatabase:
-    """The URL's query gives the driver's options, as in ?auth_mechanism=GSSAPI&use_ssl=true."""
-
-    def borrow(undo: ExitStack) -> Borrowed:
-        url = parsed_url(template)
-        usual = {"auth_mechanism": "PLAIN", "user": url.username, "password": url.password, "retries": 1}
-        connect = driver("impala.dbapi", "dqkit[hive]").connect
-        logging.getLogger("thrift").addHandler(_QUIET)
-        connection = connect(url.host, url.port or 10000, url.database, **usual | url_options(url))
-        return Borrowed(undo.enter_context(closing(connection)))
-
-    return HiveDatabase(template, timeout, borrow)
-
-
-_QUIET = logging.NullHandler()
-"""Without a handler, thrift prints a traceback beside the error that dqkit reports."""

@@ -8,9 +8,6 @@ _DAY = "CAST(CAST({0} AS DATE) AS TIMESTAMP)"
 
 class Hive(Dialect):
     title = "Hive"
-    tested_on = "Spark"
-    snapshot = False
-    sizes = "tables and partitions"
     sample = "WHERE RAND(1) < {share:.12f}"
     forms = COMMON | {
         "clean_float": "CASE WHEN CAST({0} AS STRING) <> 'NaN' THEN {0} END",

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any
 
 from dqkit.core.errors import SourceError
-from dqkit.sources.sql.cursors import from_engine, from_url
 from dqkit.sources.sql.database import Partition
 from dqkit.sources.sql.hologres.dialect import Hologres
 from dqkit.sources.sql.postgres.database import PostgresDatabase
@@ -17,7 +15,7 @@ class HologresDatabase(PostgresDatabase):
     dialect = Hologres
 
     def _begin(self, undo: ExitStack) -> None:
-        if self._borrowed.in_use and not self._connection.autocommit:
+        if self.in_use and not self._connection.autocommit:
             raise SourceError(
                 "Hologres has no savepoints, so a rule that failed would abort your open transaction. "
                 "Commit first, or give the engine in place of the connection."
@@ -47,11 +45,3 @@ class HologresDatabase(PostgresDatabase):
             f"AND (oid = {table} OR oid IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = {table}))"
         )
         return None if size is None else int(size)
-
-
-def on_url(template: str, timeout: float) -> HologresDatabase:
-    return HologresDatabase(template, timeout, from_url(template, "postgresql", "psycopg", "postgres"))
-
-
-def on_engine(engine: Any, timeout: float) -> HologresDatabase:
-    return HologresDatabase(id(engine), timeout, from_engine(engine))

@@ -8,9 +8,6 @@ from dqkit.sources.sql.postgres.dialect import PostgreSQL
 
 class Hologres(PostgreSQL):
     title = "Hologres"
-    tested_on = "PostgreSQL"
-    snapshot = False
-    sizes = "tables"
     # In a collation of bytes, LOWER and UPPER know ASCII alone.
     forms: ClassVar = {
         name: template.replace(' COLLATE "C"', "")

@@ -1,7 +1,7 @@
 """MaxCompute, through PyODPS. Each statement is a job of its own, and takes its settings with it."""
 
 import threading
-from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from typing import Any, ClassVar
@@ -32,17 +32,8 @@ class MaxComputeDatabase(SqlDatabase):
     quote_mark = "`"
     types: ClassVar = TYPES
     zoned_type = "datetime|timestamp"
-
-    def __init__(
-        self,
-        identity: Hashable,
-        timeout: float,
-        project: Callable[[], Any],
-        full_scan: Callable[[], bool] = bool,
-    ) -> None:
-        super().__init__(identity, timeout)
-        self._opener, self._full_scan = project, full_scan
-        self._settings = dict(_OWN_SETTINGS)
+    _full_scan = False
+    _settings: Mapping[str, str] = _OWN_SETTINGS
 
     def text(self, value: str) -> str:
         return backslashed(value)
@@ -55,22 +46,28 @@ class MaxComputeDatabase(SqlDatabase):
             with super().flagged(flags):
                 yield
         finally:
-            self._settings = dict(_OWN_SETTINGS)
+            self._settings = _OWN_SETTINGS
+
+    def _dial(self, undo: ExitStack) -> Any:
+        """PyODPS's own form: odps://access_id:secret@project/?endpoint=https://…"""
+        options = dict((url := parsed_url(self.address)).query)
+        self._full_scan = options.pop("full_scan", None) == "true"
+        return driver("odps", "dqkit[maxcompute]").ODPS(url.username, url.password, url.host, **options)
 
     def _connect(self, undo: ExitStack) -> None:
-        self._odps = self._opener()
-        self._odps.get_project().reload()
+        super()._connect(undo)
+        self._connection.get_project().reload()
         self._cancelled = threading.Event()
 
     def _cancel(self) -> None:
         self._cancelled.set()
 
     def _set(self, name: str, value: str, undo: ExitStack) -> None:
-        self._settings[name] = value.strip("'")
+        self._settings = {**self._settings, name: value.strip("'")}
 
     def _result(self, sql: str) -> Any:
-        hints = ({"odps.sql.allow.fullscan": "true"} if self._full_scan() else {}) | self._settings
-        job, pause = self._odps.run_sql(sql, hints=hints), 0.1
+        hints = ({"odps.sql.allow.fullscan": "true"} if self._full_scan else {}) | dict(self._settings)
+        job, pause = self._connection.run_sql(sql, hints=hints), 0.1
         try:
             while not job.is_terminated():
                 if self._cancelled.wait(pause := min(pause * 1.5, 3)):
@@ -128,7 +125,7 @@ class MaxComputeDatabase(SqlDatabase):
 
     def tables(self) -> list[TableEntry]:
         with self.running():
-            listed = self._odps.list_tables(extended=True)
+            listed = self._connection.list_tables(extended=True)
             return [TableEntry(dotted(t.name), "VIEW" in t.type.name, t.comment or None) for t in listed]
 
     def size_in_bytes(self, name: Sequence[str], partition: Partition) -> int | None:
@@ -143,20 +140,4 @@ class MaxComputeDatabase(SqlDatabase):
             return sum(each.size for each in table.iterate_partitions(wanted))
 
     def _table(self, name: Sequence[str]) -> Any:
-        return self._odps.get_table(".".join(name))
-
-
-def on_connection(odps: Any, timeout: float) -> MaxComputeDatabase:
-    return MaxComputeDatabase(id(odps), timeout, lambda: odps)
-
-
-def on_url(template: str, timeout: float) -> MaxComputeDatabase:
-    """PyODPS's own form: odps://access_id:secret@project/?endpoint=https://…"""
-
-    def project() -> Any:
-        url = parsed_url(template).difference_update_query(["full_scan"])
-        return driver("odps", "dqkit[maxcompute]").ODPS(url.username, url.password, url.host, **url.query)
-
-    return MaxComputeDatabase(
-        template, timeout, project, lambda: parsed_url(template).query.get("full_scan") == "true"
-    )
+        return self._connection.get_table(".".join(name))

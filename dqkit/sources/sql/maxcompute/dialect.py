@@ -8,7 +8,6 @@ _UNITS = {"second": "ss", "hour": "hh", "day": "dd", "week": "week", "month": "m
 
 class MaxCompute(Hive):
     title = "MaxCompute"
-    tested_on = "nothing"
     # TOLOWER and TOUPPER know English letters alone.
     forms = (
         without(Hive.forms, "nan", "lower", "upper")

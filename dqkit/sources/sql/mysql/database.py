@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
-from dqkit.sources.sql.cursors import CursorDatabase, from_engine, from_url
+from dqkit.sources.sql.cursors import CursorDatabase, engine_at
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.mysql.dialect import MariaDB, MySQL
@@ -44,6 +44,9 @@ class MysqlDatabase(CursorDatabase):
         is_plain = value.isascii() and value.isprintable() and "\\" not in value
         return super().text(value) if is_plain else f"_utf8mb4 X'{value.encode().hex()}'"
 
+    def _dial(self, undo: ExitStack) -> Any:
+        return engine_at(self.address, "mysql", "pymysql", "mysql")
+
     def _connect(self, undo: ExitStack) -> None:
         super()._connect(undo)
         ((self._session, version),) = self._rows("SELECT CONNECTION_ID(), VERSION()")
@@ -52,7 +55,7 @@ class MysqlDatabase(CursorDatabase):
     def _begin(self, version: str, undo: ExitStack) -> None:
         if "mariadb" in version.lower():
             self.dialect = MariaDB
-        if self._borrowed.in_use and not self._rows("SELECT @@autocommit")[0][0]:
+        if self.in_use and not self._rows("SELECT @@autocommit")[0][0]:
             self._rows("SAVEPOINT dqkit")
             undo.callback(self._rows, "ROLLBACK TO SAVEPOINT dqkit")
         else:
@@ -74,11 +77,8 @@ class MysqlDatabase(CursorDatabase):
         if " REGEXP " in sql and any(row[1] == _PATTERN_GAVE_UP for row in self._rows("SHOW WARNINGS")):
             raise MeasureError(f"{self.title} gave up on a pattern, which backtracks too far. Simplify it.")
 
-    def _recover(self, error: Exception) -> bool:
-        return bool(self._rows("SELECT 1"))
-
     def _cancel(self) -> None:
-        with closing(self._borrowed.engine.raw_connection()) as other:
+        with closing(self._engine.raw_connection()) as other:
             other.cursor().execute(f"KILL QUERY {int(self._session)}")
 
     def _set(self, name: str, value: str, undo: ExitStack) -> None:
@@ -153,11 +153,3 @@ def _native(described: Sequence[Any], otherwise: str) -> str:
     if native == "tinyint" and described[3] == 1:
         return "tinyint(1)"
     return f"decimal(38,{described[5]})" if native == "decimal" else native
-
-
-def on_url(template: str, timeout: float) -> MysqlDatabase:
-    return MysqlDatabase(template, timeout, from_url(template, "mysql", "pymysql", "mysql"))
-
-
-def on_engine(engine: Any, timeout: float) -> MysqlDatabase:
-    return MysqlDatabase(id(engine), timeout, from_engine(engine))

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.schema import SCALAR, Column, Type
-from dqkit.sources.sql.cursors import CursorDatabase, from_engine, from_url
+from dqkit.sources.sql.cursors import CursorDatabase, engine_at
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.postgres.dialect import PostgreSQL
@@ -45,6 +45,9 @@ class PostgresDatabase(CursorDatabase):
         plain = super().text(value)
         return "E" + plain.replace("\\", "\\\\") if "\\" in value else plain
 
+    def _dial(self, undo: ExitStack) -> Any:
+        return engine_at(self.address, "postgresql", "psycopg", "postgres")
+
     def _connect(self, undo: ExitStack) -> None:
         super()._connect(undo)
         self._begin(undo)
@@ -52,7 +55,7 @@ class PostgresDatabase(CursorDatabase):
     def _begin(self, undo: ExitStack) -> None:
         self._savepoint = f"dqkit_{next(_NUMBERS)}"
         autocommits = self._connection.autocommit
-        if self._borrowed.in_use and not autocommits:
+        if self.in_use and not autocommits:
             self._rows(f"SAVEPOINT {self._savepoint}_found")
             undo.callback(self._rows, f"RELEASE SAVEPOINT {self._savepoint}_found")
             undo.callback(self._rows, f"ROLLBACK TO SAVEPOINT {self._savepoint}_found")
@@ -108,25 +111,23 @@ class PostgresDatabase(CursorDatabase):
     def rows_together(self, statements: Sequence[str]) -> list[Sequence[Row]]:
         """A sort keeps one core busy, so the sorts run in a second session, beside the shared scan."""
         first, *others = statements
-        if not others or not isinstance(
-            self.identity, str
-        ):  # a user's own session has state that no other sees
-            return self.rows_in_turn(statements)
-        second = PostgresDatabase(self.identity, self.timeout or 0, self._borrow)
+        if not others or not self.address:  # a user's own session has state that no other sees
+            return super().rows_together(statements)
+        second = PostgresDatabase(self.address, self.timeout)
         try:
             second._snapshot = self._exported_snapshot()
             second.open()
         except DqError:
-            return self.rows_in_turn(statements)
+            return super().rows_together(statements)
         with closing(second), ThreadPoolExecutor(1) as worker:
-            beside = worker.submit(second.rows_in_turn, others)
+            beside = worker.submit(list, map(second.rows, others))
             try:
                 rows = self.rows(first)
                 failed = isinstance(beside.exception(), MeasureError)
             except BaseException:
                 second.cancel_until(beside)
                 raise
-        return [rows, *(self.rows_in_turn(others) if failed else beside.result())]
+        return [rows, *(map(self.rows, others) if failed else beside.result())]
 
     def _exported_snapshot(self) -> str:
         self.open()
@@ -211,11 +212,3 @@ class PostgresDatabase(CursorDatabase):
 def _with_digits(native: str, described: Sequence[Any]) -> str:
     digits, scale = described[4], described[5]
     return f"numeric({digits},{scale})" if native == "numeric" and digits and digits <= 1000 else native
-
-
-def on_url(template: str, timeout: float) -> PostgresDatabase:
-    return PostgresDatabase(template, timeout, from_url(template, "postgresql", "psycopg", "postgres"))
-
-
-def on_engine(engine: Any, timeout: float) -> PostgresDatabase:
-    return PostgresDatabase(id(engine), timeout, from_engine(engine))

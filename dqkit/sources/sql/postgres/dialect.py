@@ -14,7 +14,6 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 class PostgreSQL(Dialect):
     title = "PostgreSQL"
-    sizes = "tables and partitions"
     single_floats = ("real",)
     sample = "WHERE RANDOM() < {share:.12f}"
     forms = COMMON | {

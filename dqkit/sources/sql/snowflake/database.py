@@ -7,14 +7,7 @@ from typing import Any, ClassVar
 
 from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.connecting import driver
-from dqkit.sources.sql.cursors import (
-    CONNECT_SECONDS,
-    Borrowed,
-    CursorDatabase,
-    from_engine,
-    parsed_url,
-    url_options,
-)
+from dqkit.sources.sql.cursors import CONNECT_SECONDS, CursorDatabase, parsed_url, url_options
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
 from dqkit.sources.sql.snowflake.dialect import Snowflake
 
@@ -40,6 +33,15 @@ class SnowflakeDatabase(CursorDatabase):
     def text(self, value: str) -> str:
         return super().text(value.replace("\\", "\\\\").replace("\0", r"\x00"))
 
+    def _dial(self, undo: ExitStack) -> Any:
+        """snowflake://user:password@account/database/schema, with the connector's options as the query."""
+        connector, url = driver("snowflake.connector", _EXTRA), parsed_url(self.address)
+        database, _, schema = (url.database or "").partition("/")
+        login = {"account": url.host, "user": url.username, "password": url.password}
+        named = login | {"database": database, "schema": schema, "login_timeout": CONNECT_SECONDS}
+        options = {name: value for name, value in named.items() if value} | url_options(url)
+        return undo.enter_context(closing(connector.connect(**options)))
+
     @contextmanager
     def _executed(self, sql: str, streaming: bool = False) -> Iterator[Any]:
         with closing(self._cursor(streaming)) as cursor:
@@ -48,9 +50,6 @@ class SnowflakeDatabase(CursorDatabase):
 
     def _cancel(self) -> None:
         """The connector does it, at the limit that each statement is given and on an interrupt."""
-
-    def _recover(self, error: Exception) -> bool:
-        return bool(self._rows("SELECT 1"))
 
     def _explain(self, error: Exception) -> str:
         return " ".join(str(getattr(error, "raw_msg", None) or error).split())
@@ -89,28 +88,3 @@ class SnowflakeDatabase(CursorDatabase):
 def _native(described: Sequence[Any]) -> str:
     native: str = driver("snowflake.connector.constants", _EXTRA).FIELD_ID_TO_NAME[described[1]].lower()
     return f"number({described[4] or 38},{described[5] or 0})" if native == "fixed" else native
-
-
-def on_url(template: str, timeout: float) -> SnowflakeDatabase:
-    """snowflake://user:password@account/database/schema, with the connector's options as the query."""
-
-    def borrow(undo: ExitStack) -> Borrowed:
-        connector, url = driver("snowflake.connector", _EXTRA), parsed_url(template)
-        database, _, schema = (url.database or "").partition("/")
-        named = {
-            "account": url.host, "user": url.username, "password": url.password, "database": database,
-            "schema": schema,
-        }  # fmt: skip
-        usual = {"login_timeout": CONNECT_SECONDS}
-        options = usual | {name: value for name, value in named.items() if value} | url_options(url)
-        return Borrowed(undo.enter_context(closing(connector.connect(**options))))
-
-    return SnowflakeDatabase(template, timeout, borrow)
-
-
-def on_connection(connection: Any, timeout: float) -> SnowflakeDatabase:
-    return SnowflakeDatabase(id(connection), timeout, lambda undo: Borrowed(connection))
-
-
-def on_engine(engine: Any, timeout: float) -> SnowflakeDatabase:
-    return SnowflakeDatabase(id(engine), timeout, from_engine(engine))

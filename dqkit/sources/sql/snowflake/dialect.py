@@ -13,8 +13,6 @@ _LAZY = re.compile(r"([*+?]|(?<!\\x)\{[\d,]+\})\?")
 
 class Snowflake(Dialect):
     title = "Snowflake"
-    tested_on = "an emulator"
-    snapshot = False
     single_floats = ()
     sample = "SAMPLE BERNOULLI ({percent:.9f})"
     forms = COMMON | {

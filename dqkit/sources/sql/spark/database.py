@@ -1,8 +1,9 @@
 """Spark, classic or through Spark Connect: catalogue tables, and frames."""
 
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 from uuid import uuid4
@@ -22,44 +23,50 @@ class SparkDatabase(Warehouse):
     dialect = Spark
     zoned_type = "timestamp"
 
-    def __init__(
-        self, identity: Hashable, timeout: float | None, session: Callable[[ExitStack], Any]
-    ) -> None:
-        super().__init__(identity, timeout)
-        self._opener = session
-        self._tag = f"dqkit_{uuid4().hex}"
+    @cached_property
+    def _tag(self) -> str:
+        return f"dqkit_{uuid4().hex}"
+
+    def _dial(self, undo: ExitStack) -> Any:
+        session = driver("pyspark.sql.connect.session", "dqkit[spark]").SparkSession(expand_url(self.address))
+        undo.callback(session.stop)
+        # Spark's own default is to try for ten minutes.
+        retries = driver("pyspark.sql.connect.client.retries", "dqkit[spark]")
+        session.client.set_retry_policies([retries.DefaultPolicy(max_retries=3)])
+        session.conf.get("spark.sql.session.timeZone")
+        return session
 
     def _connect(self, undo: ExitStack) -> None:
-        self._session = self._opener(undo)
-        self._is_remote = ".connect." in type(self._session).__module__
+        super()._connect(undo)
+        self._is_remote = ".connect." in type(self._connection).__module__
         if self._is_remote:
-            self._session.addTag(self._tag)
-            undo.callback(self._session.removeTag, self._tag)
+            self._connection.addTag(self._tag)
+            undo.callback(self._connection.removeTag, self._tag)
         else:
-            self._session.sparkContext.addJobTag(self._tag)
-            undo.callback(self._session.sparkContext.removeJobTag, self._tag)
+            self._connection.sparkContext.addJobTag(self._tag)
+            undo.callback(self._connection.sparkContext.removeJobTag, self._tag)
 
     def _cancel(self) -> None:
         if self._is_remote:
-            self._session.interruptTag(self._tag)
+            self._connection.interruptTag(self._tag)
         else:
-            self._session.sparkContext.cancelJobsWithTag(self._tag)
+            self._connection.sparkContext.cancelJobsWithTag(self._tag)
 
     def _recover(self, error: Exception) -> bool:
         return not any(sign in str(error) for sign in ("UNAVAILABLE", "RETRIES_EXCEEDED", "SESSION_CLOSED"))
 
     def _set(self, name: str, value: str, undo: ExitStack) -> None:
-        name, conf = "spark.sql.session.timeZone" if name == "timezone" else name, self._session.conf
+        name, conf = "spark.sql.session.timeZone" if name == "timezone" else name, self._connection.conf
         before = conf.get(name, None)
         conf.set(name, value.strip("'"))
         undo.callback(lambda: conf.unset(name) if before is None else conf.set(name, before))
 
     def _rows(self, sql: str) -> Sequence[Row]:
-        return self._session.sql(sql).collect()  # type: ignore[no-any-return]
+        return self._connection.sql(sql).collect()  # type: ignore[no-any-return]
 
     def _frames(self, sql: str, columns: Sequence[Column]) -> Generator[pl.DataFrame, None, None]:
         """Arrow is fast but brings a result whole, so a long one comes partition by partition."""
-        frame = self._session.sql(sql).toDF(*(f"v{position}" for position in range(len(columns))))
+        frame = self._connection.sql(sql).toDF(*(f"v{position}" for position in range(len(columns))))
         first = frame.limit(_ROWS_AT_ONCE + 1).toArrow()
         if len(first) <= _ROWS_AT_ONCE:
             yield _in_zones(first, columns)
@@ -72,7 +79,7 @@ class SparkDatabase(Warehouse):
 
     def columns(self, relation: str, name: Sequence[str] = ()) -> list[Column]:
         with self.running():
-            return self._of_frame(self._session.sql(f"SELECT * FROM {relation} AS t"))
+            return self._of_frame(self._connection.sql(f"SELECT * FROM {relation} AS t"))
 
     def _of_frame(self, frame: Any) -> list[Column]:
         return [
@@ -94,7 +101,7 @@ class SparkFrame(SparkDatabase):
     """SQL reaches the frame through a temporary view, which lasts until it is closed."""
 
     def __init__(self, frame: Any) -> None:
-        super().__init__(id(frame.sparkSession), None, lambda undo: frame.sparkSession)
+        super().__init__(frame.sparkSession, None)
         self._frame = frame
         self.view = self._tag
 
@@ -102,7 +109,7 @@ class SparkFrame(SparkDatabase):
         super()._connect(undo)
         # Dropping a view of the very frame would drop it from the user's cache too.
         self._frame.where("1 = 1").createTempView(self.view)
-        undo.callback(self._session.catalog.dropTempView, self.view)
+        undo.callback(self._connection.catalog.dropTempView, self.view)
 
     def columns(self, relation: str, name: Sequence[str] = ()) -> list[Column]:
         if relation != self.view:
@@ -117,21 +124,3 @@ def _in_zones(table: Any, columns: Sequence[Column]) -> pl.DataFrame:
         f"v{i}" for i, column in enumerate(columns) if column.zoned and frame.dtypes[i] == pl.Datetime("us")
     )
     return frame.with_columns(pl.col(name).dt.replace_time_zone("UTC") for name in naive)
-
-
-def on_connection(session: Any, timeout: float) -> SparkDatabase:
-    return SparkDatabase(id(session), timeout, lambda undo: session)
-
-
-def on_url(template: str, timeout: float) -> SparkDatabase:
-    def connect(undo: ExitStack) -> Any:
-        session = driver("pyspark.sql.connect.session", "dqkit[spark]").SparkSession(expand_url(template))
-        undo.callback(session.stop)
-        # Spark's own default is to try for ten minutes.
-        session.client.set_retry_policies(
-            [driver("pyspark.sql.connect.client.retries", "dqkit[spark]").DefaultPolicy(max_retries=3)]
-        )
-        session.conf.get("spark.sql.session.timeZone")
-        return session
-
-    return SparkDatabase(template, timeout, connect)

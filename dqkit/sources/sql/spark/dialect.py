@@ -11,8 +11,6 @@ _DAY = "CAST(CAST({0} AS DATE) AS TIMESTAMP_NTZ)"
 
 class Spark(Dialect):
     title = "Spark"
-    snapshot = False
-    sizes = "tables and partitions"
     by_position = True
     counts_distinct_in_scan = True
     sample = "WHERE RAND(1) < {share:.12f}"

@@ -4,12 +4,11 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
 from typing import Any, ClassVar
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
-from dqkit.sources.sql.cursors import Borrowed, CursorDatabase, from_engine
+from dqkit.sources.sql.cursors import CursorDatabase
 from dqkit.sources.sql.database import Partition, TableEntry, dotted
 from dqkit.sources.sql.sqlite.dialect import SQLite
 from dqkit.sources.sql.sqlite.functions import register
@@ -40,6 +39,10 @@ class SqliteDatabase(CursorDatabase):
         "date": Type.DATE,
         "timestamp": Type.TIMESTAMP,
     }
+
+    def _dial(self, undo: ExitStack) -> Any:
+        connection = sqlite3.connect(f"{self._given.as_uri()}?mode=ro", uri=True, check_same_thread=False)
+        return undo.enter_context(closing(connection))
 
     def _connect(self, undo: ExitStack) -> None:
         super()._connect(undo)
@@ -136,19 +139,3 @@ def _native(wish: str, held: int | None) -> str:
     if held & 16:
         held = held & 7 | (1 if wish == "boolean" else 4)
     return {1: "integer", 2: "real", 3: "real", 4: "text"}.get(held, "mixed")
-
-
-def on_file(path: Path, timeout: float) -> SqliteDatabase:
-    def borrow(undo: ExitStack) -> Borrowed:
-        connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, check_same_thread=False)
-        return Borrowed(undo.enter_context(closing(connection)))
-
-    return SqliteDatabase(path.resolve(), timeout, borrow)
-
-
-def on_connection(connection: sqlite3.Connection, timeout: float) -> SqliteDatabase:
-    return SqliteDatabase(id(connection), timeout, lambda undo: Borrowed(connection))
-
-
-def on_engine(engine: Any, timeout: float) -> SqliteDatabase:
-    return SqliteDatabase(id(engine), timeout, from_engine(engine))

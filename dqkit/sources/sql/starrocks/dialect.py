@@ -6,8 +6,6 @@ from dqkit.sources.sql.forms import COMMON, without
 
 class StarRocks(Dialect):
     title = "StarRocks"
-    tested_on = "nothing"
-    snapshot = False
     sample = "WHERE RAND() < {share:.12f}"
     # Its LOWER and UPPER know ASCII alone, unless a session says otherwise.
     forms = without(COMMON, "nan", "lower", "upper") | {

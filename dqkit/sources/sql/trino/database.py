@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from dqkit.core.errors import MeasureError
 from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.connecting import driver
-from dqkit.sources.sql.cursors import Borrowed, CursorDatabase, from_engine, parsed_url
-from dqkit.sources.sql.database import Partition, TableEntry, dotted
+from dqkit.sources.sql.cursors import CursorDatabase, parsed_url
+from dqkit.sources.sql.database import TableEntry, dotted
 from dqkit.sources.sql.trino.dialect import Trino
 
 
@@ -26,6 +26,20 @@ class TrinoDatabase(CursorDatabase):
     }
     zoned_type = r"timestamp.* with time zone"
     ways_out = r"\bsystem \. (query|raw_query|procedure|sheet)\b"
+
+    def _dial(self, undo: ExitStack) -> Any:
+        """The client's own form: trino://user:password@host:port/catalog/schema. A login goes over HTTPS."""
+        client, url = driver("trino.dbapi", "dqkit[trino]"), parsed_url(self.address)
+        _, options = (
+            driver("trino.sqlalchemy.dialect", "dqkit[trino]").TrinoDialect().create_connect_args(url)
+        )
+        options |= {
+            "source": url.query.get("source", "dqkit"),
+            "catalog": url.database and options["catalog"],
+        }
+        if "auth" in options:
+            options["http_scheme"] = "https"
+        return undo.enter_context(closing(client.connect(**options)))
 
     def _connect(self, undo: ExitStack) -> None:
         super()._connect(undo)
@@ -50,7 +64,7 @@ class TrinoDatabase(CursorDatabase):
         self._running.cancel()
 
     def _recover(self, error: Exception) -> bool:
-        return hasattr(error, "error_name") or bool(self._rows("SELECT 1"))
+        return hasattr(error, "error_name") or super()._recover(error)
 
     def _explain(self, error: Exception) -> str:
         return getattr(error, "message", None) or super()._explain(error)
@@ -94,34 +108,3 @@ class TrinoDatabase(CursorDatabase):
                     parts = (catalog, place) if not own else () if place == schema else (place,)
                     found.append(TableEntry(dotted(*parts, table), kind == "VIEW"))
         return found
-
-    def size_in_bytes(self, name: Sequence[str], partition: Partition) -> int | None:
-        return None
-
-
-def on_url(template: str, timeout: float) -> TrinoDatabase:
-    """The client's own form: trino://user:password@host:port/catalog/schema. A login goes over HTTPS."""
-
-    def borrow(undo: ExitStack) -> Borrowed:
-        client = driver("trino.dbapi", "dqkit[trino]")
-        url = parsed_url(template)
-        _, options = (
-            driver("trino.sqlalchemy.dialect", "dqkit[trino]").TrinoDialect().create_connect_args(url)
-        )
-        options |= {
-            "source": url.query.get("source", "dqkit"),
-            "catalog": url.database and options["catalog"],
-        }
-        if "auth" in options:
-            options["http_scheme"] = "https"
-        return Borrowed(undo.enter_context(closing(client.connect(**options))))
-
-    return TrinoDatabase(template, timeout, borrow)
-
-
-def on_connection(connection: Any, timeout: float) -> TrinoDatabase:
-    return TrinoDatabase(id(connection), timeout, lambda undo: Borrowed(connection))
-
-
-def on_engine(engine: Any, timeout: float) -> TrinoDatabase:
-    return TrinoDatabase(id(engine), timeout, from_engine(engine))

@@ -16,8 +16,6 @@ _SECONDS = "DATE_DIFF('second', DATE_TRUNC('second', {0}), DATE_TRUNC('second', 
 
 class Trino(Dialect):
     title = "Trino"
-    snapshot = False
-    sizes = "–"
     single_floats = ("real",)
     by_position = True
     sample = "WHERE RAND() < {share:.12f}"
