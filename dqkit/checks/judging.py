@@ -11,6 +11,7 @@ from dqkit.core.numbers import Number, Unit, format_beside, format_share, plural
 from dqkit.core.status import Status, worst
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey, Measurements
+from dqkit.rules.stateful import Stateful
 from dqkit.thresholds import Dynamic, Fixed, Past, Verdict
 
 _MANY_ROWS = 20
@@ -40,6 +41,8 @@ def failed(rule: Rule, error: DqError, rows: int | None = None) -> Result:
 def judge(rule: Rule, measurements: Measurements, memory: Memory | None = None, query: str = "") -> Result:
     """`query` is what took the measurements, for a result that will be recorded."""
     rule = rule.as_measured(measurements)
+    if memory and isinstance(rule, Stateful) and measurements.state is not None:
+        return replace(_reviewed(rule, measurements, memory), query=query, seconds=measurements.seconds)
     unmeasured = not measurements.keys and isinstance(measurements.values[0], DqError)
     if memory and memory.groups and not unmeasured:
         measurements = _with_vanished(rule, measurements, memory.groups)
@@ -58,6 +61,16 @@ def name_group(by: Sequence[str], key: GroupKey) -> str:
     return ", ".join(
         f"{name} = {'(missing)' if part is None else part}" for name, part in zip(by, key, strict=False)
     )
+
+
+def _reviewed(rule: Stateful, measurements: Measurements, memory: Memory) -> Result:
+    seen = rule.review(measurements.state, memory.past(()))
+    if seen.status is None:
+        result = _judge_one(rule, Measurements([seen.count], note=seen.said), None)
+    else:
+        result = Result(rule, seen.status, seen.said, seen.count, measurements.rows[0])
+    taken = ((),) if seen.took_new_level else ()
+    return replace(result, state=seen.state, causes=seen.causes, columns=seen.columns, new_levels=taken)
 
 
 def _verdict(

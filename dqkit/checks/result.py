@@ -77,6 +77,8 @@ class Result:
     columns: tuple[str, ...] = field(default=(), compare=False)
     """Those in which `anomalies` has just found something unusual."""
     causes: tuple[Cause, ...] = field(default=(), compare=False)
+    state: Any = field(default=None, compare=False)
+    """What a kind that keeps a state leaves to its history."""
 
     @property
     def cause(self) -> str | None:

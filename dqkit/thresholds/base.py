@@ -12,6 +12,8 @@ from dqkit.core.periods import Cycle, instant
 from dqkit.core.status import Status
 
 Direction = Literal["absolute", "rise", "drop"]
+PERIODS_TO_ACCEPT = 14
+"""A weak rule takes a new level after so many critical periods in a row."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,9 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.rules.kinds.schema_change import Snapshot
 from tests import sql_sources
 from tests.support import column, only, values
+from tests.thresholds.histories import past_of
 
 
 def item(sku, qty, *tags):
@@ -248,7 +248,11 @@ def changes(before, now):
     def state(data):
         return r.schema_change().plan(type("Table", (), {"schema": dq.profile(data).scoped.schema})).state
 
-    return Snapshot(state(now)).since(before if isinstance(before, list) else state(before)).note
+    return (
+        r.schema_change()
+        .review(state(now), past_of([before if isinstance(before, list) else state(before)]))
+        .said
+    )
 
 
 def test_schema_change_sees_inside():

@@ -11,8 +11,6 @@ from dqkit.core.numbers import Unit
 from dqkit.core.periods import Cycle
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
-from dqkit.rules.kinds.anomalies import Anomalies
-from dqkit.rules.kinds.schema_change import SchemaChange
 from dqkit.rules.plan import Measurements
 from dqkit.thresholds.closing import LearnedCalendar, told_closed
 
@@ -36,17 +34,17 @@ class Circumstances:
             value = 0 if rule.additive else None
             return Result(rule, Status.PASSED, said, value, 0, query=query, closed=True), None
         why = self.uneven or (self.closed and f"the table is usually closed {self.closed}")
-        if not why or isinstance(rule, SchemaChange):
+        has_state = measurements.state is not None
+        if not why or (has_state and not rule.scoped):
             return timeline.judge(rule, measurements, period, query)
-        compares = rule.threshold is not None and rule.threshold.needs_history
-        if not compares:
+        if has_state:
+            return Result(rule, Status.LEARNING, f"Not judged, as {why}", rows=measurements.rows[0]), None
+        if not (rule.threshold and rule.threshold.needs_history):
             result = judging.judge(rule, measurements, None, query)
             # A bad row is bad in any period, but a size or an age may be the period's doing.
             sized = rule.unit in (Unit.COUNT, Unit.BYTES, Unit.SECONDS) or rule.kind == "sum"
             if not result.status.failed or not (self.empty or (sized and result.status is not Status.ERROR)):
                 return result, None if looks_back(rule) else result.value
-        if isinstance(rule, Anomalies) and measurements.state:
-            return Result(rule, Status.LEARNING, f"Not judged, as {why}", rows=measurements.rows[0]), None
         unjudged = rule.model_copy(update={"expect": None})
         result = judging.judge(unjudged, measurements, None, query)
         if result.status is Status.ERROR and not self.empty:

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from dqkit.checks.judging import is_void
@@ -10,9 +11,8 @@ from dqkit.checks.result import Result
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey
-
-PERIODS_TO_ACCEPT = 14
-"""A weak rule takes a new level after so many critical periods in a row."""
+from dqkit.thresholds import Threshold
+from dqkit.thresholds.base import PERIODS_TO_ACCEPT as PERIODS_TO_ACCEPT
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,12 @@ SOUND = Standing()
 
 def standing_key(rule: Rule) -> str:
     """Rules on one metric share its values, but each has its own opinion of them."""
-    return hashlib.sha256(f"{rule.severity} {rule.threshold!r}".encode()).hexdigest()[:8]
+    return _key_of(rule.severity, rule.threshold)
+
+
+@lru_cache(maxsize=1024)
+def _key_of(severity: str, threshold: Threshold | None) -> str:
+    return hashlib.sha256(f"{severity} {threshold!r}".encode()).hexdigest()[:8]
 
 
 def standing_of(result: Result) -> Standing:

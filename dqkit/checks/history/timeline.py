@@ -20,19 +20,18 @@ from dqkit.checks.history.standing import (
 from dqkit.checks.judging import is_void
 from dqkit.checks.result import Result
 from dqkit.core.numbers import Number, Unit, plural
-from dqkit.core.periods import Cycle, name_period, shift
+from dqkit.core.periods import Cycle, shift
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
-from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.rules.kinds.completeness import RowCount
-from dqkit.rules.kinds.schema_change import SchemaChange, Snapshot, State
 from dqkit.rules.plan import GroupKey, Measurements
-from dqkit.rules.signals.review import review
+from dqkit.rules.stateful import Stateful
 from dqkit.thresholds import Past
 
 Groups = dict[GroupKey, tuple[Number | None, int]]
 """Each group's value, and for how many periods it has had no rows."""
-Point = Number | Groups | State
+Point = Number | Groups | list[Any]
+"""What history keeps of a period. A list is the state of a kind that keeps one."""
 Rows = int | list[int | None] | None
 """The rows behind a point: for groups, in the point's order."""
 
@@ -80,7 +79,6 @@ class Timeline:
     """The periods whose failure people called a false alarm."""
     replayed: dict[int, dict[str, Standing]] = field(default_factory=dict)
     _learned: dict[str, _Learned] = field(default_factory=dict)
-    _data_times: dict[int, datetime] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.rows = self.rows or [None] * len(self.stamps)
@@ -114,37 +112,13 @@ class Timeline:
         if not looks_back(rule):
             result = judging.judge(rule, measurements, None, query)
             return result, result.value
-        if isinstance(rule, Anomalies) and measurements.state:
-            return self._review(rule, measurements, period, query)
-        learned = _Learned() if isinstance(rule, Anomalies) else self._learned_before(rule, period)
+        learned = self._learned_before(rule, period)
         result = self._judge(rule, measurements, period, learned, query)
         if result.status.failed:
             result = self._with_advice(result, period, learned)
-        if isinstance(measurements, Snapshot):
-            return result, measurements.state
+        if result.state is not None:
+            return replace(result, state=None), result.state
         return result, _groups_point(result, learned.groups) if rule.by else result.value
-
-    def _review(
-        self, rule: Anomalies, measurements: Measurements, period: datetime, query: str
-    ) -> tuple[Result, Point]:
-        """Each signal has a standing of its own, so one broken column leaves the others watched."""
-        end, level = bisect_left(self.stamps, key := stamp(period)), bisect_right(self.levels, key)
-        first = bisect_left(self.stamps, stamp(earliest_needed([rule], period, self.every)))
-        first = max(first, bisect_left(self.stamps, self.levels[level - 1]) if level else 0)
-        for at in set(self.stamps[first:end]) - self._data_times.keys():
-            self._data_times[at] = self._of_data(self.times[bisect_left(self.stamps, at)])
-        times = [self._data_times[at] for at in self.stamps[first:end]]
-        past = Past(
-            self._of_data(period), self.every, times, (), lag=self.lag, false_alarms=self._false_alarms()
-        )
-        patience = PERIODS_TO_ACCEPT if rule.severity == "weak" else math.inf
-        seen = review(rule.watched(measurements.state), past, self.points[first:end], rule.band, patience)
-        result = Result(rule, seen.status, seen.message, len(seen.found), measurements.rows[0], query=query)
-        result = replace(result, seconds=measurements.seconds, new_levels=((),) * bool(seen.accepted))
-        result = replace(result, columns=seen.columns, causes=tuple(seen.found))
-        if rule.severity == "strong":
-            result = self._with_advice(result, period, _Learned())
-        return result, seen.record
 
     def _judge(
         self, rule: Rule, measurements: Measurements, period: datetime, learned: _Learned, query: str = ""
@@ -194,14 +168,6 @@ class Timeline:
         groups: Collection[GroupKey],
         query: str,
     ) -> Result:
-        if isinstance(measurements, Snapshot):
-            if (track := tracks.get(())) and track.values:
-                changes = measurements.since(track.values[-1])
-                if track.streak and changes.note:
-                    changes.note += f", since {name_period(track.times[-1], self.every)}"
-                return judging.judge(rule, changes)
-            said = f"{plural(len(measurements.state), 'column')}, with no earlier run to compare with"
-            return Result(rule, Status.LEARNING, said, 0)
         of_data, averaged = self._of_data(period), rule.unit is Unit.SHARE or rule.kind in _AVERAGES
         excused = self._false_alarms()
 
@@ -217,14 +183,8 @@ class Timeline:
     def _with_advice(self, result: Result, period: datetime, learned: _Learned) -> Result:
         """Says how to accept a level that the rule will not take by itself."""
         rule, aside = result.rule, standing_of(result).aside
-        compares = (
-            rule.by or isinstance(rule, SchemaChange) or (rule.threshold and rule.threshold.needs_history)
-        )
-        if (
-            not aside
-            or not compares
-            or (rule.severity == "weak" and not is_void(rule, result.value, result.rows))
-        ):
+        takes_it = rule.severity == "weak" and not is_void(rule, result.value, result.rows)
+        if not aside or takes_it:
             return result
         if self.monitor is None:
             return _saying(result, ". If this is the new normal, a monitor takes it with ws.accept_level.")
@@ -244,7 +204,10 @@ class Timeline:
             learned = self._learned[name] = _Learned(first, level)
         self._learn_sound_periods(rule, name, end, learned)
         for at in range(learned.position, end):
-            if (standing := self.standings[at].get(name)) is None:
+            standing: Standing | None
+            if isinstance(rule, Stateful) and rule.keeps_own_standing:
+                standing = SOUND
+            elif (standing := self.standings[at].get(name)) is None:
                 standing = self.standings[at][name] = self._replay(rule, at, end, learned)
                 self.replayed[self.stamps[at]] = self.standings[at]
             self._learn(rule, at, standing, learned)
@@ -270,8 +233,8 @@ class Timeline:
         point, rows = self.points[at], self.rows[at]
         if end - at > max(_MOST_REPLAYED // max(len(point) if rule.by else 1, 1), _LEAST_REPLAYED):
             return SOUND
-        if isinstance(rule, SchemaChange):
-            recorded: Measurements = Snapshot(point)
+        if isinstance(rule, Stateful):
+            recorded = Measurements([0], state=point)
         elif not rule.by:
             recorded = Measurements([point], [rows])
         elif present := [each for each in _groups_of(point, rows) if each[2] != 0]:
@@ -283,12 +246,8 @@ class Timeline:
         return standing_of(self._judge(rule, recorded, self.times[at], learned))
 
     def _learn(self, rule: Rule, at: int, standing: Standing, learned: _Learned) -> None:
-        time, point, rows, tracks = (
-            self._of_data(self.times[at]),
-            self.points[at],
-            self.rows[at],
-            learned.tracks,
-        )
+        time, point, rows = self._of_data(self.times[at]), self.points[at], self.rows[at]
+        tracks = learned.tracks
         for key in standing.new_levels:
             tracks[key] = tracks[key].at_new_level(rule)
         if not rule.by:
@@ -321,7 +280,7 @@ class Timeline:
 def looks_back(rule: Rule) -> bool:
     """Whether earlier periods can change the result: as baselines, by their groups, or by their state."""
     compares = rule.threshold is not None and rule.threshold.needs_history
-    return compares or bool(rule.by) or isinstance(rule, SchemaChange)
+    return compares or bool(rule.by) or isinstance(rule, Stateful)
 
 
 def earliest_needed(rules: Iterable[Rule], period: datetime, every: Cycle) -> datetime:

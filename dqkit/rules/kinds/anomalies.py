@@ -7,18 +7,19 @@ from pydantic import AfterValidator, Field, model_validator
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Unit
 from dqkit.expr.regex import check_pattern
-from dqkit.rules.base import Rule, listed
+from dqkit.rules.base import listed
 from dqkit.rules.fields import ColumnNames, Members
 from dqkit.rules.formats import FORMATS
 from dqkit.rules.plan import Plan, RuleTable
 from dqkit.rules.signals.catalogue import Digest
 from dqkit.rules.signals.measuring import Signals
-from dqkit.thresholds import Dynamic
+from dqkit.rules.stateful import Review, Stateful
+from dqkit.thresholds import Dynamic, Past
 
 _Shape = Annotated[str, AfterValidator(lambda shape: shape if shape in FORMATS else check_pattern(shape))]
 
 
-class Anomalies(Rule):
+class Anomalies(Stateful):
     """The number of ways in which a period's rows are unlike earlier ones. It learns them, and expects none.
 
     It finds rows lost, repeated or loaded again, and in each column values that are missing, defaulted or
@@ -34,6 +35,7 @@ class Anomalies(Rule):
     counts = Unit.COUNT
     needs_rows = False
     variadic = True
+    keeps_own_standing = True
 
     cols: ColumnNames = Field((), kw_only=False, title="Columns", description="None means all of them.")
     ignore: ColumnNames = Field((), title="Ignore", description="Columns that are not watched.")
@@ -47,11 +49,6 @@ class Anomalies(Rule):
     def __hash__(self) -> int:
         return hash(self.metric_key)
 
-    @property
-    def band(self) -> Dynamic:
-        assert isinstance(self.threshold, Dynamic)
-        return self.threshold
-
     def describe(self) -> str:
         return f"anomalies in {listed(self.cols)}" if self.cols else "anomalies"
 
@@ -59,9 +56,13 @@ class Anomalies(Rule):
         """Each signal has a past of its own, so watching more or fewer of them restarts none."""
         return {name: value for name, value in super().metric_fields().items() if name in ("cols", "where")}
 
-    def watched(self, digest: Digest) -> Digest:
-        """A backtest keeps what it measured, which may be of columns that are now ignored."""
-        return {key: value for key, value in digest.items() if key[0] not in self.ignore}
+    def review(self, state: Digest, past: Past) -> Review:
+        from dqkit.rules.signals.review import review
+
+        assert isinstance(self.threshold, Dynamic)
+        # A backtest keeps what it measured, which may be of columns that are now ignored.
+        watched = {key: value for key, value in state.items() if key[0] not in self.ignore}
+        return review(watched, past, self.threshold, takes_levels=self.severity == "weak")
 
     def plan(self, table: RuleTable) -> Plan:
         schema = table.schema

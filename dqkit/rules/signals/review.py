@@ -1,13 +1,13 @@
 """One period's signals against those before it: what is unusual, how badly, and what history keeps."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from dqkit.core.causes import Cause, in_a_line
+from dqkit.core.causes import in_a_line
 from dqkit.core.numbers import Unit, plural
 from dqkit.core.periods import Cycle, name_period
 from dqkit.core.status import Status
@@ -15,7 +15,9 @@ from dqkit.rules.signals import findings
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest
 from dqkit.rules.signals.limits import LEAST_PERIODS, Limits, SignalLayout, layout_of, learn
 from dqkit.rules.signals.record import PERIODS_OF_DOUBT, Earlier, PeriodFlag, Record, record_of
+from dqkit.rules.stateful import Review
 from dqkit.thresholds import Dynamic, Past, Verdict
+from dqkit.thresholds.base import PERIODS_TO_ACCEPT
 from dqkit.thresholds.learning.robust import Flags, Floats, Ints
 
 _DEPTHS: dict[Cycle, int] = {"1h": 336, "1d": 120, "1w": 104, "1mo": 60}
@@ -25,26 +27,17 @@ _LEAST_VOLUME, _STEADY_VOLUME = math.log(1.35), 12
 _MARKS = {Status.WARNING: PeriodFlag.WARNING, Status.CRITICAL: PeriodFlag.CRITICAL}
 
 
-@dataclass(frozen=True)
-class Review:
-    """`found` has a cause for each thing that is wrong, and `accepted` for each new level."""
-
-    status: Status
-    message: str
-    found: Sequence[Cause]
-    accepted: Sequence[Cause]
-    record: Record
-    columns: tuple[str, ...] = ()
-
-
-def review(digest: Digest, past: Past, records: Sequence[Record], band: Dynamic, patience: float) -> Review:
-    """`records` are those of `past.times`. A critical level is taken after `patience` periods of it."""
+def review(digest: Digest, past: Past, band: Dynamic, takes_levels: bool) -> Review:
+    """The values of `past` are records. Each signal has its own standing, so a broken one hides no other."""
+    first = past.index(band.earliest_needed(past.period, past.every))
+    records: Any = past.values[first:]
+    past = replace(past, times=past.times[first:], values=())
     layout, now = layout_of(tuple(digest)), np.array(list(digest.values()), float)
     marks = np.zeros(len(now), np.int64)
     needed = _LEAST_HOURS if past.every == "1h" else LEAST_PERIODS
     if len(records) < needed:
         said = f"Learning, with {plural(len(records), 'period')} of history of the {needed} it needs"
-        return Review(Status.LEARNING, said, (), (), record_of(digest, marks))
+        return Review(0, said, record_of(digest, marks), Status.LEARNING)
     volume = _volume(int(now[layout.place[ROWS]]), Earlier.of_rows(records), past, band)
     earlier = Earlier.of(records[-_DEPTHS[past.every] :], record_of(digest, marks), layout)
     now, earlier = _on_own_clock(layout, now, earlier, past)
@@ -63,6 +56,7 @@ def review(digest: Digest, past: Past, records: Sequence[Record], band: Dynamic,
     if now[copies] > 1 and 1 - now[repeats] < 0.7 * (1 - limits.usual[repeats]):
         marks[[copies, repeats]] = PeriodFlag.CRITICAL
 
+    patience = PERIODS_TO_ACCEPT if takes_levels else math.inf
     waited = earlier.streaks() >= np.where(marks == PeriodFlag.WARNING, PERIODS_OF_DOUBT, patience)
     void = (layout.missing & (now == 1)) | (now[layout.place[ROWS]] == 0)
     marks[(marks > PeriodFlag.USUAL) & waited & ~void] = PeriodFlag.NEW_LEVEL
@@ -78,7 +72,8 @@ def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
     said = in_a_line(found) if found else f"Nothing unusual in {rows} and {plural(watched, 'column')}"
     said += f". Took a new level: {in_a_line(accepted)}" if accepted else ""
     unusual = (scene.layout.keys[place][0] for place in np.flatnonzero(marks * ~taken).tolist())
-    return Review(status, said, found, accepted, record, tuple(dict.fromkeys(filter(None, unusual))))
+    columns = tuple(dict.fromkeys(filter(None, unusual)))
+    return Review(len(found), said, record, status, tuple(found), columns, bool(accepted))
 
 
 def _volume(rows: int, earlier: Earlier, past: Past, band: Dynamic) -> Verdict:
