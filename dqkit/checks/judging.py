@@ -46,7 +46,7 @@ def judge(rule: Rule, measurements: Measurements, memory: Memory | None = None, 
     unmeasured = not measurements.keys and isinstance(measurements.values[0], DqError)
     if memory and memory.groups and not unmeasured:
         measurements = _with_vanished(rule, measurements, memory.groups)
-    if memory is None and rule.threshold and rule.threshold.needs_history and not unmeasured:
+    if memory is None and rule.needs_history and not unmeasured:
         result = failed(rule, MeasureError(_NO_HISTORY))
     else:
         result = (_judge_groups if measurements.keys else _judge_one)(rule, measurements, memory)

@@ -142,7 +142,7 @@ def _value(result: Result) -> str:
 
 def _html_line(report: Findings, result: Result) -> dict[str, Any]:
     rule, threshold = result.rule, result.rule.threshold
-    told_by_cells = not (result.by_group or result.value is None or (threshold and threshold.needs_history))
+    told_by_cells = not (result.by_group or result.value is None or rule.needs_history)
     plain = told_by_cells and not (result.status.failed and result.share == 0) and rule.splittable
     skipped = f"{result.skipped:,} skipped as missing" if result.skipped else ""
     return {
@@ -174,7 +174,7 @@ def _failing_groups(result: Result) -> list[tuple[str, str, str]]:
 def passing_range(result: Result) -> str:
     """The numbers that a threshold on history came to. Empty for any other, which spells its own."""
     rule, low, high = result.rule, result.low, result.high
-    if not (rule.threshold and rule.threshold.needs_history):
+    if not rule.needs_history:
         return ""
     if rule.unit in (Unit.COUNT, Unit.VIOLATIONS):
         # Inwards, so that a count which failed never appears to lie inside.

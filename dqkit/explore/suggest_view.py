@@ -172,7 +172,7 @@ def _line(rule: Rule, result: Result | None, peek: dict[str, Any] | None) -> dic
         )
     elif result:
         status = Status.PASSED
-    elif rule.threshold and rule.threshold.needs_history:
+    elif rule.needs_history:
         status = Status.LEARNING
     return {
         "status": status,

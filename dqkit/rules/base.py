@@ -119,6 +119,10 @@ class Rule(Definition):
         return self.expect or self.usual_threshold
 
     @property
+    def needs_history(self) -> bool:
+        return self.threshold is not None and self.threshold.needs_history
+
+    @property
     def quality_dimension(self) -> Dimension:
         return self.dimension or self.usual_dimension
 

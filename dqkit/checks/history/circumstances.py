@@ -39,7 +39,7 @@ class Circumstances:
             return timeline.judge(rule, measurements, period, query)
         if has_state:
             return Result(rule, Status.LEARNING, f"Not judged, as {why}", rows=measurements.rows[0]), None
-        if not (rule.threshold and rule.threshold.needs_history):
+        if not rule.needs_history:
             result = judging.judge(rule, measurements, None, query)
             # A bad row is bad in any period, but a size or an age may be the period's doing.
             sized = rule.unit in (Unit.COUNT, Unit.BYTES, Unit.SECONDS) or rule.kind == "sum"

@@ -48,7 +48,7 @@ def standing_of(result: Result) -> Standing:
         if groups
         else [((), result.status, result.value, result.rows)]
     )
-    compares = not rule.by or (rule.threshold is not None and rule.threshold.needs_history)
+    compares = not rule.by or rule.needs_history
     aside = frozenset(
         key
         for key, status, value, rows in judged

@@ -256,7 +256,7 @@ class Timeline:
             if not unborn or tracks[()].times:
                 tracks[()].add(time, point, rows, not standing.aside)
         else:
-            if rule.threshold and rule.threshold.needs_history:
+            if rule.needs_history:
                 for key, value, count in _groups_of(point, rows):
                     tracks[key].add(time, value, count, key not in standing.aside)
                 unlisted = standing.aside - point.keys()
@@ -279,8 +279,7 @@ class Timeline:
 
 def looks_back(rule: Rule) -> bool:
     """Whether earlier periods can change the result: as baselines, by their groups, or by their state."""
-    compares = rule.threshold is not None and rule.threshold.needs_history
-    return compares or bool(rule.by) or isinstance(rule, Stateful)
+    return rule.needs_history or bool(rule.by) or isinstance(rule, Stateful)
 
 
 def earliest_needed(rules: Iterable[Rule], period: datetime, every: Cycle) -> datetime:
