@@ -1,10 +1,10 @@
 """Gathers the commands, and turns errors into messages. Commands import what they need when they run."""
 
+import atexit
+import gc
 import io
 import sys
 import traceback
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,9 +12,8 @@ import typer
 from typer.core import TyperGroup
 
 import dqkit
+from dqkit.cli import check, comparing, deadlines, exchange, explore, incidents, monitors
 from dqkit.core.errors import Blocked, DqError
-
-_COMMAND_MODULES = ("check", "explore", "comparing", "exchange", "monitors", "incidents", "deadlines")
 
 
 def _show_version(asked: bool) -> None:
@@ -64,13 +63,16 @@ def build() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(_dqkit)
-    for name in _COMMAND_MODULES:
-        if find_spec(f"dqkit.cli.{name}"):
-            app.add_typer(import_module(f"dqkit.cli.{name}").commands)
+    for module in (check, explore, comparing, exchange, monitors, incidents, deadlines):
+        app.add_typer(module.commands)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # The process is ours. Searching the libraries' objects for garbage would take a third of its time.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # On Windows, redirected output is in an old code page.
     try:

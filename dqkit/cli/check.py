@@ -7,10 +7,9 @@ from typing import Annotated, Any
 import typer
 
 import dqkit as dq
-from dqkit.cli.common import AsJson, At, Peek, finish, reads_table, write_html
+from dqkit.cli.common import AsJson, At, Html, Peek, Scope, finish, reads_table
 
 commands = typer.Typer()
-Html = Annotated[Path | None, typer.Option(help="Also write the report as one HTML file.")]
 
 
 @commands.command()
@@ -24,9 +23,7 @@ def check(
         list[str] | None,
         typer.Option(help="A file, folder or connection that the rules may also reach. Repeat for more."),
     ] = None,
-    scope: Annotated[
-        str | None, typer.Option(help="The rows to check: key=value, or a SQL condition.")
-    ] = None,
+    scope: Scope = None,
     at: At = None,
     as_json: AsJson = False,
     html: Html = None,
@@ -38,13 +35,11 @@ def check(
         report = dq.suggest(data, scope=scope, at=at).report
     else:
         report = dq.check(data, dq.load_rules(rules, sources=source or ()), scope=scope, at=at)
-    write_html(report, html, peek)
-    finish(report, as_json)
+    finish(report, as_json, html, peek)
 
 
 @commands.command()
 def demo(as_json: AsJson = False, html: Html = None) -> None:
     """Check a made-up shop's orders, in which a few incidents are planted."""
     report = replace(dq.check(dq.demo.orders(), dq.demo.rules()), table="orders of a made-up shop")
-    write_html(report, html)
-    finish(report, as_json)
+    finish(report, as_json, html)

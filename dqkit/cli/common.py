@@ -4,10 +4,11 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from dqkit.core.errors import DefinitionError
 from dqkit.core.status import Status
 from dqkit.render.look import COLORS, SYMBOLS
 
@@ -19,6 +20,9 @@ At = Annotated[
     str | None, typer.Option(help="The scheduled time, such as '2026-03-02 06:00'. By default now.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of text.")]
+Columns = Annotated[list[str] | None, typer.Option(help="Only this column. Repeat for more.")]
+Html = Annotated[Path | None, typer.Option(help="Also write the result as one HTML file.")]
+Scope = Annotated[str | None, typer.Option(help="The rows to read: key=value, or a SQL condition.")]
 Peek = Annotated[
     list[str] | None,
     typer.Option(help="A further column for the bad rows in --html, or all, or none. Repeat for more."),
@@ -76,22 +80,26 @@ def open_workspace(folder: str) -> "Workspace":
     return Workspace(folder, create=False)
 
 
-def show(report: "Report", as_json: bool = False) -> None:
-    """Print a report, in colour on a terminal."""
+def refuse_existing(*paths: Path | None) -> None:
+    if path := next((each for each in paths if each and each.exists()), None):
+        raise DefinitionError(f"{path} is already there, and may hold edits. Move it, or give another name.")
+
+
+def show(result: Any, as_json: bool, html: Path | None) -> None:
+    if html:
+        result.to_html(html)
+    typer.echo(result.to_json() if as_json else repr(result))
+
+
+def finish(report: "Report", as_json: bool, html: Path | None, peek: list[str] | None = None) -> NoReturn:
+    """Print a report, in colour on a terminal, and exit with its verdict."""
+    if html:
+        report.to_html(html, peek=False if peek == ["none"] else peek or True)
     if as_json:
         typer.echo(report.to_json())
-        return
-    headline, *lines = repr(report).split("\n")
-    typer.echo("\n".join([typer.style(headline, bold=True), *map(_coloured, lines)]))
-
-
-def write_html(report: "Report", path: Path | None, peek: list[str] | None = None) -> None:
-    if path:
-        report.to_html(path, peek=False if peek == ["none"] else peek or True)
-
-
-def finish(report: "Report", as_json: bool = False) -> None:
-    show(report, as_json)
+    else:
+        headline, *lines = repr(report).split("\n")
+        typer.echo("\n".join([typer.style(headline, bold=True), *map(_coloured, lines)]))
     raise typer.Exit(int(report.blocked))
 
 

@@ -1,18 +1,15 @@
 """`dqkit compare` and `dqkit drift`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import dqkit as dq
-from dqkit.cli.common import AsJson, At, reads_table
+from dqkit.cli.common import AsJson, At, Columns, Html, Scope, reads_table, show
 
 commands = typer.Typer()
 Other = Annotated[str, typer.Argument(help="A file or, with --table, another table of the same database.")]
-Columns = Annotated[list[str] | None, typer.Option(help="Only this column. Repeat for more.")]
 Ignored = Annotated[list[str] | None, typer.Option(help="Not this column. Repeat for more.")]
-Html = Annotated[Path | None, typer.Option(help="Also write the result as one HTML file.")]
 
 
 @commands.command()
@@ -26,9 +23,7 @@ def compare(
     ] = None,
     column: Columns = None,
     ignore: Ignored = None,
-    scope: Annotated[
-        str | None, typer.Option(help="The rows of both: key=value, or a SQL condition.")
-    ] = None,
+    scope: Scope = None,
     at: At = None,
     as_json: AsJson = False,
     html: Html = None,
@@ -43,7 +38,8 @@ def compare(
     found = dq.compare(
         data, _like(data, new), on, tolerance=allowed, columns=column, ignore=ignore, scope=scope, at=at
     )
-    _finish(found, as_json, html)
+    show(found, as_json, html)
+    raise typer.Exit(int(not found.ok))
 
 
 @commands.command()
@@ -53,28 +49,17 @@ def drift(
     reference: Other,
     column: Columns = None,
     ignore: Ignored = None,
-    scope: Annotated[
-        str | None, typer.Option(help="The rows of FILE: key=value, or a SQL condition.")
-    ] = None,
+    scope: Annotated[str | None, typer.Option(help="FILE's rows: key=value, or a SQL condition.")] = None,
     at: At = None,
     as_json: AsJson = False,
     html: Html = None,
 ) -> None:
     """Rank FILE's columns by their drift from a reference. The exit status is 1 if any has drifted."""
-    _finish(
-        dq.drift(data, _like(data, reference), columns=column, ignore=ignore, scope=scope, at=at),
-        as_json,
-        html,
-    )
+    found = dq.drift(data, _like(data, reference), columns=column, ignore=ignore, scope=scope, at=at)
+    show(found, as_json, html)
+    raise typer.Exit(int(not found.ok))
 
 
 def _like(first: Any, path: str) -> Any:
     """The options for reading a file hold for both."""
     return first.replace(path=path) if isinstance(first, dq.FileRef) else path
-
-
-def _finish(found: Any, as_json: bool, html: Path | None) -> None:
-    if html:
-        found.to_html(html)
-    typer.echo(found.to_json() if as_json else repr(found))
-    raise typer.Exit(int(not found.ok))

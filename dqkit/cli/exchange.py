@@ -7,6 +7,7 @@ from urllib.parse import quote
 import typer
 
 import dqkit as dq
+from dqkit.cli.common import refuse_existing
 from dqkit.core.errors import DefinitionError
 
 commands = typer.Typer()
@@ -37,7 +38,7 @@ def import_(
     else:
         tables = {table: imported.rules_of(table)} if table else imported.tables
         files = {output / f"{quote(name, safe=' ')}.yaml": rules for name, rules in tables.items() if rules}
-    _refuse_existing(*files)
+    refuse_existing(*files)
     for path, rules in files.items():
         dq.save_rules(rules, path)
         typer.echo(f"Saved {path}.")
@@ -59,12 +60,6 @@ def export(
     tables = (
         {table: imported.rules_of(table if len(imported.tables) > 1 else None)} if table else imported.tables
     )
-    if output:
-        _refuse_existing(output)
+    refuse_existing(output)
     contract = dq.export_odcs(tables, output)
     typer.echo(f"Saved {output}.\n" if output else contract, nl=False)
-
-
-def _refuse_existing(*paths: Path) -> None:
-    if path := next((each for each in paths if each.exists()), None):
-        raise DefinitionError(f"{path} is already there, and may hold edits. Move it, or give another name.")

@@ -8,12 +8,9 @@ from typing import Annotated, Any
 import typer
 
 import dqkit as dq
-from dqkit.cli.common import AsJson, At, reads_table
-from dqkit.core.errors import DefinitionError
+from dqkit.cli.common import AsJson, At, Columns, Html, Scope, reads_table, refuse_existing, show
 
 commands = typer.Typer()
-Columns = Annotated[list[str] | None, typer.Option(help="Only this column. Repeat for more.")]
-Scope = Annotated[str | None, typer.Option(help="The rows to look at: key=value, or a SQL condition.")]
 
 
 @commands.command()
@@ -24,13 +21,10 @@ def profile(
     scope: Scope = None,
     at: At = None,
     as_json: AsJson = False,
-    html: Annotated[Path | None, typer.Option(help="Also write the profile as one HTML file.")] = None,
+    html: Html = None,
 ) -> None:
     """Describe each column of a file or table."""
-    profiled = dq.profile(data, columns=column, scope=scope, at=at)
-    if html:
-        profiled.to_html(html)
-    typer.echo(profiled.to_json() if as_json else repr(profiled))
+    show(dq.profile(data, columns=column, scope=scope, at=at), as_json, html)
 
 
 @commands.command()
@@ -52,10 +46,7 @@ def suggest(
     from dqkit.core.documents import dump_document
     from dqkit.rules.files import rules_document
 
-    if output and output.exists():
-        raise DefinitionError(
-            f"{output} is already there, and may hold edits. Move it, or give another name."
-        )
+    refuse_existing(output)
     rules = dq.suggest(data, over=over, every=every, columns=column, scope=scope, at=at)
     if output:
         dq.save_rules(rules, output)

@@ -1,12 +1,11 @@
 """`dqkit incidents`, `incident` and `scorecard`."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
 
-from dqkit.cli.common import AsJson, WorkspaceFolder, open_workspace
+from dqkit.cli.common import AsJson, Html, WorkspaceFolder, open_workspace
 from dqkit.core.errors import DefinitionError
 
 commands = typer.Typer()
@@ -80,7 +79,7 @@ def scorecard(
     every: Annotated[str, typer.Option(help="1d, 1w or 1mo.")] = "1w",
     periods: Annotated[int, typer.Option(help="How many of those to cover.")] = 12,
     as_json: AsJson = False,
-    html: Annotated[Path | None, typer.Option(help="Also write it as one HTML file.")] = None,
+    html: Html = None,
     workspace: WorkspaceFolder = ".",
 ) -> None:
     """Show the share of checks passed, coverage, incidents and the time to resolve them."""

@@ -9,16 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from dqkit.cli.common import (
-    AsJson,
-    At,
-    Peek,
-    WorkspaceFolder,
-    finish,
-    open_workspace,
-    reads_table,
-    write_html,
-)
+from dqkit.cli.common import AsJson, At, Html, Peek, WorkspaceFolder, finish, open_workspace, reads_table
 from dqkit.core.errors import DefinitionError
 
 if TYPE_CHECKING:
@@ -39,10 +30,7 @@ def init(
     whole: Annotated[bool, typer.Option("--whole", help="Watch the whole table from run to run.")] = False,
     name: Annotated[str | None, typer.Option(help="The monitor's name. By default the table's.")] = None,
     every: Annotated[str | None, typer.Option(help="The period: 1h, 1d, 1w or 1mo.")] = None,
-    timezone: Annotated[
-        str | None,
-        typer.Option(help="The time zone of its periods. By default the machine's."),
-    ] = None,
+    timezone: Annotated[str | None, typer.Option(help="Of its periods. By default the machine's.")] = None,
     owner: Annotated[str | None, typer.Option(help="Who answers for the table.")] = None,
     tag: Annotated[list[str] | None, typer.Option(help="A tag to give. Repeat for more.")] = None,
     delay: Annotated[str | None, typer.Option(help="How far into each period run --all waits.")] = None,
@@ -99,7 +87,7 @@ def run(
     data: Data = None,
     as_json: AsJson = False,
     junit: Annotated[Path | None, typer.Option(help="Also write the results as JUnit XML.")] = None,
-    html: Annotated[Path | None, typer.Option(help="Also write the report as one HTML file.")] = None,
+    html: Html = None,
     peek: Peek = None,
     workspace: WorkspaceFolder = ".",
 ) -> None:
@@ -113,10 +101,9 @@ def run(
     is_glob = any(sign in first for sign in "*?[") and first not in ws.names(Monitor)
     if not (everything or tag or others or is_glob):
         report = (ws.test_run if test else ws.run)(first, at, data=data)
-        write_html(report, html, peek)
         if junit:
             Runs([report]).to_junit(junit)
-        finish(report, as_json)
+        finish(report, as_json, html, peek)
     if test or data or peek:
         raise DefinitionError("--test, --data and --peek suit one monitor only.")
     runs = ws.run_all(at, monitors=monitors or None, tags=tag or None, per_source=per_source, timeout=timeout)

@@ -10,7 +10,7 @@ from dqkit.core.durations import parse_duration
 from dqkit.deadlines.clock import rounded, seconds_between
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.promise import EventKind
-from dqkit.deadlines.runs import BROKEN, DONE, TaskState
+from dqkit.deadlines.runs import BROKEN, DONE, IS_BROKEN, TaskState
 
 EventState = Literal["new", "handling", "ignored", "recovered"]
 
@@ -26,7 +26,7 @@ def findings(forecast: Forecast) -> list[Finding]:
     """Any covered task that is broken, and any on the critical path that runs long."""
     found = []
     baseline = forecast.baseline
-    notable = forecast.tasks.filter(pl.col("state").is_in([*map(str, BROKEN), TaskState.RUNNING.value]))
+    notable = forecast.tasks.filter(IS_BROKEN | (pl.col("state") == TaskState.RUNNING.value))
     for row in () if forecast.done else notable.iter_rows(named=True):
         if row["state"] in BROKEN:
             how = "failed" if row["state"] == TaskState.FAILED else "was blocked by a monitor"

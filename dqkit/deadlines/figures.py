@@ -9,7 +9,7 @@ import polars as pl
 
 from dqkit.core.status import Status
 from dqkit.deadlines.clock import rounded
-from dqkit.deadlines.runs import BROKEN, DONE, TaskState
+from dqkit.deadlines.runs import BROKEN, DONE, IS_BROKEN, TaskState
 from dqkit.render import figures
 from dqkit.render.look import COLORS
 
@@ -90,8 +90,7 @@ def upright(
 
 def _rows(tasks: pl.DataFrame) -> list[Row]:
     """Of many tasks: the broken ones, then the critical path, then those that finish last."""
-    broken = pl.col("state").is_in(list(map(str, BROKEN)))
-    telling = tasks.with_row_index().sort(broken, "critical", "finish", descending=True, nulls_last=True)
+    telling = tasks.with_row_index().sort(IS_BROKEN, "critical", "finish", descending=True, nulls_last=True)
     return telling.head(MOST_ROWS).sort("start", "index", nulls_last=True).to_dicts()
 
 
@@ -126,19 +125,16 @@ def _bars(rows: list[Row], forecast: DrawnCycle) -> Iterable[Row]:
         if row["start"] is None:
             continue
         start, end = wall(row["start"]), wall(row["finish"] or forecast.now)
-        so_far = (
-            end
-            if row["state"] in DONE
-            else wall(forecast.now)
-            if row["state"] == TaskState.RUNNING
-            else start
-        )
+        begun = wall(forecast.now) if row["state"] == TaskState.RUNNING else start
+        so_far = end if row["state"] in DONE else begun
         if row["state"] in (*DONE, TaskState.RUNNING):
             parts.setdefault((row["critical"], True), []).append((place, start, so_far))
         if end > so_far:
             parts.setdefault((row["critical"], False), []).append((place, so_far, end))
     for (critical, happened), bars in sorted(parts.items(), reverse=True):
         name = "Critical path" if critical else "Other tasks"
+        # A marker's own opacity would not show in the legend.
+        ink = figures.faint(figures.ACCENT if critical else _OTHER, 1 if happened else 0.42)
         yield {
             "type": "bar",
             "orientation": "h",
@@ -147,16 +143,11 @@ def _bars(rows: list[Row], forecast: DrawnCycle) -> Iterable[Row]:
             "base": [start for _, start, _ in bars],
             "x": [max((end - start) / timedelta(milliseconds=1), 1) for _, start, end in bars],
             "width": 0.56,
-            "marker": {"color": _ink(figures.ACCENT if critical else _OTHER, 1 if happened else 0.42)},
+            "marker": {"color": ink},
             "hovertext": [_about(rows[place]) for place, _, _ in bars],
             "hoverinfo": "text",
             "legendrank": 1,
         }
-
-
-def _ink(color: str, opacity: float) -> str:
-    """A marker's own opacity would not show in the legend."""
-    return "rgba({},{},{},{})".format(*bytes.fromhex(color[1:]), opacity)
 
 
 def _marks(rows: list[Row], forecast: DrawnCycle) -> Iterable[Row]:
@@ -173,19 +164,10 @@ def _marks(rows: list[Row], forecast: DrawnCycle) -> Iterable[Row]:
                 "hoverinfo": "text",
             }
 
-    waiting = [
-        (i, row["latest_start"])
-        for i, row in enumerate(rows)
-        if row["state"] not in (*DONE, TaskState.RUNNING)
-    ]
-    broken = [(i, forecast.now) for i, row in enumerate(rows) if row["state"] in BROKEN]
-    yield from marks(
-        "Latest start",
-        [each for each in waiting if each[1]],
-        symbol="diamond-open",
-        size=8,
-        color=figures.INK,
-    )
+    waiting = [(i, row) for i, row in enumerate(rows) if row["state"] not in (*DONE, TaskState.RUNNING)]
+    latest = [(i, row["latest_start"]) for i, row in waiting if row["latest_start"]]
+    broken = [(i, forecast.now) for i, row in waiting if row["state"] in BROKEN]
+    yield from marks("Latest start", latest, symbol="diamond-open", size=8, color=figures.INK)
     yield from marks("Failed or blocked", broken, symbol="x", size=12, color=COLORS[Status.CRITICAL])
 
 

@@ -9,7 +9,6 @@ import polars as pl
 from dqkit.core.status import Status
 from dqkit.deadlines.figures import ALERT_LINE, DEADLINE_LINE, Row, upright, wall
 from dqkit.deadlines.forecast import Forecast, Outlook
-from dqkit.deadlines.look import LOOKS_LIKE
 from dqkit.deadlines.promise import Promise
 from dqkit.render import figures
 from dqkit.render.look import COLORS
@@ -37,10 +36,13 @@ def by_cycle(baseline: Promise, instances: pl.DataFrame) -> figures.Figure:
         ),
         *_promise(cycles, clock("alert_time"), clock("deadline")),
     ]
-    for status in (Outlook.SAFE, Outlook.LATE, Outlook.BREACHED):
+    for status, name in {
+        Outlook.SAFE: "Finished",
+        Outlook.LATE: "Late",
+        Outlook.BREACHED: "Breached",
+    }.items():
         ended = [row for row in rows if row["status"] == status and row["finish"]]
-        name = {Outlook.SAFE: "Finished", Outlook.LATE: "Late", Outlook.BREACHED: "Breached"}[status]
-        traces += _points(name, list(map(origin, ended)), clock("finish", ended), LOOKS_LIKE[status])
+        traces += _points(name, list(map(origin, ended)), clock("finish", ended), status.looks_like)
     never = [row for row in rows if row["status"] == Outlook.BREACHED and not row["finish"]]
     traces += _points("Unfinished", list(map(origin, never)), clock("deadline", never), Status.ERROR)
     return figures.figure(
@@ -67,7 +69,7 @@ def through_the_cycle(forecasts: Sequence[Forecast]) -> figures.Figure:
         *_promise(times, clock("alert_time"), clock("deadline")),
     ]
     if last.done:
-        traces += _points("Finished", times[-1:], clock("finish")[-1:], LOOKS_LIKE[last.status])
+        traces += _points("Finished", times[-1:], clock("finish")[-1:], last.status.looks_like)
     drawn = figures.figure(
         f"Baseline {last.baseline.name}: the forecast finish during the cycle of {last.cycle:%Y-%m-%d %H:%M}",
         height=360,

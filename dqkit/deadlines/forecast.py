@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from dqkit.core.status import Status
 from dqkit.deadlines.clock import by_the_clock, rounded, seconds_between, shown
 from dqkit.deadlines.promise import Promise
-from dqkit.deadlines.runs import BROKEN
+from dqkit.deadlines.runs import IS_BROKEN
 
 if TYPE_CHECKING:
     from dqkit.render.figures import Figure
@@ -30,6 +31,12 @@ class Outlook(StrEnum):
     @property
     def label(self) -> str:
         return self.replace("_", " ")
+
+    @property
+    def looks_like(self) -> Status:
+        """The status of a check that is as grave."""
+        others = {"safe": Status.PASSED, "unknown": Status.LEARNING, "breached": Status.CRITICAL}
+        return others.get(self, Status.WARNING)
 
 
 def outlook(
@@ -151,9 +158,7 @@ class Forecast:
         return timeline(drawn, title or f"{self.headline}: the cycle of {self.cycle:%Y-%m-%d %H:%M}")
 
     def _obstacles_in_words(self) -> str:
-        broken = dict(
-            self.tasks.filter(pl.col("state").is_in(list(map(str, BROKEN))))["task", "state"].rows()
-        )
+        broken = dict(self.tasks.filter(IS_BROKEN)["task", "state"].rows())
         named = [
             f"{name} ({broken.get(name, 'failed in the previous cycle')})" for name in self.obstacles[:5]
         ]

@@ -19,7 +19,7 @@ from dqkit.deadlines.graph import Floats, Graph
 from dqkit.deadlines.pipeline import Pipeline
 from dqkit.deadlines.promise import Promise
 from dqkit.deadlines.replay import Progress, by_averages, replay
-from dqkit.deadlines.runs import UTC_TIME, TaskState, read_runs
+from dqkit.deadlines.runs import TaskState, read_runs
 
 _REPLAY_STEPS = 60
 
@@ -134,13 +134,14 @@ class Forecaster:
         latest_finish = self._whole.latest_finishes(needs, usual)[self._rows]
         latest_start = latest_finish - usual[self._rows]
 
+        def micros(seconds: Floats, since: int = 0) -> pl.Series:
+            return pl.Series(np.round(seconds * MICROS) + since, nan_to_null=True).cast(pl.Int64)
+
         def length(seconds: Floats) -> pl.Series:
-            micros = pl.Series(np.round(seconds * MICROS), nan_to_null=True).cast(pl.Int64)
-            return micros.cast(pl.Duration("us"))
+            return micros(seconds).cast(pl.Duration("us"))
 
         def time(seconds: Floats) -> pl.Series:
-            in_utc = (length(seconds).to_physical() + to_micros(cycle)).cast(UTC_TIME)
-            return in_utc.dt.convert_time_zone(self.timezone.key)
+            return micros(seconds, to_micros(cycle)).cast(pl.Datetime("us", self.timezone.key))
 
         return pl.DataFrame(
             {

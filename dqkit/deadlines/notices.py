@@ -26,13 +26,8 @@ def baseline_notice(forecast: Forecast) -> Notice | None:
         return None
     baseline, period = forecast.baseline, period_of(forecast.cycle, forecast.baseline.every)
     # Each stage has its own allowance of alerts, so that warnings in the evening cannot use up the night's.
-    stage = (
-        "finished"
-        if forecast.done
-        else "running"
-        if instant(forecast.now) >= instant(forecast.cycle)
-        else "ahead"
-    )
+    begun = instant(forecast.now) >= instant(forecast.cycle)
+    stage = "finished" if forecast.done else "running" if begun else "ahead"
     return Notice(
         title=forecast.headline,
         lines=tuple(forecast.lines),

@@ -81,11 +81,9 @@ class Promise(Definition):
             data = {"tasks": whole.last_tasks} | data | {"pipeline": whole.name}
         tasks = data.get("tasks")
         whole = tasks[0] if isinstance(tasks, list | tuple) and len(tasks) == 1 else tasks
-        return (
-            data | {"tasks": whole.last_tasks, "pipeline": whole.name}
-            if isinstance(whole, Pipeline)
-            else data
-        )
+        if isinstance(whole, Pipeline):
+            return data | {"tasks": whole.last_tasks, "pipeline": whole.name}
+        return data
 
     @field_validator("due")
     @classmethod

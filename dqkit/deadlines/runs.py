@@ -32,6 +32,7 @@ class TaskState(StrEnum):
 
 DONE = (TaskState.SUCCEEDED, TaskState.SKIPPED)
 BROKEN = (TaskState.FAILED, TaskState.BLOCKED)
+IS_BROKEN = pl.col("state").is_in(list(map(str, BROKEN)))
 TIMES = ("cycle", "started", "finished")
 UTC_TIME = pl.Datetime("us", "UTC")
 SCHEMA = pl.Schema({"task": pl.String(), **dict.fromkeys(TIMES, UTC_TIME), "status": pl.String()})

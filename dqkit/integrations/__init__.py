@@ -1,1 +1,1 @@
-"""Fronts for pytest, Airflow and dbt."""
+"""Fronts for pytest and Airflow."""

@@ -13,6 +13,10 @@ def roughly(value: float | None, unit: Unit = Unit.NUMBER) -> str:
     return format_value(value, unit)
 
 
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def aligned(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> list[str]:
     """One line per row. The columns numbered in `right` are set flush right."""
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]

@@ -7,6 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from dqkit.core.status import Status
+from dqkit.render.columns import shortened
 from dqkit.render.look import ACCENT as ACCENT
 from dqkit.render.look import GRID as GRID
 from dqkit.render.look import INK as INK
@@ -73,8 +74,7 @@ def figure(title: str = "", height: int = 320, data: Any = None, **layout: Any) 
 
 def text(value: object, longest: int = 200) -> str:
     """Users' text as a label or hover that plotly shows as it is: no tags, no %{…} and no TeX."""
-    plain = " ".join(str(value).split())
-    plain = plain if len(plain) <= longest else plain[: longest - 1] + "…"
+    plain = shortened(" ".join(str(value).split()), longest)
     return html.escape(plain, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 

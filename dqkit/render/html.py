@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from dqkit.core.documents import write_atomically
 from dqkit.core.numbers import format_number, format_share, plural
+from dqkit.render.columns import shortened
 from dqkit.render.look import COLORS, SYMBOLS
 
 _LONGEST_CELL = 80
@@ -56,5 +57,5 @@ def save_page(path: str | os.PathLike[str], html: str) -> None:
 def _cell(value: Any) -> str:
     """Text is quoted where its edges would not show, since they may be the very fault."""
     text = str(value)
-    short = text if len(text) <= _LONGEST_CELL else text[: _LONGEST_CELL - 1] + "…"
+    short = shortened(text, _LONGEST_CELL)
     return short if text and text == text.strip() else f'"{short}"'

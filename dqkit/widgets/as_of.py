@@ -6,8 +6,7 @@ import ipywidgets as w
 
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import moment, zone
-from dqkit.widgets.parts import Slot, Text, make
-from dqkit.widgets.parts.base import mark
+from dqkit.widgets.parts import Slot, Text, make, mark
 from dqkit.widgets.state.session import Session
 
 
@@ -17,7 +16,7 @@ class AsOf(Slot):
     def __init__(self, on_change: Callable[[str | None], object] = bool) -> None:
         self._on_change = on_change
         self.at: str | None = None
-        self.box = make(w.Text, description="As of", placeholder="Now", continuous_update=False)
+        self.box = make(w.Text, "dq-inline", description="As of", placeholder="Now", continuous_update=False)
         self._hint = Text("", "dq-hint")
         super().__init__(self.box, self._hint, classes="dq-field dq-as-of")
         self.box.observe(lambda _: self._typed(), "value")

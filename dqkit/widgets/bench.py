@@ -1,6 +1,5 @@
 """`dq.workbench`: all screens around one session, each made when it is first opened."""
 
-from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
@@ -10,14 +9,28 @@ from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.status import Status
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.forms import choice
-from dqkit.widgets.parts import NoticeBar, Pages, Screen, Tabs, Text, badge, reveal, row
-from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.forms import Choice
+from dqkit.widgets.parts import (
+    NoticeBar,
+    Pages,
+    Screen,
+    Still,
+    Tabs,
+    Text,
+    Widget,
+    badge,
+    dotted,
+    reveal,
+    row,
+)
+from dqkit.widgets.questions import ask_to_drop
 from dqkit.widgets.workspace_picker import WorkspacePicker
 
 _ON_A_TABLE = ("Explore", "Rules", "Monitor")
 _ON_A_WORKSPACE = ("Overview", "Runs", "Batch", "Deadlines", "Alerts")
+_SCREENS = (*_ON_A_TABLE, *_ON_A_WORKSPACE)
 _OF_THE_WORKSPACE_ALONE = ("Deadlines", "Alerts")
+_COUNTED = Markup('{}<span class="dq-count">{:,}</span>')
 _BRAND = Markup('<span class="dq-logo" aria-hidden="true">✓</span><b>dqkit</b>')
 
 
@@ -39,25 +52,16 @@ class Workbench(BenchScreen):
         session = self.session
         self.screens: dict[str, Screen] = {}
         self._showing_names = False
-        self.tabs, self.pages = Tabs({"Explore": ""}, self.guarded(self.go_to)), Pages()
-        self._monitors, self._state = choice("", []), Text("", "dq-grow")
-        self._monitors.widget.observe(
-            lambda _: None if self._showing_names else self.guarded(self._switch)(), "value"
-        )
+        self.tabs, self.pages = Tabs(_SCREENS, self.guarded(self.go_to)), Pages()
+        self._monitors = Choice("").on_edit(lambda: self._showing_names or self.guarded(self._switch)())
+        self._state = Text("", "dq-grow")
         self._as_of = AsOf.of_session(session, self.refresh)
         self._new = self.button("New", lambda: self._leave_for(None), "quiet", "plus")
         self._save = self.button("Save", self._save_or_set_up, "primary")
         self._folder = self.button("", self._pick_workspace, "quiet", "folder-open").add_class("dq-folder")
         self._folder.tooltip = "Open another workspace"
-        bar = row(
-            Text(_BRAND, "dq-brand"),
-            self._monitors.widget,
-            self._new,
-            self._state,
-            self._as_of,
-            self._save,
-            classes="dq-bar-top",
-        )
+        opened = self._monitors.widget, self._new, self._state
+        bar = row(Text(_BRAND, "dq-brand"), *opened, self._as_of, self._save, classes="dq-bar-top")
         self._picker, self.lasting = WorkspacePicker(self, self._open_workspace), NoticeBar()
         self.pages.turn_to(self._picker)
         self.go = self.go_to
@@ -68,16 +72,7 @@ class Workbench(BenchScreen):
         session.listeners.append(self._follow)
         self._own_listeners = len(session.listeners)
         self._tell_of_namesake()
-        has_history = session.saved and session.data is None and not session.namesake
-        self.tabs.highlight(
-            ("Overview" if session.of_the_workspace else "Runs")
-            if has_history
-            else "Rules"
-            if session.rules
-            else "Explore"
-            if session.subject
-            else "Monitor"
-        )
+        self.tabs.highlight(self._first_screen())
 
     @property
     def workspace(self) -> Any:
@@ -86,10 +81,8 @@ class Workbench(BenchScreen):
 
     def go_to(self, name: str) -> Any:
         """Bring up a screen, and return it."""
-        if name not in (*_ON_A_TABLE, *_ON_A_WORKSPACE):
-            raise DefinitionError(
-                f"There is no screen {name!r}. {suggest_names(name, (*_ON_A_TABLE, *_ON_A_WORKSPACE))}"
-            )
+        if name not in _SCREENS:
+            raise DefinitionError(f"There is no screen {name!r}. {suggest_names(name, _SCREENS)}")
         self.tabs.highlight(name)
         with self.notice.catching():
             self.session.follow_disk()
@@ -115,6 +108,12 @@ class Workbench(BenchScreen):
             self.pages.current.catch_up()
         self._follow()
 
+    def _first_screen(self) -> str:
+        session = self.session
+        if session.saved and session.data is None and not session.namesake:
+            return "Overview" if session.of_the_workspace else "Runs"
+        return "Rules" if session.rules else "Explore" if session.subject else "Monitor"
+
     def _tell_of_namesake(self) -> None:
         session = self.session
         if (name := session.namesake) and session.saved:
@@ -126,10 +125,10 @@ class Workbench(BenchScreen):
                 {"Open the saved one": lambda: self._leave_for(name)},
             )
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
+    def still(self) -> Still:
         if self.tabs.chosen in self.screens:
             about, rows = self.screens[self.tabs.chosen].still()
-            return " · ".join(filter(None, [self.tabs.chosen, about])), rows
+            return dotted(self.tabs.chosen, about), rows
         return "", []
 
     def _made(self, name: str) -> Widget:
@@ -142,12 +141,8 @@ class Workbench(BenchScreen):
 
     def _follow(self) -> None:
         session, chosen = self.session, self.tabs.chosen
-        count = (
-            Markup('<span class="dq-count">{:,}</span>').format(len(session.rules)) if session.rules else ""
-        )
-        self.tabs.relabel(
-            {name: name + (count if name == "Rules" else "") for name in (*_ON_A_TABLE, *_ON_A_WORKSPACE)}
-        )
+        rules = _COUNTED.format("Rules", len(session.rules)) if session.rules else "Rules"
+        self.tabs.relabel({name: name for name in _SCREENS} | {"Rules": rules})
         self._show_names()
         if session.changed:
             self._state.show(badge(Status.WARNING, "Unsaved" + ", and changed elsewhere" * session.is_behind))
@@ -163,7 +158,7 @@ class Workbench(BenchScreen):
         session, box = self.session, self._monitors.widget
         unsaved = [] if session.saved else [(f"{session.draft.get('name') or 'New monitor'} (new)", None)]
         self._showing_names = True
-        self._monitors.offer([*unsaved, *((name, name) for name in session.names)])
+        self._monitors.offer([*unsaved, *session.names])
         self._monitors.write(session.saved and session.saved.name)
         self._showing_names = False
         reveal(box, session.names)
@@ -179,13 +174,7 @@ class Workbench(BenchScreen):
                 self.tabs.highlight("Monitor")
             self.open_monitor(name)
 
-        self._unless_unsaved(leave)
-
-    def _unless_unsaved(self, leave: Callable[[], object]) -> None:
-        if self.session.changed:
-            self.notice.warn("This monitor has unsaved changes.", {"Drop them": leave, "Keep editing": bool})
-        else:
-            leave()
+        ask_to_drop(self.notice, self.session.changed, "This monitor", leave)
 
     def _save_or_set_up(self) -> None:
         if self.session.saved and self.session.monitor:
@@ -220,6 +209,8 @@ class Workbench(BenchScreen):
         elif ws.folder == session.ws.folder:
             self.refresh()
         elif any(getattr(screen, "unapplied", False) for screen in self.screens.values()):
-            self.notice.warn("A screen has unsaved changes.", {"Drop them": change, "Keep editing": bool})
+            ask_to_drop(self.notice, True, "A screen", change)
         else:
-            self._unless_unsaved(change) if session.saved or session.unapplied else change()
+            # A monitor that was never saved comes along.
+            edits = session.unapplied or (session.saved and session.changed)
+            ask_to_drop(self.notice, edits, "This monitor", change)

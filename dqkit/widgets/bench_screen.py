@@ -5,9 +5,11 @@ from functools import partial
 from typing import Any
 
 from dqkit.core.errors import DefinitionError
+from dqkit.core.numbers import plural
 from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
-from dqkit.widgets.parts import Screen, discard, empty
+from dqkit.widgets import cells
+from dqkit.widgets.parts import Screen, Still, discard, empty
 from dqkit.widgets.state.saving import users_of
 from dqkit.widgets.state.session import Session
 
@@ -66,6 +68,9 @@ class BenchScreen(Screen):
     def catch_up(self) -> None:
         if self.session.follow_disk() | self.session.follow_table():
             self.refresh()
+
+    def still(self) -> Still:
+        return plural(len(self.rules), "rule"), cells.rule_rows(self.rules)
 
     def save(self, then: Callable[[], object] | None = None) -> None:
         """`then` follows once it is saved, which may take an answer first."""

@@ -1,6 +1,6 @@
 """How results, rules and times read in the screens' tables."""
 
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 from markupsafe import Markup
 
@@ -11,11 +11,11 @@ from dqkit.core.numbers import format_share, format_value
 from dqkit.core.status import Status
 from dqkit.explore.columns import ColumnProfile
 from dqkit.explore.profile_view import line_for
-from dqkit.render.look import SYMBOLS
+from dqkit.render.columns import shortened
 from dqkit.rules.base import Rule
 from dqkit.rules.kinds.anomalies import Anomalies
-from dqkit.widgets.parts import badge, tag, two_lines
-from dqkit.widgets.parts.templates import macro, piece
+from dqkit.widgets.parts import badge, dotted, tag, tagged, two_lines
+from dqkit.widgets.parts.templates import macro
 from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows
 
 PENDING = Markup('<span class="dq-pending" aria-label="Loading"></span>')
@@ -24,7 +24,11 @@ _LONGEST = 160
 
 
 def short(text: str | None) -> str:
-    return text[: _LONGEST - 1] + "…" if text and len(text) > _LONGEST else text or ""
+    return shortened(text or "", _LONGEST)
+
+
+def bold(name: str) -> Markup:
+    return Markup("<b>{}</b>").format(short(name))
 
 
 def status_cell(result: Result | None) -> Markup:
@@ -32,8 +36,7 @@ def status_cell(result: Result | None) -> Markup:
 
 
 def rule_cell(rule: Rule, note: str | None = None) -> Markup:
-    tags = [tag("weak")] if rule.severity == "weak" else []
-    return two_lines(Markup(" ").join([short(rule.label), *tags]), short(note))
+    return two_lines(tagged(short(rule.label), rule.severity == "weak" and tag("weak")), short(note))
 
 
 def value_cell(result: Result | None) -> Markup:
@@ -73,12 +76,19 @@ def count_bad_rows(rows: BadRows) -> str:
 
 
 def verdict(status: Status, title: str, detail: object = "") -> Markup:
-    return piece("verdict.html", status=status, symbol=SYMBOLS[status], title=title, detail=detail)
+    return Markup('<div class="dq-verdict" role="status">{}</div>').format(
+        macro("head", title, detail, status)
+    )
 
 
 def when(at: datetime | None) -> str:
     """A midnight is shown as its day."""
     return "" if at is None else f"{at:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def day_and_time(at: datetime, timezone: tzinfo) -> str:
+    local = at.astimezone(timezone)
+    return f"{local.day} {local:%b %H:%M}"
 
 
 def rule_rows(rules: list[Rule]) -> list[dict[str, object]]:
@@ -98,20 +108,15 @@ def distinct_cell(column: ColumnProfile) -> Markup:
 def values_cell(column: ColumnProfile) -> Markup:
     line = line_for(column)
     notes = (Markup('<div class="dq-note dq-warning">▲ {}</div>').format(note) for note in line["notes"])
-    return macro("values", line | {"top": line["top"][:3]}, template="profile_parts.html") + Markup().join(
-        notes
-    )
+    values = macro("values", line | {"top": line["top"][:3]}, template="profile_parts.html")
+    return values + Markup().join(notes)
 
 
 def column_summary(column: ColumnProfile) -> Markup:
     line = line_for(column)
-    counts = [
-        f"{format_share(column.missing_share)} missing",
-        line["distinct"] and f"{line['distinct']} distinct",
-    ]
-    about = two_lines(
-        Markup("<b>{}</b>").format(short(column.name)), " · ".join(filter(None, [line["type"], *counts]))
-    )
+    distinct = line["distinct"] and f"{line['distinct']} distinct"
+    facts = dotted(line["type"], f"{format_share(column.missing_share)} missing", distinct)
+    about = two_lines(bold(column.name), facts)
     return Markup('<div class="dq-columns"><div>{}</div><div>{}</div></div>').format(
         about, values_cell(column)
     )

@@ -1,6 +1,6 @@
 """The Explore screen: what each column holds, and the rules that suggest themselves."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
@@ -14,22 +14,24 @@ from dqkit.rules.base import Rule, listed
 from dqkit.sources.base import Source
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE, BenchScreen
-from dqkit.widgets.forms import choice
+from dqkit.widgets.forms import Choice
 from dqkit.widgets.parts import (
     Background,
     Col,
+    Still,
     Table,
     Text,
     action,
     badge,
     card,
     columns,
+    dotted,
     empty,
+    mark,
     reveal,
     row,
     two_lines,
 )
-from dqkit.widgets.parts.base import mark
 from dqkit.widgets.parts.screen import MOST_STILL_ROWS
 from dqkit.widgets.state.subject import Subject
 from dqkit.widgets.watch_offer import WatchOffer
@@ -77,8 +79,7 @@ class ExploreScreen(BenchScreen):
         )
         self._suggesting = Background(self.notice)
         self._add = self.button("Add rules", self._add_ticked, "primary")
-        self._over = choice("", [_WHOLE])
-        self._over.widget.observe(lambda _: self._suggest(), "value")
+        self._over = Choice("", [_WHOLE]).on_edit(self._suggest)
         self._wider = self.button("Suggest for all columns", self._suggest_for_all, "quiet")
         self._again, self._left_out = (
             self.button("Read again", self._read_again, "quiet"),
@@ -90,12 +91,8 @@ class ExploreScreen(BenchScreen):
             hint="Each was tried on every row.", actions=[self._add],
         )  # fmt: skip
         self.watch = WatchOffer(self, self.refresh)
-        self.show(
-            self.watch,
-            columns(card(self._about, self.columns, actions=[self._again]), self._suggestions_card).add_class(
-                "dq-explore-columns"
-            ),
-        )
+        both = columns(card(self._about, self.columns, actions=[self._again]), self._suggestions_card)
+        self.show(self.watch, both.add_class("dq-explore-columns"))
         self._count_ticked()
 
     def refresh(self) -> None:
@@ -119,13 +116,11 @@ class ExploreScreen(BenchScreen):
                 self._failed,
             )
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
+    def still(self) -> Still:
         if self.rules or not isinstance(data := self.session.data, Source):
-            return plural(len(self.rules), "rule"), cells.rule_rows(self.rules)
-        first = map(
-            data.schema.find,
-            filter(lambda name: data.schema.names.count(name) == 1, data.schema.names[:MOST_STILL_ROWS]),
-        )
+            return super().still()
+        names = data.schema.names
+        first = [data.schema.find(name) for name in names[:MOST_STILL_ROWS] if names.count(name) == 1]
         return plural(len(data.schema), "column"), [{"Column": c.name, "Type": c.type} for c in first]
 
     def _offer_watching(self) -> None:
@@ -160,7 +155,7 @@ class ExploreScreen(BenchScreen):
         about = [plural(rows, "row"), plural(width, "column"), subject.partition]
         about += [f"read at {subject.read_at:%H:%M}"] * (not self.session.has_data_in_memory)
         about += ["≈ marks an estimate"] * any(each.approximate for each in subject.profiles.values())
-        self._about.show(two_lines("Columns", " · ".join(filter(None, about))))
+        self._about.show(two_lines("Columns", dotted(*about)))
         reveal(self._suggestions_card)
         self.columns.set_rows(range(width))
         self._profile_page()
@@ -172,7 +167,7 @@ class ExploreScreen(BenchScreen):
     def _name_cell(self, position: int) -> Markup:
         known = self._subject and self._subject.profiles.get(position)
         kind = line_for(known)["type"] if known else None
-        return two_lines(Markup("<b>{}</b>").format(cells.short(self._name(position))), kind)
+        return two_lines(cells.bold(self._name(position)), kind)
 
     def _profiled(self, cell: Callable[[ColumnProfile], object]) -> Callable[[int], object]:
         def shown(position: int) -> object:
@@ -206,19 +201,13 @@ class ExploreScreen(BenchScreen):
             self._suggesting.run(look, lambda found: self._take(subject, found), "Looking for patterns…")
 
     def _take(self, subject: Subject, found: Suggestions) -> None:
-        time_columns, doubts = subject.time_columns, subject.doubts
-        self._left_out.show(
-            f"Nothing is suggested for {listed(tuple(doubts))}. The list of columns says why."
-            if doubts
-            else ""
-        )
+        time_columns, doubts = subject.time_columns, listed(tuple(subject.doubts))
+        self._left_out.show(doubts and f"Nothing is suggested for {doubts}. The list of columns says why.")
         self._results = {id(result.rule): result for result in found.report}
         self._suggested = found
-        choices = (
-            _WHOLE,
-            *((f"For each day of {n}, with rules on history", n) for n in time_columns),
+        self._over.offer(
+            [_WHOLE, *((f"For each day of {n}, with rules on history", n) for n in time_columns)]
         )
-        self._over.offer(choices)
         reveal(self._over.widget, time_columns)
         self._wider.description = f"These are for the first {self._most}. Suggest for all columns"
         reveal(self._wider, self._most and len(subject.names) > self._most)
@@ -243,10 +232,8 @@ class ExploreScreen(BenchScreen):
 
     def _count_ticked(self) -> None:
         count = len(self.suggestions.ticked_in_view)
-        self._add.description, self._add.disabled = (
-            f"Add {plural(count, 'rule') if count else 'rules'}",
-            not count,
-        )
+        self._add.description = f"Add {plural(count, 'rule') if count else 'rules'}"
+        self._add.disabled = not count
 
     def _add_ticked(self) -> None:
         ticked = set(map(id, self.suggestions.ticked_in_view))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from dqkit.checks.history import History
-from dqkit.widgets.forms import choice
+from dqkit.widgets.forms import Choice
 from dqkit.widgets.parts import FigureView, Slot, reveal
 
 _MOST_GROUPS = 200
@@ -16,17 +16,15 @@ class HistoryFigure(Slot):
     def __init__(self, height: int = 280, on_run: Callable[[str, int], object] | None = None) -> None:
         self._height, self._position = height, 0
         self._history: History | None = None
-        self.figure, self._group = FigureView(on_run and partial(self._clicked, on_run)), choice("", [])
-        self._group.widget.observe(lambda _: self._draw(), "value")
+        self.figure = FigureView(on_run and partial(self._clicked, on_run))
+        self._group = Choice("").on_edit(self._draw)
         super().__init__(self._group.widget, self.figure)
         self.plot(None)
 
     def plot(self, history: History | None, position: int = 0) -> None:
         self._history = None
         line = history.lines[position].recent if history else None
-        groups = (
-            tuple((name, name) for name in list(line.groups)[:_MOST_GROUPS]) if line and line.rule.by else ()
-        )
+        groups = list(line.groups)[:_MOST_GROUPS] if line and line.rule.by else []
         self._group.offer(groups)
         reveal(self._group.widget, groups)
         reveal(self, line and line.frame.height)

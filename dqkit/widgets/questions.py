@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dqkit.widgets.parts import NoticeBar
-from dqkit.widgets.state.saving import Seen, noun_of, save_as_seen
+from dqkit.widgets.parts.notice import Holds
+from dqkit.widgets.state.saving import Seen, delete_as_seen, noun_of, put_back, save_as_seen, users_of
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -16,6 +17,37 @@ def ask_first(notice: NoticeBar, effect: str, label: str, then: Callable[[], obj
         notice.warn(effect, {label: then, "Cancel": bool})
     else:
         then()
+
+
+def ask_to_drop(
+    notice: NoticeBar, edits: object, whose: str, then: Callable[[], object], holds: Holds | None = None
+) -> None:
+    if edits:
+        notice.warn(f"{whose} has unsaved changes.", {"Drop them": then, "Keep editing": bool}, holds)
+    else:
+        then()
+
+
+def delete_with_undo(
+    notice: NoticeBar, ws: "Workspace", seen: Seen, said: str, refresh: Callable[[], object]
+) -> None:
+    def undo() -> None:
+        put_back(ws, seen.definition)
+        refresh()
+
+    try:
+        delete_as_seen(ws, seen)
+    finally:
+        refresh()
+    notice.done(said, {"Undo": undo})
+
+
+def rename_or_save(
+    notice: NoticeBar, ws: "Workspace", definition: Any, seen: Seen | None, then: Callable[[Seen], object]
+) -> None:
+    users = users_of(ws, seen.definition) if seen and seen.name != definition.name else ""
+    effect = users and f"The new name will be written into {users} too."
+    ask_first(notice, effect, "Rename", lambda: save_or_ask(notice, ws, definition, seen, then))
 
 
 def save_or_ask(

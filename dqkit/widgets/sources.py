@@ -24,12 +24,8 @@ class SourceEditor(Screen):
     def __init__(self, session: Session, on_saved: Callable[[str], object]) -> None:
         super().__init__()
         self._session, self._on_saved = session, on_saved
-        self.form = Form(
-            DataSource,
-            fields=["name", "description", "connection"],
-            wide=["connection"],
-            on_change=self._edited,
-        )
+        fields = ["name", "description", "connection"]
+        self.form = Form(DataSource, fields=fields, wide=["connection"], on_change=self._edited)
         buttons = row(
             self.button("Save source", self._save, "primary"),
             self.button("Test connection", self._test),

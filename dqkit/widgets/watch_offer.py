@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from dqkit.monitors import Monitor
-from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.forms import typed
 from dqkit.widgets.parts import Background, Slot, Text, card, reveal
 
 if TYPE_CHECKING:
@@ -24,16 +24,12 @@ class WatchOffer(Slot):
         self._screen, self._session, self._on_made = screen, screen.session, on_made
         self._made_for = -1
         self._folder, self._result = typed("Workspace folder", self._session.folder), Text()
-        self._start, self.work = (
-            screen.button("Watch this table", self._watch, "primary"),
-            Background(screen.notice),
-        )
+        self._start = screen.button("Watch this table", self._watch, "primary")
+        self.work = Background(screen.notice)
         self._folder.write(self._session.folder)
         actions = [self._folder.widget.add_class("dq-inline"), self._start]
-        self._offer = card("Monitor it in one click", self.work, hint=_HINT, actions=actions).add_class(
-            "dq-offer"
-        )
-        super().__init__(self._offer, self._result)
+        self._offer = card("Monitor it in one click", self.work, hint=_HINT, actions=actions)
+        super().__init__(self._offer.add_class("dq-offer"), self._result)
 
     @property
     def stands(self) -> bool:
@@ -65,12 +61,13 @@ class WatchOffer(Slot):
             made = session.home.do(watch)
             return made.monitor, Markup(made._repr_html_())
 
-        self._start.disabled = True
-        self.work.run(work, lambda made: self._made(draft, *made), "Learning from its past…", self._failed)
+        label = "Learning from its past…"
+        self.work.run(
+            work, lambda made: self._made(draft, *made), label, self._failed, disabling=[self._start]
+        )
 
     def _made(self, draft: Monitor, monitor: Monitor, found: Markup) -> None:
         session, go = self._session, self._screen.go
-        self._start.disabled = False
         session.feed(monitor.name)
         if self.stands and session.draft.value == draft:
             session.open(monitor.name)
@@ -78,18 +75,13 @@ class WatchOffer(Slot):
         self._result.show(found)
         session.tell()
         self._on_made()
-        opened = session.saved and session.saved.name == monitor.name
-        offers = (
-            {"See its runs": lambda: go("Runs"), "Set up alerts": lambda: go("Monitor")}
-            if go and opened
-            else {}
-        )
-        self._screen.notice.done(
-            f"Saved the monitor {monitor.name} in {session.use_workspace().folder.name}.", offers
-        )
+        offers = {}
+        if go and session.saved and session.saved.name == monitor.name:
+            offers = {"See its runs": lambda: go("Runs"), "Set up alerts": lambda: go("Monitor")}
+        folder = session.use_workspace().folder.name
+        self._screen.notice.done(f"Saved the monitor {monitor.name} in {folder}.", offers)
 
     def _failed(self, error: Exception) -> None:
-        self._start.disabled = False
         self._session.tell()
         self.refresh()
         self._screen.notice.fail(error)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.forms import typed
 from dqkit.widgets.parts import Screen, Slot, Text, card, row, two_lines
 
 if TYPE_CHECKING:

@@ -5,7 +5,19 @@ import ipywidgets as w
 import polars as pl
 
 from dqkit.core.errors import SourceError
-from dqkit.widgets.parts import Background, Col, FrameTable, NoticeBar, Slot, Table, Text, background, stack
+from dqkit.widgets.forms import typed
+from dqkit.widgets.parts import (
+    Background,
+    Col,
+    FrameTable,
+    NoticeBar,
+    Slot,
+    Table,
+    Text,
+    background,
+    button,
+    stack,
+)
 from tests.widgets.driving import markup, shown
 
 
@@ -83,3 +95,16 @@ def test_a_late_result_never_replaces_a_newer_one(monkeypatch):
     thread = threading.Thread(target=loop.run_forever)
     thread.start(), thread.join(), loop.close()
     assert (delivered, ran, work.busy, shown(work)) == (["newest"], [], False, "")
+
+
+def test_a_button_is_disabled_for_as_long_as_its_work_runs():
+    start, seen = button("Start", bool), []
+    Background(NoticeBar()).run(lambda: seen.append(start.disabled) or 1 / 0, print, disabling=[start])
+    assert (seen, start.disabled) == ([True], False)
+
+
+def test_a_box_of_code_grows_with_what_is_typed():
+    box = typed("Query", lines=4).widget
+    for lines, rows in [(7, 7), (40, 12), (1, 4)]:
+        box.value = "\n".join("x" * lines)
+        assert box.rows == rows

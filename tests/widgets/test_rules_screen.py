@@ -243,3 +243,14 @@ def test_nested_data_is_explored_and_previewed():
     screen = bench.go_to("Rules")
     click_row(screen.listing.table, "items[].qty")
     assert screen.editor.preview.rows.frame["id"].to_list() == [2]
+
+
+def test_naming_a_rule_does_not_judge_its_past_again():
+    session = RulesScreen(dq.demo.orders()).session
+    rule = r.row_count(expect=dq.Difference("1d", ">= 0"))
+    first, named, changed = (
+        session.subject.backtest(each, "order_date", session.settings)
+        for each in (rule, rule.replace(name="volume"), rule.replace(expect=dq.Difference("1d", ">= -9999")))
+    )
+    assert named is first
+    assert "critical" in first.lines[0].counts and "critical" not in changed.lines[0].counts

@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 
 import ipywidgets as w
 import polars as pl
@@ -317,3 +319,9 @@ def test_one_click_watches_a_table_and_opens_its_monitor(here, given):
 
 def test_watching_is_not_offered_where_it_would_drop_rules(people):
     assert "in one click" not in shown(dq.workbench(people, [r.unique("id")]).go_to("Explore"))
+
+
+def test_a_first_look_at_a_frame_loads_nothing_for_workspaces():
+    code = "import sys, dqkit as dq; dq.workbench(dq.demo.customers()); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "dqkit.widgets.explore" in loaded and not {"sqlalchemy", "plotly", "dqkit.store"} & set(loaded)

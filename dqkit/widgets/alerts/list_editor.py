@@ -8,8 +8,8 @@ from typing import Any, Generic
 from dqkit.core.errors import DefinitionError
 from dqkit.widgets.forms import Form
 from dqkit.widgets.forms.draft import D
-from dqkit.widgets.parts import Col, Screen, Slot, Table, Text, action, reveal, row, stack
-from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.parts import Col, Screen, Slot, Still, Table, Text, Widget, action, reveal, row, stack
+from dqkit.widgets.questions import ask_to_drop
 from dqkit.widgets.state.keyed import Keyed, keyed
 
 
@@ -58,17 +58,17 @@ class ListEditor(Screen, Generic[D]):
     def opened_or_closed(self) -> None:
         """For a subclass to follow the form."""
 
+    def still(self) -> Still:
+        return "", self.table.as_records(self.entries)
+
     def load(self, items: Iterable[D]) -> None:
         """An open form stays open."""
         self.entries = keyed(items, self.entries)
         self.table.set_rows(self.entries)
 
     def unless_edited(self, then: Callable[[], object]) -> None:
-        if (form := self.form) and form.edited:
-            offers = {"Drop them": then, "Keep editing": bool}
-            self.notice.warn(f"The {self.noun} that is open has changes.", offers, lambda: self.form is form)
-        else:
-            then()
+        form, whose = self.form, f"The {self.noun} that is open"
+        ask_to_drop(self.notice, form and form.edited, whose, then, lambda: self.form is form)
 
     def edit(self, entry: Keyed[D] | None) -> None:
         """None starts a new item."""

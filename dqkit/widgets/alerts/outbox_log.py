@@ -1,19 +1,18 @@
 """What was sent to whom, what is waiting, and why."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dqkit.alerts.subscription import CHANNELS
 from dqkit.core.numbers import plural
 from dqkit.core.periods import zone
 from dqkit.core.status import Status
 from dqkit.widgets.alerts.subscriptions import message_bubble
-from dqkit.widgets.parts import Col, Screen, Table, Text, badge, card, empty, reveal, two_lines
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.widgets.cells import day_and_time
+from dqkit.widgets.parts import Col, Screen, Still, Table, Text, badge, card, empty, reveal, two_lines
+from dqkit.workspace import Workspace
 
 Entry = Mapping[str, Any]
 _GRACE = timedelta(minutes=2)
@@ -38,7 +37,7 @@ class OutboxLog(Screen):
 
     title = "Outbox"
 
-    def __init__(self, ws: "Workspace", run_id: str | None = None) -> None:
+    def __init__(self, ws: Workspace, run_id: str | None = None) -> None:
         super().__init__()
         self._ws, self._zone = ws, zone()
         self._heading, self.message, self._hint = Text(), Text(), Text(_NOBODY_SENDS, "dq-hint")
@@ -83,9 +82,8 @@ class OutboxLog(Screen):
     def retry(self) -> None:
         self.work.run(self._ws.retry_alerts, self._retried, "Sending…")
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        rows = self.table.rows
-        return self._tally, [{"Alert": e["title"], "Goes to": e["to"], "Delivery": _state(e)} for e in rows]
+    def still(self) -> Still:
+        return self._tally, self.table.as_records(self.table.rows)
 
     def _retried(self, count: int) -> None:
         self.refresh()
@@ -102,8 +100,7 @@ class OutboxLog(Screen):
         return two_lines(badge(_TONES[state], state.capitalize()), when and lead + self._clock(when))
 
     def _clock(self, at: datetime) -> str:
-        local = at.astimezone(self._zone)
-        return f"{local.day} {local:%b %H:%M}"
+        return day_and_time(at, self._zone)
 
 
 def _state(entry: Entry) -> str:

@@ -1,8 +1,8 @@
 """Who is alerted and how, with a preview and a test message."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markupsafe import Markup
 
@@ -16,12 +16,9 @@ from dqkit.alerts.trial import Trial, try_out
 from dqkit.core.secrets import literal_secrets
 from dqkit.monitors import Monitor
 from dqkit.widgets.alerts.list_editor import ListEditor
-from dqkit.widgets.forms import Form, choice
-from dqkit.widgets.parts import Col, Text, badge, card, columns, empty, row, stack, tag
-from dqkit.widgets.parts.base import Widget
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.widgets.forms import Choice, Form
+from dqkit.widgets.parts import Col, Text, Widget, badge, card, columns, empty, row, stack, tag, tagged
+from dqkit.workspace import Workspace
 
 _FIELDS = ("channel", "url", "callback", "to", "sender", "secret", "quiet_hours", "at_all")
 _MORE = ("max_alerts", "min_interval", "timezone", "recovery", "overdue", "enabled")
@@ -49,8 +46,8 @@ class SubscriptionsEditor(ListEditor[Subscription]):
         self,
         subscriptions: Iterable[Subscription] = (),
         *,
-        ws: "Workspace | None" = None,
-        on_change: Callable[[], object] | None = None,
+        ws: Workspace | None = None,
+        on_change: Callable[[], object] = bool,
         on_form: Callable[[], object] = bool,
         subject: Callable[[], Any] = lambda: None,
         title: str = "Alerts",
@@ -72,8 +69,7 @@ class SubscriptionsEditor(ListEditor[Subscription]):
 
     def change(self, items: tuple[Subscription, ...]) -> None:
         self.load(items)
-        if self._on_change:
-            self._on_change()
+        self._on_change()
 
     def refresh(self) -> None:
         """Contacts may have been added since the form was opened."""
@@ -100,7 +96,7 @@ class SubscriptionsEditor(ListEditor[Subscription]):
             fields=_FIELDS,
             more=_MORE,
             options={"to": self._recipients(), "callback": list(CALLBACKS)},
-            controls={"channel": choice("Channel", [(kind.label, name) for name, kind in CHANNELS.items()])},
+            controls={"channel": Choice("Channel", [(kind.label, name) for name, kind in CHANNELS.items()])},
             on_change=self.guarded(lambda: self._follow(self.form)),
         )
 
@@ -116,11 +112,6 @@ class SubscriptionsEditor(ListEditor[Subscription]):
     def send_test(self) -> None:
         if self.form and (subscription := self.form.submit()):
             self.work.run(self._trial(subscription, sending=True), self._report, "Sending…")
-
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        return "", [
-            {"Channel": e.kind.label, "Goes to": _audience(e), "Limits": _limits(e)} for e in self.items
-        ]
 
     def _follow(self, form: Form[Subscription] | None) -> None:
         if form is None:
@@ -153,21 +144,17 @@ class SubscriptionsEditor(ListEditor[Subscription]):
             self.reach.show(_BESIDE.format(badge("warning", "Not ready"), " ".join(trial.problems)))
 
     def _trial(self, subscription: Subscription, sending: bool) -> Callable[[], Trial]:
-        owner, now = (
-            getattr(self._subject(), "owner", None),
-            self.ws.now() if self.ws else datetime.now(UTC),
-        )
+        owner = getattr(self._subject(), "owner", None)
+        now = self.ws.now() if self.ws else datetime.now(UTC)
         return lambda: try_out(subscription, self._people, owner, now, sending=sending)
 
     def _report(self, trial: Trial) -> None:
-        (self.notice.done if trial else self.notice.warn if trial.recipients else self.notice.fail)(
-            repr(trial)
-        )
+        say = self.notice.done if trial else self.notice.warn if trial.recipients else self.notice.fail
+        say(repr(trial))
 
 
-def _channel(subscription: Subscription) -> Markup:
-    tags = [tag("@all")] * subscription.at_all + [tag("off")] * (not subscription.enabled)
-    return Markup(" ").join([subscription.kind.label, *tags])
+def _channel(each: Subscription) -> Markup:
+    return tagged(each.kind.label, each.at_all and tag("@all"), not each.enabled and tag("off"))
 
 
 def _audience(subscription: Subscription) -> str:

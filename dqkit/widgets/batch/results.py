@@ -13,7 +13,7 @@ from dqkit.rules.alike import check_of
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
 from dqkit.widgets.as_of import AsOf
-from dqkit.widgets.forms import choice
+from dqkit.widgets.forms import Choice
 from dqkit.widgets.parts import (
     Background,
     CodeView,
@@ -21,12 +21,11 @@ from dqkit.widgets.parts import (
     Screen,
     Slot,
     Table,
-    Text,
     badge,
     card,
     reveal,
-    row,
     tag,
+    tagged,
     two_lines,
 )
 from dqkit.widgets.questions import ask_first
@@ -42,46 +41,31 @@ class BatchResults(Slot):
         self._results: dict[str, Result] = {}
         self._saved: dict[str, Monitor] = {}
         self._attached: set[str] = set()
-        self._as_of, self.work, self.code, self._selection = (
-            AsOf(),
-            Background(screen.notice),
-            CodeView(),
-            Text("", "dq-grow"),
-        )
+        self._as_of, self.work, self.code = AsOf(), Background(screen.notice), CodeView()
+        self._task = Choice("")
+        self._task_button = screen.button("Run after this task", self._attach_to_task)
+        self._test = screen.button("Test run", self._test_run, "primary", "play")
         self.table = Table(
             [
                 Col("Test run", self._status, "108px"),
-                Col(
-                    "Rule",
-                    lambda each: cells.rule_cell(
-                        each.current, getattr(self._results.get(each.id), "message", None)
-                    ),
-                ),
+                Col("Rule", self._rule_cell),
                 Col("Monitor", self._monitor_cell, "34%"),
             ],
             key=lambda each: each.id,
             on_tick=self._ticked,
             on_page=self._ticked,
+            bulk=[
+                self._task.widget,
+                self._task_button,
+                screen.button("Attach", self._attach),
+                screen.button("Detach", self._detach),
+                screen.button("Delete", self._ask_to_delete, "danger"),
+            ],
             search=lambda each: f"{each.current.label} {each.monitor.name}",
         )
-        self._task = choice("", [])
-        self._task_button = screen.button("Run after this task", self._attach_to_task)
-        self._test = screen.button("Test run", self._test_run, "primary", "play")
-        self._for_many = [
-            self._task_button,
-            screen.button("Attach", self._attach),
-            screen.button("Detach", self._detach),
-            screen.button("Delete", self._ask_to_delete, "danger"),
-        ]
-        self._bulk = row(self._selection, self._task.widget, *self._for_many, classes="dq-bulk")
         hint = "A test run sends no alerts, and is never a baseline."
         tested = card(
-            "Try the ticked rules",
-            self.work,
-            self.table,
-            self._bulk,
-            hint=hint,
-            actions=[self._as_of, self._test],
+            "Try the ticked rules", self.work, self.table, hint=hint, actions=[self._as_of, self._test]
         )
         super().__init__(tested, card("Code", self.code, hint="Running it rebuilds the monitors."))
 
@@ -90,7 +74,7 @@ class BatchResults(Slot):
         self.work.forget()
         pipelines = self._ws.pipelines()
         tasks = [f"{each.name}/{task.name}" for each in pipelines for task in each.tasks]
-        self._task.offer([(task, task) for task in tasks])
+        self._task.offer(tasks)
         reveal(self._task.widget, tasks)
         reveal(self._task_button, tasks)
         self.table.start_over(batch)
@@ -110,22 +94,19 @@ class BatchResults(Slot):
         self._session.tell()
 
     def _status(self, each: Placement) -> Markup:
-        return (
-            badge(self._results[each.id].status)
-            if each.id in self._results
-            else badge(Status.SKIPPED, "not run")
-        )
+        result = self._results.get(each.id)
+        return badge(Status.SKIPPED, "not run") if result is None else badge(result.status)
+
+    def _rule_cell(self, each: Placement) -> Markup:
+        return cells.rule_cell(each.current, getattr(self._results.get(each.id), "message", None))
 
     def _monitor_cell(self, each: Placement) -> Markup:
-        detached = [tag("detached", Status.WARNING)] * (each.id not in self._attached)
-        detached += [tag("its own rule")] * each.was_there + [tag("edited")] * (each.current != each.rule)
-        return two_lines(Markup(" ").join([each.monitor.name, *detached]), each.monitor.full_scope)
+        detached = each.id not in self._attached and tag("detached", Status.WARNING)
+        own, edited = each.was_there and tag("its own rule"), each.current != each.rule and tag("edited")
+        return two_lines(tagged(each.monitor.name, detached, own, edited), each.monitor.full_scope)
 
     def _ticked(self) -> None:
-        self._selection.show(self.table.count_ticked())
-        reveal(self._bulk, self.table.ticked)
-        for each in (self._test, *self._for_many):
-            each.disabled = not self.table.ticked_in_view
+        self._test.disabled = not self.table.ticked_in_view
 
     def _attach(self) -> None:
         chosen = self._chosen
@@ -185,9 +166,8 @@ class BatchResults(Slot):
             runs: list[Run] = []
             for name in names:
                 if not self.work.stopping:
-                    runs += Batch(self._ws, [each for each in chosen if each.monitor.name == name]).test_run(
-                        at
-                    )
+                    of_monitor = [each for each in chosen if each.monitor.name == name]
+                    runs += Batch(self._ws, of_monitor).test_run(at)
                     self.work.progress(len(runs), len(names))
             return runs
 

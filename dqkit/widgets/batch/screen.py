@@ -15,8 +15,7 @@ from dqkit.widgets.batch.results import BatchResults
 from dqkit.widgets.batch.targets import Targets
 from dqkit.widgets.batch.whole_source import WholeSource
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.forms import Form, choice
-from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.forms import Choice, Form, typed
 from dqkit.widgets.parts import (
     Col,
     Pages,
@@ -31,6 +30,7 @@ from dqkit.widgets.parts import (
     row,
     stack,
     tag,
+    tagged,
     two_lines,
 )
 from dqkit.widgets.rules.form import RuleForm
@@ -52,11 +52,7 @@ class BatchScreen(BenchScreen):
         self.batch: Batch | None = None
         self._attached: object = None
         """What was asked for by the batch that the last step shows."""
-        self.steps = Tabs(
-            {name: name for name in _STEPS},
-            self.guarded(lambda name: self.turn_to(_STEPS.index(name))),
-            "dq-steps",
-        )
+        self.steps = Tabs(_STEPS, self.guarded(lambda name: self.turn_to(_STEPS.index(name))), "dq-steps")
         self.gallery, self.targets = Gallery(self.guarded(self._pick)), Targets(self, self.session)
         self._form_title, self._form_place, self._plan_title = Text(), Slot(), Text()
         self._suffix = typed("Suffix for the rules' names", "None")
@@ -65,7 +61,7 @@ class BatchScreen(BenchScreen):
             {"name": "batch"},
             fields=["scope", "every", "owner"],
             wide=["scope", "every", "owner"],
-            controls={"every": choice("Cycle", [("Any, or else daily", None), *cells.CYCLES])},
+            controls={"every": Choice("Cycle", [("Any, or else daily", None), *cells.CYCLES])},
             on_change=self._plan,
         )
         self.settings.controls["every"].write(None)
@@ -162,14 +158,8 @@ class BatchScreen(BenchScreen):
         self.batch, self._next.disabled = None, True
         self.work.forget()
         if self.settings.value:
-            template, choices = self.template, self._request()
-            self.work.run(
-                lambda: self.ws.plan_template(template, **choices),
-                self._planned,
-                "",
-                self._unplanned,
-                _TYPING_PAUSE,
-            )
+            plan = partial(self.ws.plan_template, self.template, **self._request())
+            self.work.run(plan, self._planned, "", self._unplanned, _TYPING_PAUSE)
 
     def _request(self) -> dict[str, Any]:
         settings = {name: control.read() for name, control in self.settings.controls.items()}
@@ -198,11 +188,9 @@ class BatchScreen(BenchScreen):
         self.notice.done(f"Saved: {_summary(batch)}.")
 
 
-def _destination(placement: Placement) -> Markup:
-    note = (
-        tag("new", Status.PASSED) if placement.creates_monitor else "" if placement.is_new else tag("has it")
-    )
-    return two_lines(Markup("{} {}").format(placement.monitor.name, note), placement.monitor.full_scope)
+def _destination(each: Placement) -> Markup:
+    note = tag("new", Status.PASSED) if each.creates_monitor else not each.is_new and tag("has it")
+    return two_lines(tagged(each.monitor.name, note), each.monitor.full_scope)
 
 
 def _summary(batch: Batch) -> str:

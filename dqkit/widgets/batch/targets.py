@@ -1,13 +1,14 @@
 """Browsing a source's catalogue, and ticking its tables and their fields."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from dqkit.core.errors import DefinitionError, SourceError
-from dqkit.core.schema import Column
+from dqkit.core.schema import Column, Schema
 from dqkit.monitoring.sources import schemas_of
 from dqkit.monitors import DataSource
 from dqkit.widgets import cells
-from dqkit.widgets.forms import choice
+from dqkit.widgets.forms import Choice
 from dqkit.widgets.parts import (
     Background,
     Col,
@@ -39,8 +40,7 @@ class Targets(Slot):
         self._ws, self._notice = session.use_workspace(), screen.notice
         self._template: AnyTemplate | None = None
         self._fields: dict[str, list[Field]] = {}
-        self._source = choice("Source", [])
-        self._source.widget.observe(lambda _: self._list_tables(), "value")
+        self._source = Choice("Source").on_edit(self._list_tables)
         self.source_editor = SourceEditor(session, self._added)
         self._listing, self._reading = Background(screen.notice), Background(screen.notice)
         self._tables_heading, self._fields_heading = Text(), Text()
@@ -71,11 +71,8 @@ class Targets(Slot):
             ),
         )
         self._fields_card = card(self._fields_heading, self.fields, actions=[self._reading])
-        both = columns(
-            card(self._tables_heading, self.tables, actions=[self._listing]),
-            self._fields_card,
-            split="narrow-left",
-        )
+        tables_card = card(self._tables_heading, self.tables, actions=[self._listing])
+        both = columns(tables_card, self._fields_card, split="narrow-left")
         add = screen.button("Add source", self.source_editor.begin, icon="plus")
         super().__init__(row(self._source.widget, add, classes="dq-bottom"), self.source_editor, both)
 
@@ -108,7 +105,7 @@ class Targets(Slot):
 
     def _list_sources(self, chosen: str | None) -> None:
         names = self._ws.names(DataSource)
-        self._source.offer([(name, name) for name in names])
+        self._source.offer(names)
         if chosen in names:
             self._source.write(chosen)
         reveal(self._source.widget, names)
@@ -133,17 +130,10 @@ class Targets(Slot):
         tables, source = [name for name, _ in self.tables.ticked], self._source.read()
         unread = [name for name in tables if name not in self._fields] if self._by_field else []
 
-        def read() -> dict[str, list[Field] | SourceError]:
-            schemas = schemas_of(self._ws, source, unread) if unread else {}
-            return {
-                name: schema
-                if isinstance(schema, SourceError)
-                else [Field(name, column) for column in schema]
-                for name, schema in schemas.items()
-            }
-
-        def take(found: dict[str, list[Field] | SourceError]) -> None:
-            self._fields |= {name: each for name, each in found.items() if isinstance(each, list)}
+        def take(found: Mapping[str, Schema | SourceError]) -> None:
+            for name, schema in found.items():
+                if isinstance(schema, Schema):
+                    self._fields[name] = [Field(name, column) for column in schema]
             if errors := [f"{name}: {each}" for name, each in found.items() if isinstance(each, SourceError)]:
                 self._notice.warn("\n".join(errors[:3]))
             accepted = self._template.accepts if self._template else frozenset()
@@ -153,7 +143,7 @@ class Targets(Slot):
             self._count()
 
         self._count()
-        self._reading.run(read, take, "Reading…")
+        self._reading.run(lambda: schemas_of(self._ws, source, unread) if unread else {}, take, "Reading…")
 
     def _count(self) -> None:
         self._tables_heading.show(two_lines("Tables", f"{len(self.tables.ticked):,} ticked"))

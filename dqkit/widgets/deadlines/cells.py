@@ -7,20 +7,17 @@ from markupsafe import Markup
 
 from dqkit.deadlines.clock import by_the_clock, rounded
 from dqkit.deadlines.forecast import Forecast, Outlook
-from dqkit.deadlines.look import LOOKS_LIKE
 from dqkit.widgets.parts import badge, stats
 
 
 def status_badge(status: str) -> Markup:
-    return badge(LOOKS_LIKE[Outlook(status)], Outlook(status).label)
+    return badge(Outlook(status).looks_like, Outlook(status).label)
 
 
 def signed(margin: timedelta | None) -> str:
-    return (
-        ""
-        if margin is None
-        else f"{'−' if margin < timedelta() else '+'}{rounded(abs(by_the_clock(margin)))}"
-    )
+    if margin is None:
+        return ""
+    return f"{'−' if margin < timedelta() else '+'}{rounded(abs(by_the_clock(margin)))}"
 
 
 def figures_of(forecast: Forecast) -> Markup:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 from markupsafe import Markup
@@ -15,10 +15,21 @@ from dqkit.deadlines.figures_history import by_cycle
 from dqkit.deadlines.forecast import Forecast
 from dqkit.widgets.deadlines.cells import figures_of, signed, status_badge
 from dqkit.widgets.deadlines.events import EventList
-from dqkit.widgets.parts import CodeView, Col, FigureView, Fold, Screen, Table, Tabs, Text, reveal, stack, tag
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.widgets.parts import (
+    CodeView,
+    Col,
+    FigureView,
+    Fold,
+    Screen,
+    Table,
+    Tabs,
+    Text,
+    reveal,
+    stack,
+    tag,
+    tagged,
+)
+from dqkit.workspace import Workspace
 
 Row = dict[str, Any]
 _PAGES = {
@@ -38,26 +49,18 @@ def _clock(title: str, name: str) -> Col:
 class BaselineDetail(Screen):
     title = "Baseline"
 
-    def __init__(self, ws: "Workspace") -> None:
+    def __init__(self, ws: Workspace) -> None:
         super().__init__()
         self._ws = ws
         self.forecast: Forecast | None = None
         self._shown: object = None
         self._cycle: datetime | None = None
         self.tabs = Tabs(_PAGES, self.guarded(lambda _: self._turn()))
-        self.figures, self.remarks, self.timeline, self.past = (
-            Text(),
-            Text("", "dq-muted"),
-            FigureView(),
-            FigureView(),
-        )
+        self.figures, self.remarks = Text(), Text("", "dq-muted")
+        self.timeline, self.past = FigureView(), FigureView()
         self.tasks = Table(
             [
-                Col(
-                    "Task",
-                    lambda row: Markup("{} {}").format(row["task"], tag("critical") * row["critical"]),
-                    "30%",
-                ),
+                Col("Task", lambda row: tagged(row["task"], row["critical"] and tag("critical")), "30%"),
                 Col("State", lambda row: row["state"].replace("_", " ")),
                 Col("Usually", lambda row: row["usual"] and rounded(row["usual"]), numeric=True, spare=True),
                 _clock("Start", "start"),

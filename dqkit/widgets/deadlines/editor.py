@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
@@ -13,8 +12,7 @@ from dqkit.deadlines.clock import LAST_MINUTE, clock_of
 from dqkit.widgets.alerts import SubscriptionsEditor
 from dqkit.widgets.cells import short
 from dqkit.widgets.deadlines.cells import spell_due
-from dqkit.widgets.forms import Form
-from dqkit.widgets.forms.controls import choice, picked, typed
+from dqkit.widgets.forms import Choice, Form, picked, typed
 from dqkit.widgets.parts import (
     CodeView,
     Fold,
@@ -31,9 +29,7 @@ from dqkit.widgets.parts import (
 )
 from dqkit.widgets.questions import ask_first, save_or_ask
 from dqkit.widgets.state.saving import Seen
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.workspace import Workspace
 
 _FIELDS = ("name", "pipeline", "tasks", "due", "margin", "priority", "owner")
 _MORE = ("timezone", "days", "events", "slow_after", "slow_by", "alerting", "enabled")
@@ -45,7 +41,7 @@ class BaselineEditor(Screen):
     title = "Baseline"
 
     def __init__(
-        self, ws: "Workspace", seen: Seen | None, on_close: Callable[[Baseline | None], object]
+        self, ws: Workspace, seen: Seen | None, on_close: Callable[[Baseline | None], object]
     ) -> None:
         super().__init__()
         self._ws, self._seen, self._on_close = ws, seen, on_close
@@ -57,7 +53,7 @@ class BaselineEditor(Screen):
             fields=_FIELDS,
             more=_MORE,
             controls={
-                "pipeline": choice("Pipeline", [(name, name) for name in names]),
+                "pipeline": Choice("Pipeline", names),
                 "tasks": picked("Tasks", many=True, placeholder="Choose or type"),
                 "due": typed("Deadline", "e.g. 06:00", parse=str.strip, unparse=spell_due),
             },
@@ -178,7 +174,7 @@ class BaselineEditor(Screen):
         reveal(self._take, takeable)
 
 
-def tasks_taken(ws: "Workspace", baseline: Baseline, saved_as: str) -> str:
+def tasks_taken(ws: Workspace, baseline: Baseline, saved_as: str) -> str:
     """What saving it would do to the others, since a task belongs to one baseline. Empty if nothing."""
     effects = []
     for other in (each for each in ws.baselines() if each.name != saved_as):

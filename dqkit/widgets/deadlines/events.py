@@ -1,7 +1,7 @@
 """A pipeline's events, with the buttons that handle or ignore them."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import ipywidgets as w
@@ -11,10 +11,9 @@ from dqkit.core.periods import moment, zone
 from dqkit.core.status import Status
 from dqkit.deadlines import Baseline
 from dqkit.pipelines.graphs import pipeline_of
-from dqkit.widgets.parts import Col, Screen, Table, action, badge, empty, make, reveal, row, two_lines
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.widgets.cells import day_and_time
+from dqkit.widgets.parts import Col, Screen, Table, action, badge, dotted, empty, make, reveal, row, two_lines
+from dqkit.workspace import Workspace
 
 Event = dict[str, Any]
 _STATES = {
@@ -28,7 +27,7 @@ _STATES = {
 class EventList(Screen):
     title = "Events"
 
-    def __init__(self, ws: "Workspace") -> None:
+    def __init__(self, ws: Workspace) -> None:
         super().__init__()
         self._ws, self._zone = ws, ZoneInfo("UTC")
         self._baseline: Baseline | None = None
@@ -41,7 +40,7 @@ class EventList(Screen):
                 Col("State", lambda event: badge(*_STATES[event["state"]]), "140px"),
                 Col("Event", lambda event: two_lines(event["message"], self._progress(event))),
                 Col("Least margin", lambda event: event["baseline"], "16%", spare=True),
-                Col("Raised", lambda event: self._time(event, "raised"), "110px", spare=True),
+                Col("Raised", lambda event: day_and_time(event["raised"], self._zone), "110px", spare=True),
                 Col("", lambda event: "" if self._until else _actions(event), "124px", numeric=True),
             ],
             key=lambda event: (event["id"], event["state"]),
@@ -85,17 +84,13 @@ class EventList(Screen):
         self._ws.reopen_event(event["id"])
         self.refresh()
 
-    def _time(self, event: Event, name: str) -> str:
-        at = event[name].astimezone(self._zone)
-        return f"{at.day} {at:%b %H:%M}"
-
     def _progress(self, event: Event) -> str:
         parts = [event["note"], event["handler"]]
         if event["state"] == "handling":
-            parts.append(f"alerts paused until {self._time(event, 'paused_until')}")
+            parts.append(f"alerts paused until {day_and_time(event['paused_until'], self._zone)}")
         if event["state"] == "recovered":
-            parts.append(f"recovered {self._time(event, 'recovered')}")
-        return " · ".join(filter(None, parts))
+            parts.append(f"recovered {day_and_time(event['recovered'], self._zone)}")
+        return dotted(*parts)
 
 
 def _as_of(event: Event, at: datetime) -> Event:

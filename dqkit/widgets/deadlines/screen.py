@@ -1,11 +1,10 @@
 """The workbench's tab for baselines."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING
 
 import ipywidgets as w
 
@@ -14,7 +13,6 @@ from dqkit.core.periods import moment, zone
 from dqkit.core.status import Status
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.forecast import Forecast
-from dqkit.deadlines.look import LOOKS_LIKE
 from dqkit.store.task_runs import last_start
 from dqkit.widgets.alerts import ShiftsEditor
 from dqkit.widgets.cells import short
@@ -27,23 +25,27 @@ from dqkit.widgets.parts import (
     Fold,
     Screen,
     Slot,
+    Still,
     Table,
     Text,
+    Widget,
     badge,
     card,
+    dotted,
     empty,
     make,
     reveal,
     two_lines,
 )
-from dqkit.widgets.parts.base import Widget
 from dqkit.widgets.questions import ask_first
 from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, save_as_seen, see
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.workspace import Workspace
 
 _STALE = timedelta(days=3)
+_NO_BASELINES = empty("No baselines yet", "Choose New baseline to give some tasks a deadline.")
+_NO_PIPELINES = empty(
+    "No pipelines yet", "Run one with ws.run_pipeline, or record one from cron, Airflow or dbt."
+)
 
 
 @dataclass(frozen=True)
@@ -56,15 +58,15 @@ class BaselineEntry:
 
     @property
     def urgency(self) -> int:
-        status = LOOKS_LIKE[self.forecast.status] if self.forecast else Status.ERROR if self.problem else None
-        return Status(status).rank if status and Status(status).failed else 0
+        status = self.forecast.status.looks_like if self.forecast else Status.ERROR if self.problem else None
+        return status.rank if status and status.failed else 0
 
     @property
     def about(self) -> str:
         if self.problem or not (baseline := self.baseline):
             return short(self.problem)
-        facts = (baseline.pipeline, f"priority {baseline.priority}", baseline.owner)
-        return " · ".join(filter(None, [*facts, None if baseline.alerting else "alerts off"]))
+        muted = not baseline.alerting and "alerts off"
+        return dotted(baseline.pipeline, f"priority {baseline.priority}", baseline.owner, muted)
 
     @property
     def status(self) -> object:
@@ -82,7 +84,7 @@ class DeadlinesScreen(Screen):
 
     title = "Deadlines"
 
-    def __init__(self, ws: "Workspace", now: str = "") -> None:
+    def __init__(self, ws: Workspace, now: str = "") -> None:
         super().__init__()
         self._ws, self._chosen = ws, ""
         self.as_of = make(w.Text, value=now, placeholder="As of now", continuous_update=False)
@@ -181,10 +183,8 @@ class DeadlinesScreen(Screen):
             delete_as_seen(self._ws, seen)
         self.notice.done(f"Deleted {seen.name}.", {"Undo": undo})
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        return "", [
-            {col.title: col.cell(entry) for col in self.table.cols} for entry in self._read(self._now)
-        ]
+    def still(self) -> Still:
+        return "", self.table.as_records(self._read(self._now))
 
     @property
     def _now(self) -> str | None:
@@ -235,13 +235,7 @@ class DeadlinesScreen(Screen):
     def _show_entries(self, entries: list[BaselineEntry]) -> None:
         has_pipelines = bool(self._ws.names(Pipeline))
         self._new.disabled = not has_pipelines or self.editor is not None
-        self.table.when_empty = (
-            empty("No baselines yet", "Choose New baseline to give some tasks a deadline.")
-            if has_pipelines
-            else empty(
-                "No pipelines yet", "Run one with ws.run_pipeline, or record one from cron, Airflow or dbt."
-            )
-        )
+        self.table.when_empty = _NO_BASELINES if has_pipelines else _NO_PIPELINES
         self.table.set_rows(entries)
         self.choose(
             next((each for each in entries if each.name == self._chosen), entries[0] if entries else None)

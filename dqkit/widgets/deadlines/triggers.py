@@ -2,17 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.monitors import Monitor
-from dqkit.widgets.parts import Col, Picker, Screen, Table, action, card, empty, reveal, row, tag, two_lines
+from dqkit.widgets.parts import (
+    Col,
+    Picker,
+    Screen,
+    Table,
+    action,
+    card,
+    empty,
+    reveal,
+    row,
+    tag,
+    tagged,
+    two_lines,
+)
 from dqkit.widgets.state.saving import save_as_seen, see
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.workspace import Workspace
 
 _MOST_RECOMMENDED = 3
 
@@ -31,21 +41,13 @@ class TriggerPanel(Screen):
 
     title = "Trigger"
 
-    def __init__(self, ws: "Workspace", on_saved: Callable[[Monitor], object] | None = None) -> None:
+    def __init__(self, ws: Workspace, on_saved: Callable[[Monitor], object] = lambda _: None) -> None:
         super().__init__()
         self._ws, self._on_saved = ws, on_saved
         self._monitor: Monitor | None = None
         self._tasks: dict[str, str] = {}
         self.table = Table(
-            [
-                Col("Task", _describe),
-                Col(
-                    "",
-                    lambda link: link.offer and action(link.offer.title(), link.offer),
-                    "84px",
-                    numeric=True,
-                ),
-            ],
+            [Col("Task", _describe), Col("", _offer, "84px", numeric=True)],
             key=lambda link: link.trigger,
             actions={
                 "attach": self.guarded(lambda link: self.attach(link.trigger)),
@@ -100,10 +102,12 @@ class TriggerPanel(Screen):
             seen = see(self._ws, Monitor, self._monitor.name)
             changed = seen.definition.replace(after=change(seen.definition.after))
             self.load(saved := save_as_seen(self._ws, changed, seen).definition)
-            if self._on_saved:
-                self._on_saved(saved)
+            self._on_saved(saved)
 
 
 def _describe(link: Link) -> Markup:
-    tags = [tag("recommended")] if link.offer == "attach" else []
-    return two_lines(Markup(" ").join([link.trigger, *tags]), link.note)
+    return two_lines(tagged(link.trigger, link.offer == "attach" and tag("recommended")), link.note)
+
+
+def _offer(link: Link) -> object:
+    return link.offer and action(link.offer.title(), link.offer)

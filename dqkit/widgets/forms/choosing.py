@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Annotated, Any, Literal, cast, get_args, get_origin
+from zoneinfo import available_timezones
 
 from pydantic.fields import FieldInfo
 
@@ -13,10 +15,6 @@ from dqkit.core.schema import ANY_TYPE, Schema, Type
 from dqkit.core.tables import LiveTable
 from dqkit.rules.fields import Role
 from dqkit.widgets.forms import controls as c
-
-
-def title_of(name: str, field: FieldInfo) -> str:
-    return field.title or name.replace("_", " ").capitalize()
 
 
 def parts_of(field: FieldInfo) -> list[Any]:
@@ -39,7 +37,7 @@ def control_for(
     schema: Schema | None = None,
     accepts: frozenset[Type] = ANY_TYPE,
 ) -> c.Control:
-    title, parts = title_of(name, field), parts_of(field)
+    title, parts = field.title or name.replace("_", " ").capitalize(), parts_of(field)
     role = next((part for part in parts if isinstance(part, Role)), None)
     shapes = {get_origin(part): part for part in parts}
     examples = [str(example) for example in field.examples or ()]
@@ -75,7 +73,7 @@ def control_for(
         return c.ticked(title)
     if Literal in shapes:
         blank = [("Default", None)] if type(None) in parts else []
-        return c.choice(title, [*blank, *((str(each), each) for each in get_args(shapes[Literal]))])
+        return c.Choice(title, [*blank, *((str(each), each) for each in get_args(shapes[Literal]))])
     if tuple in shapes and str in parts:
         return c.typed(title, hint, unparse=as_words)
     if tuple in shapes:
@@ -90,6 +88,8 @@ def control_for(
         return c.typed(
             title, hint or "name: value", parse=_mapping, unparse=_as_yaml, lines=1 if str in parts else 3
         )
+    if name == "timezone":
+        return c.picked(title, _timezones(), placeholder=hint)
     if options is not None or len(examples) > 2:
         return c.picked(title, examples if options is None else options, placeholder=hint)
     return c.typed(title, hint)
@@ -97,6 +97,11 @@ def control_for(
 
 def as_words(value: Any) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+@cache
+def _timezones() -> list[str]:
+    return sorted(available_timezones())
 
 
 def _pattern(title: str, hint: str) -> c.Control:

@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 import ipywidgets as w
 
-from dqkit.widgets.parts import Picker, make
-from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.parts import Picker, Widget, make
 
 Options = Iterable[str] | Mapping[str, str]
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,40})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")
@@ -28,6 +27,10 @@ class Control:
     read: Callable[[], Any]
     write: Callable[[Any], None]
     wide: bool = False
+
+    def on_edit(self, handler: Callable[[], object]) -> Self:
+        self.widget.observe(lambda _: handler(), "value")
+        return self
 
 
 def as_literal(text: str) -> Any:
@@ -77,10 +80,12 @@ def typed(
 
     def write(value: Any) -> None:
         box.value = "" if value is None else unparse(value)
-        if lines:
-            box.rows = min(max(lines, box.value.count("\n") + 1), _MOST_LINES)
 
-    return Control(box, lambda: parse(box.value) if box.value.strip() else None, write, wide=bool(lines))
+    def grow() -> None:
+        box.rows = min(max(lines, box.value.count("\n") + 1), _MOST_LINES)
+
+    control = Control(box, lambda: parse(box.value) if box.value.strip() else None, write, wide=bool(lines))
+    return control.on_edit(grow) if lines else control
 
 
 def ticked(title: str) -> Control:
@@ -89,15 +94,16 @@ def ticked(title: str) -> Control:
 
 
 class Choice(Control):
-    """One of (label, value) pairs."""
+    """One of some names, or of (label, value) pairs."""
 
-    def __init__(self, title: str, options: Sequence[tuple[str, Any]]) -> None:
+    def __init__(self, title: str, options: Iterable[str | tuple[str, Any]] = ()) -> None:
         super().__init__(make(w.Dropdown, description=title), self._read, self._write)
         self.offer(options)
 
-    def offer(self, options: Sequence[tuple[str, Any]]) -> None:
+    def offer(self, options: Iterable[str | tuple[str, Any]]) -> None:
         """Other options. The value stays if it is among them, and else becomes the first."""
-        pairs = tuple((label, _NONE if value is None else value) for label, value in options)
+        labelled = ((each, each) if isinstance(each, str) else each for each in options)
+        pairs = tuple((label, _NONE if value is None else value) for label, value in labelled)
         if pairs != self.widget.options:
             kept, values = self.widget.value, [value for _, value in pairs]
             self.widget.options = pairs
@@ -114,9 +120,6 @@ class Choice(Control):
         if value not in values:
             self.widget.options = [*self.widget.options, (str(value), value)]
         self.widget.value = value
-
-
-choice = Choice
 
 
 def picked(

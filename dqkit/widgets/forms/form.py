@@ -12,8 +12,7 @@ from dqkit.core.schema import ANY_TYPE, Schema
 from dqkit.widgets.forms.choosing import as_words, control_for
 from dqkit.widgets.forms.controls import Choice, Control, Options
 from dqkit.widgets.forms.draft import D, FormDraft
-from dqkit.widgets.parts import Fold, Slot, Text, make, reveal, stack
-from dqkit.widgets.parts.base import Widget, mark
+from dqkit.widgets.parts import Fold, Slot, Text, Widget, make, mark, reveal, stack
 
 
 class Form(Slot, Generic[D]):
@@ -46,9 +45,8 @@ class Form(Slot, Generic[D]):
             or control_for(name, kind.model_fields[name], (options or {}).get(name), schema, accepts)
             for name in (*fields, *more)
         }
-        self._usual_hints = {n: kind.model_fields[n].description or "" for n in self.controls} | dict(
-            hints or {}
-        )
+        described = {name: kind.model_fields[name].description or "" for name in self.controls}
+        self._usual_hints = {**described, **(hints or {})}
         self._hints = {name: Text("", "dq-hint") for name in self.controls}
         self._boxes = {name: self._box(name, name in wide) for name in self.controls}
         self._general, self._hidden, self._writing = Text("", "dq-problem"), set[str](), False
@@ -86,8 +84,8 @@ class Form(Slot, Generic[D]):
         self.draft.update(**changes)
         self._write([name for name in changes if name in self.controls])
 
-    def set_choices(self, name: str, options: Sequence[tuple[str, Any]]) -> None:
-        """Other (label, value) pairs for a `choice`, which keeps its value."""
+    def set_choices(self, name: str, options: Sequence[str | tuple[str, Any]]) -> None:
+        """Other options for a `Choice`, which keeps its value."""
         with self._quietly():
             cast(Choice, self.controls[name]).offer(options)
         self._write([name])
@@ -113,7 +111,7 @@ class Form(Slot, Generic[D]):
 
     def _box(self, name: str, wide: bool) -> Widget:
         control = self.controls[name]
-        control.widget.observe(partial(self._edited, name), "value")
+        control.on_edit(partial(self._edited, name))
         return stack(
             control.widget, self._hints[name], classes="dq-field" + " dq-wide" * (wide or control.wide)
         )
@@ -135,7 +133,7 @@ class Form(Slot, Generic[D]):
         finally:
             self._writing = False
 
-    def _edited(self, name: str, _change: object) -> None:
+    def _edited(self, name: str) -> None:
         if self._writing:
             return
         self._touched |= {name, ""} if self.value else {name}

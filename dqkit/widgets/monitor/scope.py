@@ -17,7 +17,7 @@ from dqkit.widgets.state.subject import Subject
 
 _LINE = Markup('<div class="dq-notice dq-{}"><span>{}</span></div>')
 _CHECKS = Markup("A run as of {} checks <code>{}</code>: {}")
-_TYPING_PAUSE = 0.4
+_NO_TABLE = "With no table, each run is handed its data: ws.run(name, data=frame)."
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,11 @@ class ScopePreview(Slot):
 
     def refresh(self) -> None:
         if subject := self._session.subject:
-            pause = 0 if subject.is_cheap else _TYPING_PAUSE
+            pause = subject.typing_pause
             self.work.run(lambda: self._count(subject), self._take, "Counting rows…", self._failed, pause)
         else:
             self.work.forget()
-            self._line.show(
-                _LINE.format(
-                    Status.MEASURED, "With no table, each run is handed its data: ws.run(name, data=frame)."
-                )
-            )
+            self._line.show(_LINE.format(Status.MEASURED, _NO_TABLE))
 
     def _count(self, subject: Subject) -> _Found:
         (count,) = subject.check([RowCount()])

@@ -1,8 +1,7 @@
 """A monitor's settings, edited in place in the session's draft."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
-from zoneinfo import available_timezones
 
 from markupsafe import Markup
 
@@ -15,18 +14,30 @@ from dqkit.widgets.alerts import SubscriptionsEditor
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.deadlines import TriggerPanel
-from dqkit.widgets.forms import Form, choice, picked
+from dqkit.widgets.forms import Choice, Form, picked, typed
 from dqkit.widgets.forms.choosing import as_words
-from dqkit.widgets.forms.controls import typed
 from dqkit.widgets.monitor.policy import PolicyGrid
 from dqkit.widgets.monitor.scope import ScopePreview
-from dqkit.widgets.parts import Background, CodeView, Slot, Text, card, columns, reveal, row, stack
-from dqkit.widgets.parts.base import mark
+from dqkit.widgets.parts import (
+    Background,
+    CodeView,
+    Slot,
+    Still,
+    Text,
+    card,
+    columns,
+    dotted,
+    mark,
+    reveal,
+    row,
+    stack,
+)
 from dqkit.widgets.parts.notice import Offers
 from dqkit.widgets.sources import SourceEditor, refuse_pasted_secret
 from dqkit.widgets.state.code import monitors_code
 from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, see, users_of
 
+_UNHINTED = ("source", "table", "scope", "every")
 _RESTART = "Under another table, time column, scope, cycle or time zone, the history starts anew."
 
 
@@ -53,17 +64,11 @@ class MonitorScreen(BenchScreen):
                 "enabled",
             ],
             wide=["scope", "closed", "description"],
-            hints={
-                "source": "",
-                "table": "",
-                "scope": "",
-                "every": "",
-                "over": "A run checks the last whole cycle.",
-            },
-            options={"table": [], "scope": [], "timezone": sorted(available_timezones())},
+            hints={"over": "A run checks the last whole cycle.", **dict.fromkeys(_UNHINTED, "")},
+            options={"table": [], "scope": []},
             controls={
-                "source": choice("Source", [("None", None)]),
-                "every": choice("Cycle", cells.CYCLES),
+                "source": Choice("Source", [("None", None)]),
+                "every": Choice("Cycle", cells.CYCLES),
                 "over": picked("Time column", placeholder="None"),
                 "closed": typed("Closed on", "e.g. sat, sun, US", unparse=as_words),
             },
@@ -75,9 +80,7 @@ class MonitorScreen(BenchScreen):
         self.source_editor = SourceEditor(session, self._use_source)
         self.policy = PolicyGrid(lambda policy: self._set(policy=policy))
         self._folder = typed("Workspace folder", session.folder)
-        self._folder.widget.observe(
-            lambda _: setattr(session, "folder", self._folder.read() or "quality"), "value"
-        )
+        self._folder.on_edit(lambda: setattr(session, "folder", self._folder.read() or "quality"))
         self._delete = self.button("Delete", self._delete_monitor, "danger")
         self._trigger, self._report, self.code = Slot(), Text(), CodeView()
         self.subscriptions = SubscriptionsEditor(
@@ -88,12 +91,8 @@ class MonitorScreen(BenchScreen):
         session.forms.append(self.subscriptions)
         self._testing, self._as_of = Background(self.notice), AsOf.of_session(session, self._edited)
         self._test = self.button("Test run", self._test_run, icon="play")
-        buttons = row(
-            self._folder.widget,
-            self.button("Save monitor", self.save, "primary"),
-            self._delete,
-            classes="dq-bottom",
-        )
+        save = self.button("Save monitor", self.save, "primary")
+        buttons = row(self._folder.widget, save, self._delete, classes="dq-bottom")
         add_source = self.button("Add source", self.source_editor.begin, "quiet", "plus")
         settings = card(
             "What is checked", self.form, self._listing, self._restart, buttons, actions=[add_source]
@@ -104,13 +103,8 @@ class MonitorScreen(BenchScreen):
             hint="It sends no alerts, and is never a baseline.", actions=[self._as_of, self._test],
         )  # fmt: skip
         code = card("Code", self.code, hint="Running it rebuilds this monitor.")
-        self.show(
-            self.source_editor,
-            columns(settings, stack(policy, self._trigger)),
-            self.subscriptions,
-            test,
-            code,
-        )
+        both = columns(settings, stack(policy, self._trigger))
+        self.show(self.source_editor, both, self.subscriptions, test, code)
 
     def refresh(self) -> None:
         session, ws = self.session, self.session.ws
@@ -118,7 +112,7 @@ class MonitorScreen(BenchScreen):
             self._testing.forget()
             self._report.show()
         source, names = session.draft.get("source"), ws.names(DataSource) if ws else []
-        self.form.set_choices("source", [("None", None), *((name, name) for name in names)])
+        self.form.set_choices("source", [("None", None), *names])
         self.form.load(session.draft)
         self.form.controls["table"].widget.placeholder = "The data given" if session.has_data else "A path"
         self.form.controls["timezone"].widget.placeholder = "This machine's"
@@ -134,12 +128,11 @@ class MonitorScreen(BenchScreen):
         reveal(self._delete, session.saved)
         self._follow(source)
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        monitor = self.monitor
-        about = [monitor.name, monitor.table_label, monitor.full_scope] if monitor else []
-        return " · ".join(filter(None, [*about, plural(len(self.rules), "rule")])), cells.rule_rows(
-            self.rules
-        )
+    def still(self) -> Still:
+        monitor, (count, rules) = self.monitor, super().still()
+        return dotted(
+            monitor.name, monitor.table_label, monitor.full_scope, count
+        ) if monitor else count, rules
 
     def save(self, then: Callable[[], object] | None = None) -> None:
         self.form.submit()
@@ -176,8 +169,7 @@ class MonitorScreen(BenchScreen):
             offer([])
             self._listing.forget()
             if ws and source:
-                described = lambda: {name: (about or "")[:40] for name, about in ws.tables(source).items()}  # noqa: E731
-                self._listing.run(described, offer, "Listing tables…")
+                self._listing.run(lambda: _described(ws.tables(source)), offer, "Listing tables…")
 
     def _use_source(self, name: str) -> None:
         self.session.draft.update(source=name)
@@ -193,11 +185,8 @@ class MonitorScreen(BenchScreen):
         if monitor is None:
             self.notice.warn("Correct the monitor's settings first.")
             return
-        ws, at, data = (
-            session.ws,
-            session.at,
-            session.data if session.has_data and not monitor.table else None,
-        )
+        ws, at = session.ws, session.at
+        data = session.data if session.has_data and not monitor.table else None
         self._report.show()
         mark(self._report, "dq-stale", False)
 
@@ -243,3 +232,7 @@ class MonitorScreen(BenchScreen):
         delete_as_seen(ws, seen)
         self.open_monitor(None)
         self.lasting.done(f"Deleted {saved.name}. Its history is kept.", {"Undo": restore})
+
+
+def _described(tables: Mapping[str, str | None]) -> dict[str, str]:
+    return {name: (about or "")[:40] for name, about in tables.items()}

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 import ipywidgets as w
 from markupsafe import Markup
@@ -23,6 +22,7 @@ from dqkit.widgets.parts import (
     Slot,
     Table,
     Text,
+    Widget,
     action,
     badge,
     card,
@@ -30,12 +30,10 @@ from dqkit.widgets.parts import (
     reveal,
     row,
     tag,
+    tagged,
     two_lines,
 )
-from dqkit.widgets.parts.base import Widget
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.workspace import Workspace
 
 _MOST_ROWS = 1_000
 _VERDICTS: dict[Verdict, tuple[str, str]] = {
@@ -47,7 +45,7 @@ _VERDICTS: dict[Verdict, tuple[str, str]] = {
 
 class IncidentDetail(Slot):
     def __init__(
-        self, screen: Screen, ws: "Workspace", back: Callable[[], object], open_run: Callable[[str], object]
+        self, screen: Screen, ws: Workspace, back: Callable[[], object], open_run: Callable[[str], object]
     ) -> None:
         self._screen, self._ws = screen, ws
         self._head, self._about_rows, self._segments = Text(), Text(), Text()
@@ -134,21 +132,18 @@ class IncidentDetail(Slot):
             if verdict != incident.resolution:
                 said = f"Resolved incident {incident.id} as {RESOLUTIONS[verdict]}. {effect}"
                 resolve = partial(self._act, partial(ws.resolve_incident, verdict=verdict), said)
-                offered.append(
-                    button(
-                        label, resolve, "primary" if verdict == "real" and not incident.resolved else "plain"
-                    )
-                )
+                is_usual = verdict == "real" and not incident.resolved
+                offered.append(button(label, resolve, "primary" if is_usual else "plain"))
                 offered[-1].tooltip = effect
         if incident.state == "open":
             said = "Its alerts will not repeat. New problems still alert."
             offered.append(button("Acknowledge", partial(self._act, ws.acknowledge_incident, said)))
         else:
             offered.append(button("Reopen", partial(self._act, ws.reopen_incident, "It is open again.")))
-        return [
-            *offered,
-            button("Save note and owner", partial(self._act, ws.update_incident, "Saved."), "quiet"),
-        ]
+        offered.append(
+            button("Save note and owner", partial(self._act, ws.update_incident, "Saved."), "quiet")
+        )
+        return offered
 
     def _act(self, change: Callable[..., Incident], said: str) -> None:
         with self._ws.database.transaction():
@@ -160,5 +155,5 @@ class IncidentDetail(Slot):
 
 
 def _monitor(failure: Failure) -> Markup:
-    blocked = tag("blocked", "critical") if failure.blocked else ""
-    return two_lines(Markup("{} {}").format(failure.monitor, blocked), f"run of {clock(failure.at)}")
+    name = tagged(failure.monitor, failure.blocked and tag("blocked", "critical"))
+    return two_lines(name, f"run of {clock(failure.at)}")

@@ -1,7 +1,7 @@
 """The scorecard with the incidents, each of which opens in its place."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast, get_args
+from functools import partial
+from typing import cast, get_args
 
 from markupsafe import Markup
 
@@ -10,10 +10,11 @@ from dqkit.core.status import Status
 from dqkit.incidents.incident import Incident, clock, read
 from dqkit.monitoring.scorecard import By, views
 from dqkit.monitoring.scorecard.scores import Scorecard, ScoreRow
-from dqkit.render.html import environment, render
+from dqkit.render.html import render
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.overview.incident import IncidentDetail
-from dqkit.widgets.parts import Col, Pages, Table, Tabs, Text, badge, card, empty, stack, two_lines
+from dqkit.widgets.parts import Col, Pages, Still, Table, Tabs, Text, badge, card, empty, stack, two_lines
+from dqkit.widgets.parts.templates import macro
 
 _STATES = {"Open": ("open", "acknowledged"), "Resolved": ("resolved",)}
 _WIDTHS = ("116px", "132px", "84px", "124px")
@@ -33,9 +34,7 @@ class OverviewScreen(BenchScreen):
         self._stamp: object = None
         self._tiles, self._heading = Text(), Text(two_lines("Scorecard"))
         reread = self.guarded(lambda _: self._read_scores())
-        self.states = Tabs(
-            {name: name for name in _STATES}, self.guarded(lambda _: self._list()), "dq-segments"
-        )
+        self.states = Tabs(list(_STATES), self.guarded(lambda _: self._list()), "dq-segments")
         self.by = Tabs({name: name.capitalize() for name in get_args(By)}, reread, "dq-segments")
         self.every = Tabs(_CYCLES, reread, "dq-segments")
         self.every.highlight("1w")
@@ -79,9 +78,8 @@ class OverviewScreen(BenchScreen):
         self.detail.load(number)
         self.pages.turn_to(self.detail)
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        found = read(self._ws, _STATES["Open"])
-        rows = [{"Incident": e.id, "State": e.state, "Of": e.subject, "Cause": e.cause} for e in found]
+    def still(self) -> Still:
+        rows = self.incidents.as_records(read(self._ws, _STATES["Open"]))
         return "The incidents that are not resolved" if rows else "No open incidents", rows
 
     def _back(self) -> None:
@@ -104,9 +102,9 @@ class OverviewScreen(BenchScreen):
 
     def _take(self, found: Scorecard) -> None:
         self.card = found
-        parts: Any = environment().get_template("scorecard_parts.html").module
+        part = partial(macro, template="scorecard_parts.html")
         self._heading.show(two_lines("Scorecard", views.about(found)))
-        self._tiles.show(parts.tiles(views.tiles(found)))
+        self._tiles.show(part("tiles", views.tiles(found)))
 
         def figure(place: int) -> Col:
             def cell(line: ScoreRow) -> str:
@@ -116,7 +114,7 @@ class OverviewScreen(BenchScreen):
 
         self.lines.cols = [
             Col(found.by.capitalize(), lambda line: two_lines(line.name)),
-            Col(views.trend(found), lambda line: parts.strip(views.strip(found, line)), "22%"),
+            Col(views.trend(found), lambda line: part("strip", views.strip(found, line)), "22%"),
             *map(figure, range(len(views.HEADER))),
         ]
         self.lines.set_rows(found.lines)

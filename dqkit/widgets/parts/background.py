@@ -1,13 +1,15 @@
 """Slow work that leaves the page alive."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar
 
 from markupsafe import Markup
 
+from dqkit.core.errors import DqError
+from dqkit.widgets.parts.base import Widget
 from dqkit.widgets.parts.markup import Html, action
 from dqkit.widgets.parts.notice import NoticeBar
 from dqkit.widgets.state.threads import kernel_loop
@@ -28,6 +30,7 @@ class Background(Html):
         self._notice, self._newest, self._label = notice, 0, ""
         self._worker = ThreadPoolExecutor(1, "dqkit-widget")
         self.busy = self.stopping = False
+        self._disabled: Sequence[Widget] = ()
 
     def run(
         self,
@@ -36,11 +39,13 @@ class Background(Html):
         label: str = "Working…",
         failed: Callable[[Exception], object] | None = None,
         pause: float = 0,
+        disabling: Sequence[Widget] = (),
     ) -> None:
         """A job that is replaced within `pause` seconds, as by the next keystroke, never starts."""
         self._newest += 1
         job, loop = self._newest, kernel_loop()
-        self.busy, self.stopping, self._label = True, False, label
+        self.stopping, self._label = False, label
+        self._set_busy(True, disabling)
         self.show(_BUSY.format(label, ""))
 
         def attempt() -> None:
@@ -64,10 +69,16 @@ class Background(Html):
 
     def progress(self, done: int, total: int) -> None:
         """For `work` to call. It adds a bar, and a Cancel button that sets `stopping`."""
+        total = total or 1
         if self.busy and not self.stopping and (done * 100 // total) != ((done - 1) * 100 // total):
-            self.show(
-                _BUSY.format(self._label, _BAR.format(done, total, done, total) + action("Cancel", "stop"))
-            )
+            bar = _BAR.format(done, total, done, total) + action("Cancel", "stop")
+            self.show(_BUSY.format(self._label, bar))
+
+    def progress_or_stop(self, stopped: str, done: int, total: int) -> None:
+        """For work that only an error can end early."""
+        if self.stopping:
+            raise DqError(stopped)
+        self.progress(done, total)
 
     def stop(self) -> None:
         if self.busy:
@@ -77,7 +88,7 @@ class Background(Html):
     def forget(self) -> None:
         """Drop the result of whatever is running."""
         self._newest += 1
-        self.busy = False
+        self._set_busy(False)
         self.show()
 
     def close(self) -> None:
@@ -85,9 +96,14 @@ class Background(Html):
         self._worker.shutdown(wait=False)
         super().close()
 
+    def _set_busy(self, busy: bool, disabling: Sequence[Widget] = ()) -> None:
+        for button in (*self._disabled, *disabling):
+            button.disabled = button in disabling
+        self.busy, self._disabled = busy, disabling
+
     def _deliver(self, job: int, outcome: Callable[[], object]) -> None:
         if job == self._newest:
-            self.busy = False
+            self._set_busy(False)
             with self._notice.catching():
                 outcome()
             if not self.busy:

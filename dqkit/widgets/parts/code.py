@@ -19,7 +19,7 @@ class CodeView(Slot):
     """A tab for each language. Only the one on show is written, and a DqError is shown in its place."""
 
     def __init__(self, languages: Iterable[str] = ("Python", "YAML")) -> None:
-        self.tabs = Tabs({name: name for name in languages}, lambda _: self._write(), "dq-segments")
+        self.tabs = Tabs(languages, lambda _: self._write(), "dq-segments")
         self._block, self.text = Html(classes="dq-code"), ""
         self._writers: Mapping[str, Callable[[], str]] = {}
         super().__init__(self.tabs, self._block)
@@ -29,12 +29,11 @@ class CodeView(Slot):
         self._write()
 
     def set_definition(self, definition: Definition | None) -> None:
-        if definition is None:
-            self.set_code({})
-        else:
-            self.set_code(
-                {"Python": definition.__repr__, "YAML": lambda: dump_document(definition.to_data())}
-            )
+        writers = definition and {
+            "Python": definition.__repr__,
+            "YAML": lambda: dump_document(definition.to_data()),
+        }
+        self.set_code(writers or {})
 
     def _write(self) -> None:
         self.text, writer = "", self._writers.get(self.tabs.chosen)

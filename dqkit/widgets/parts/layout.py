@@ -73,11 +73,11 @@ class ButtonsFor(Slot):
 class Fold(Slot):
     """A heading that opens and closes what is under it."""
 
-    def __init__(self, title: str, *children: Widget, opened: bool = False) -> None:
+    def __init__(self, title: str, *children: Widget) -> None:
         self._toggle = button(title, lambda: self.unfold(not self.opened), "quiet").add_class("dq-fold")
         self._body = stack(*children)
         super().__init__(self._toggle, self._body)
-        self.unfold(opened)
+        self.unfold(False)
 
     def unfold(self, opened: bool = True) -> None:
         self.opened = opened

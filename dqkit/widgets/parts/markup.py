@@ -1,6 +1,6 @@
 """Small pieces of HTML, and the widgets that show them. All but `Markup` is escaped."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import anywidget
 import ipywidgets as w
@@ -18,6 +18,15 @@ def badge(status: Status | str, text: str | None = None) -> Markup:
 
 def tag(text: object, tone: Status | str = "") -> Markup:
     return Markup('<span class="dq-tag dq-{}">{}</span>').format(tone, text)
+
+
+def tagged(text: object, *tags: object) -> Markup:
+    """The text, followed by those of the tags that are not empty or false."""
+    return Markup(" ").join([escape(text), *map(escape, filter(None, tags))])
+
+
+def dotted(*facts: object) -> str:
+    return " · ".join(map(str, filter(None, facts)))
 
 
 def two_lines(first: object, second: object = None) -> Markup:
@@ -74,10 +83,10 @@ class Html(anywidget.AnyWidget):  # type: ignore[misc]
 
 
 class Tabs(Html):
-    """One of a few names. `classes` is dq-tabs, dq-segments or dq-steps."""
+    """One of a few names, which a mapping gives labels. `classes` is dq-tabs, dq-segments or dq-steps."""
 
     def __init__(
-        self, labels: Mapping[str, object], on_choose: Callable[[str], object], classes: str = "dq-tabs"
+        self, labels: Iterable[str], on_choose: Callable[[str], object], classes: str = "dq-tabs"
     ) -> None:
         super().__init__("", lambda name, _row: self.choose(name), classes)
         self._on_choose, self.chosen = on_choose, next(iter(labels))
@@ -91,8 +100,8 @@ class Tabs(Html):
         self.chosen = name
         self.relabel(self._labels)
 
-    def relabel(self, labels: Mapping[str, object]) -> None:
-        self._labels = labels
+    def relabel(self, labels: Iterable[str]) -> None:
+        self._labels = labels = labels if isinstance(labels, Mapping) else {name: name for name in labels}
         tab = Markup('<button type="button" role="tab" aria-selected="{}" data-action="{}">{}</button>')
         tabs = (tab.format(str(name == self.chosen).lower(), name, text) for name, text in labels.items())
         self.show(Markup('<div role="tablist">{}</div>').format(Markup().join(tabs)))

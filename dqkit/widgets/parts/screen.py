@@ -17,6 +17,7 @@ from dqkit.widgets.parts.pulse import Pulse
 from dqkit.widgets.parts.templates import piece
 
 MOST_STILL_ROWS = 15
+Still = tuple[str, Sequence[Mapping[str, object]]]
 
 
 class _StyleSheet(Text):
@@ -63,7 +64,7 @@ class Screen(Slot):
     def catch_up(self) -> None:
         """Show what has changed elsewhere, without moving the user. It is cheap if nothing has."""
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
+    def still(self) -> Still:
         """A line and a few rows for a saved notebook to show in the widget's place."""
         return "", []
 

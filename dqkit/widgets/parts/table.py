@@ -7,9 +7,10 @@ from typing import Any
 import ipywidgets as w
 import polars as pl
 
-from dqkit.widgets.parts.base import make, reveal
+from dqkit.widgets.parts.base import Widget, make, reveal
 from dqkit.widgets.parts.layout import Slot
-from dqkit.widgets.parts.markup import Html, empty
+from dqkit.widgets.parts.layout import row as side_by_side
+from dqkit.widgets.parts.markup import Html, Text, empty
 from dqkit.widgets.parts.templates import macro, piece
 
 _MOST_COLUMNS = 40
@@ -52,7 +53,8 @@ class Pager:
 class Table(Slot):
     """Rows are any objects, told apart by `key`. `actions` answer the `action` buttons in cells by name.
 
-    With `on_tick` rows have check boxes, and with `search`, which gives a row's text, there is a filter.
+    With `on_tick`, or `bulk` buttons for the ticked ones, rows have check boxes. With `search`, which gives
+    a row's text, there is a filter.
     """
 
     def __init__(
@@ -64,6 +66,7 @@ class Table(Slot):
         on_tick: Callable[[], object] | None = None,
         on_page: Callable[[], object] | None = None,
         actions: Mapping[str, Callable[[Any], object]] | None = None,
+        bulk: Sequence[Widget] = (),
         search: Callable[[Any], str] | None = None,
         placeholder: str = "Filter",
         page_size: int = 10,
@@ -77,9 +80,11 @@ class Table(Slot):
         self._ticked: set[str] = set()
         self._current: str | None = None
         self.body = Html("", self.act)
-        self.filter = make(w.Text, "dq-search", placeholder=placeholder)
+        self.filter = make(w.Text, placeholder=placeholder)
         self.filter.observe(lambda _: self._filter(), "value")
-        super().__init__(self.filter, self.body, classes="dq-list")
+        self._bulk, self._count = bulk, Text("", "dq-grow") if bulk else None
+        self._bar = side_by_side(self._count, *bulk, classes="dq-bulk") if bulk else None
+        super().__init__(self.filter, self.body, *filter(None, [self._bar]), classes="dq-list")
         self.set_rows([])
 
     def set_rows(self, rows: Iterable[Any]) -> None:
@@ -106,9 +111,9 @@ class Table(Slot):
         """Without those that the filter hides, which a change to many rows must not reach."""
         return [row for row in self.matching if self.key_of(row) in self._ticked]
 
-    def count_ticked(self) -> str:
-        shown, hidden = len(self.ticked_in_view), len(self.ticked) - len(self.ticked_in_view)
-        return f"{shown:,} ticked" + f", without {hidden:,} that the filter hides" * bool(hidden)
+    def as_records(self, rows: Iterable[Any]) -> list[dict[str, object]]:
+        """The cells of these rows by their columns' titles, for a saved view."""
+        return [{col.title: col.cell(row) for col in self.cols if col.title} for row in rows]
 
     @property
     def on_screen(self) -> Sequence[Any]:
@@ -147,6 +152,7 @@ class Table(Slot):
         self.tick(self.ticked)
 
     def redraw(self) -> None:
+        self._count_ticked()
         if not self.matching:
             self.body.show(empty("Nothing matches", "Try fewer words.") if self.rows else self.when_empty)
             return
@@ -158,10 +164,19 @@ class Table(Slot):
                 pager=self.pager,
                 current=self._current,
                 clickable="open" in self._actions,
-                ticked=self._ticked if self._on_tick else None,
+                ticked=self._ticked if self._on_tick or self._bulk else None,
                 all_ticked=all(self.key_of(row) in self._ticked for row in self.matching),
             )
         )
+
+    def _count_ticked(self) -> None:
+        if self._count:
+            ticked, shown = len(self.ticked), len(self.ticked_in_view)
+            hidden = f", without {ticked - shown:,} that the filter hides" if shown < ticked else ""
+            self._count.show(f"{shown:,} ticked{hidden}")
+            reveal(self._bar, ticked)
+            for button in self._bulk:
+                button.disabled = not shown
 
     def _match(self) -> None:
         words, search = self.filter.value.casefold().split(), self._search

@@ -50,12 +50,8 @@ class RuleEditor(Slot):
         self._described: str | None = ""
         self.form = RuleForm(start, schema, column=column, on_change=self.changed)
         self._place.show(self.form)
-        self._title.show(
-            two_lines(
-                "New rule" if is_new else "Edit rule",
-                cells.short(start.label if isinstance(start, Rule) else start.title),
-            )
-        )
+        about = cells.short(start.label if isinstance(start, Rule) else start.title)
+        self._title.show(two_lines("New rule" if is_new else "Edit rule", about))
         self._apply.description = "Add rule" if is_new else "Apply"
         self.preview.clear()
         self.changed()
@@ -82,13 +78,8 @@ class RuleEditor(Slot):
     def _take_profile(self, column: ColumnProfile) -> None:
         self._column.show(cells.column_summary(column))
         if self.form:
-            self.form.offer_values(
-                {
-                    spell(each.value): format_share(each.share)
-                    for each in column.top
-                    if isinstance(each.value, str | int)
-                }
-            )
+            common = [each for each in column.top if isinstance(each.value, str | int)]
+            self.form.offer_values({spell(each.value): format_share(each.share) for each in common})
 
     def _set_unapplied(self, unapplied: bool) -> None:
         if unapplied != self.unapplied:

@@ -31,26 +31,20 @@ def templates_of(ws: "Workspace | None") -> Catalogue:
 def all_templates(custom: Iterable[AnyTemplate] = ()) -> Catalogue:
     """A kind of rule that no template covers gets a plain one."""
     covered = {template.kind for template in templates.values()}
-    plain = (
-        Template(
-            name,
-            name.replace("_", " ").capitalize(),
-            "Other",
-            name,
-            "field" if "col" in own_fields(kind) else "table",
-            kind.accepts,
-        )
-        for name, kind in Rule.kinds.items()
-        if name not in covered
-    )
+    plain = [_plain(name, kind) for name, kind in Rule.kinds.items() if name not in covered]
     return Catalogue([*templates.values(), *plain, *custom])
+
+
+def _plain(name: str, kind: type[Rule]) -> Template:
+    title, has_column = name.replace("_", " ").capitalize(), "col" in own_fields(kind)
+    return Template(name, title, "Other", name, "field" if has_column else "table", kind.accepts)
 
 
 class Gallery(Slot):
     def __init__(self, on_pick: Callable[[AnyTemplate], object]) -> None:
         self._on_pick, self._catalogue, self._category = on_pick, templates, _COMMON
         self._fits: Type | None = None
-        self.search = make(w.Text, "dq-search", placeholder="Search templates")
+        self.search = make(w.Text, placeholder="Search templates")
         self.search.observe(lambda _: self._draw(), "value")
         self._tiles = Html("", self.act)
         super().__init__(self.search, self._tiles)
@@ -71,16 +65,10 @@ class Gallery(Slot):
         words, fitting = self.search.value, self._catalogue.search(fits=self._fits)
         common = [fitting[id] for id in _COMMON_IDS if id in fitting]
         shown = [each for each in fitting.search(words).values() if words or each.category == self._category]
-        self._tiles.show(
-            piece(
-                "gallery.html",
-                categories={_COMMON: len(common)} | Counter(each.category for each in fitting.values()),
-                chosen=None if words else self._category,
-                tiles=[
-                    (ascii(each.id), each, _about(each)) for each in (shown if words or shown else common)
-                ],
-            )
-        )
+        counts = {_COMMON: len(common)} | Counter(each.category for each in fitting.values())
+        tiles = [(ascii(each.id), each, _about(each)) for each in (shown if words or shown else common)]
+        chosen = None if words else self._category
+        self._tiles.show(piece("gallery.html", categories=counts, chosen=chosen, tiles=tiles))
 
 
 def _about(template: AnyTemplate) -> str:

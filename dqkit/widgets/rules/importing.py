@@ -9,7 +9,7 @@ from dqkit.core.numbers import plural
 from dqkit.exchange.imported import Imported
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
-from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.forms import typed
 from dqkit.widgets.parts import Col, Html, Screen, Slot, Table, card, columns, empty, reveal, row
 from dqkit.widgets.state.session import Session
 
@@ -55,10 +55,8 @@ class Importer(Slot):
 
     def _count(self) -> None:
         count = len(self.others.ticked)
-        self._copy.description, self._copy.disabled = (
-            f"Copy {plural(count, 'rule') if count else 'rules'}",
-            not count,
-        )
+        self._copy.description = f"Copy {plural(count, 'rule') if count else 'rules'}"
+        self._copy.disabled = not count
 
     def _read(self) -> None:
         from dqkit.exchange.importing import import_rules, import_text

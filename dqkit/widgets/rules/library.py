@@ -19,10 +19,9 @@ from dqkit.widgets.parts import (
     stack,
     two_lines,
 )
-from dqkit.widgets.parts.notice import Offers
-from dqkit.widgets.questions import save_or_ask
+from dqkit.widgets.questions import ask_to_drop, delete_with_undo, save_or_ask
 from dqkit.widgets.rules.nested import threshold_control
-from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, see_all
+from dqkit.widgets.state.saving import Seen, see_all
 from dqkit.widgets.state.session import Session
 
 
@@ -70,12 +69,8 @@ class TemplateLibrary(Slot):
             self._notice.fail("\n".join(broken))
 
     def _unless_edited(self, seen: Seen | None) -> None:
-        if self.form.edited:
-            self.table.select(self._editing)
-            offers: Offers = {"Drop them": lambda: self._edit(seen), "Keep editing": bool}
-            self._notice.warn("The template that is open has unsaved changes.", offers)
-        else:
-            self._edit(seen)
+        self.table.select(self._editing)
+        ask_to_drop(self._notice, self.form.edited, "The template that is open", lambda: self._edit(seen))
 
     def _edit(self, seen: Seen | None) -> None:
         self._editing = seen
@@ -95,16 +90,7 @@ class TemplateLibrary(Slot):
         self._notice.done(f"Saved the template {seen.name} in the workspace {folder}.")
 
     def _delete(self, seen: Seen) -> None:
-        ws = self._session.use_workspace()
-
-        def restore() -> None:
-            put_back(ws, seen.definition)
-            self.refresh()
-
-        try:
-            delete_as_seen(ws, seen)
-        finally:
-            self.refresh()
+        said = f"Deleted the template {seen.name}. Rules made from it stay."
+        delete_with_undo(self._notice, self._session.use_workspace(), seen, said, self.refresh)
         if seen == self._editing:
             self._editing = None
-        self._notice.done(f"Deleted the template {seen.name}. Rules made from it stay.", {"Undo": restore})

@@ -18,20 +18,20 @@ from dqkit.widgets.parts import (
     Slot,
     Table,
     Text,
+    Widget,
     action,
     badge,
     card,
     empty,
     reveal,
-    row,
     two_lines,
 )
-from dqkit.widgets.parts.base import Widget
 from dqkit.widgets.state.code import rules_code
 from dqkit.widgets.state.keyed import Keyed
 from dqkit.widgets.state.session import Session
 
 Listed = Keyed[Rule]
+_ACTIONS = action("Duplicate", "duplicate") + action("Delete", "delete")
 
 
 class RuleListing(Slot):
@@ -54,24 +54,19 @@ class RuleListing(Slot):
             [
                 Col("Status", self._status, "104px"),
                 Col("Rule", self._label),
-                Col(
-                    "Value",
-                    lambda each: cells.value_cell(self._results.get(id(each.item))),
-                    "88px",
-                    numeric=True,
-                ),
+                Col("Value", lambda each: cells.value_cell(self._result(each)), "88px", numeric=True),
                 Col("Expected", lambda each: cells.short(cells.expected(each.item)), "21%", spare=True),
-                Col(
-                    "",
-                    lambda _: action("Duplicate", "duplicate") + action("Delete", "delete"),
-                    "132px",
-                    numeric=True,
-                ),
+                Col("", lambda _: _ACTIONS, "132px", numeric=True),
             ],
             key=lambda each: each.key,
             on_click=screen.guarded(edit),
-            on_tick=self._ticked,
-            on_page=self._ticked,
+            bulk=[
+                screen.button("Enable", lambda: self._change("Enabled {}.", enabled=True)),
+                screen.button("Disable", lambda: self._change("Disabled {}.", enabled=False)),
+                screen.button("Make strong", lambda: self._change("Made {} strong.", severity="strong")),
+                screen.button("Make weak", lambda: self._change("Made {} weak.", severity="weak")),
+                screen.button("Delete", lambda: self._delete(self._keys()), "danger"),
+            ],
             actions={
                 "duplicate": screen.guarded(duplicate),
                 "delete": screen.guarded(lambda each: self._delete([each.key])),
@@ -82,27 +77,12 @@ class RuleListing(Slot):
                 "No rules yet", "Add one from a template, or tick the suggestions on the Explore screen."
             ),
         )
-        self._selection = Text("", "dq-grow")
-        self._for_many = [
-            screen.button("Enable", lambda: self._change("Enabled {}.", enabled=True)),
-            screen.button("Disable", lambda: self._change("Disabled {}.", enabled=False)),
-            screen.button("Make strong", lambda: self._change("Made {} strong.", severity="strong")),
-            screen.button("Make weak", lambda: self._change("Made {} weak.", severity="weak")),
-            screen.button("Delete", lambda: self._delete(self._keys()), "danger"),
-        ]
-        self._bulk = row(self._selection, *self._for_many, classes="dq-bulk")
         self._undo = screen.button("Undo", self.undo, "quiet").add_class("dq-repeats")
         self._redo = screen.button("Redo", self._redo_last, "quiet").add_class("dq-repeats")
         self._again = screen.button("Check again", self._check_again, "quiet")
         self._code_card = card("Code", self.code, hint="Running it rebuilds these rules.")
-        listed = card(
-            self._heading,
-            self.table,
-            self._bulk,
-            self.work,
-            actions=[self._undo, self._redo, self._again, *actions],
-        )
-        super().__init__(listed, self._code_card)
+        actions = [self._undo, self._redo, self._again, *actions]
+        super().__init__(card(self._heading, self.table, self.work, actions=actions), self._code_card)
 
     def refresh(self) -> None:
         rules, subject = self._session.rules, self._session.subject
@@ -110,12 +90,9 @@ class RuleListing(Slot):
             self.table.start_over()
         self._listed = rules
         self.code.set_code(rules_code(rules.rules))
-        for widget, shown in [
-            (self._code_card, rules),
-            (self._undo, rules.earlier),
-            (self._redo, rules.later),
-        ]:
-            reveal(widget, shown)
+        reveal(self._code_card, rules)
+        reveal(self._undo, rules.earlier)
+        reveal(self._redo, rules.later)
         reveal(self._again, rules and subject and not self._session.has_data_in_memory)
         self._take([])
         self.work.forget()
@@ -156,7 +133,6 @@ class RuleListing(Slot):
         )
         # The filter also reads the statuses, which are only known now.
         self._rank(results)
-        self._ticked()
 
     def _rank(self, results: list[Result]) -> None:
         """Failures first. While the rules are checked again, they stay where they were."""
@@ -174,26 +150,23 @@ class RuleListing(Slot):
         self.table.filter.value, self._pointed_at = "", listed if self.work.busy else None
         self.table.select(listed)
 
+    def _result(self, listed: Listed) -> Result | None:
+        return self._results.get(id(listed.item))
+
     def _status(self, listed: Listed) -> Markup:
         if not listed.item.enabled:
             return badge(Status.SKIPPED, "disabled")
         if self._session.subject is None:
             return badge(Status.SKIPPED, "not tried")
-        return cells.status_cell(self._results.get(id(listed.item)))
+        return cells.status_cell(self._result(listed))
 
     def _label(self, listed: Listed) -> Markup:
-        result = self._results.get(id(listed.item))
+        result = self._result(listed)
         error = result.message if result and result.status is Status.ERROR else None
         return cells.rule_cell(listed.item, None if error == self._common_error else error)
 
     def _keys(self) -> set[int]:
         return {each.key for each in self.table.ticked_in_view}
-
-    def _ticked(self) -> None:
-        self._selection.show(self.table.count_ticked())
-        reveal(self._bulk, self.table.ticked)
-        for each in self._for_many:
-            each.disabled = not self.table.ticked_in_view
 
     def _change(self, said: str, **fields: object) -> None:
         self._did(said, self._session.rules.change(self._keys(), **fields))

@@ -10,10 +10,9 @@ from dqkit.core.schema import Schema
 from dqkit.rules.base import Rule
 from dqkit.rules.fields import Role
 from dqkit.thresholds import Threshold
-from dqkit.widgets.forms import Control, Form, choice
+from dqkit.widgets.forms import Choice, Control, Form
 from dqkit.widgets.forms.draft import INCOMPLETE
-from dqkit.widgets.parts import Slot, Tabs, Text, reveal, stack
-from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.parts import Slot, Tabs, Text, Widget, reveal, stack
 
 _NO_KIND = ""
 
@@ -76,11 +75,9 @@ def threshold_control(title: str, usual: Threshold | None) -> Control:
     names = sorted(Threshold.kinds, key=lambda name: (Threshold.kinds[name].needs_history, name == "dynamic"))
     labels = {_NO_KIND: "Default" if usual else "None"} | {name: name.capitalize() for name in names}
     tabs = Tabs(labels, lambda name: nested.choose(name), "dq-segments")
-    unset = (
-        f"Passes when the value is {usual.describe().removeprefix('= ')}."
-        if usual
-        else "The value is only measured."
-    )
+    unset = "The value is only measured."
+    if usual:
+        unset = f"Passes when the value is {usual.describe().removeprefix('= ')}."
     nested = Nested(stack(Text(title, "dq-label"), tabs, classes="dq-field"), tabs.highlight, form_of, unset)
     return Control(nested, nested.read, nested.write, wide=True)
 
@@ -92,11 +89,11 @@ def metric_control(title: str, schema: Schema | None) -> Control:
         return Form(kind, fields=fields, schema=schema, on_change=lambda: nested.edited())
 
     plain = sorted(name for name, kind in Rule.kinds.items() if not metric_fields(kind))
-    kinds = choice(
+    kinds = Choice(
         title, [("Choose a metric", _NO_KIND), *((name.replace("_", " "), name) for name in plain)]
     )
     nested = Nested(kinds.widget, kinds.write, form_of)
-    kinds.widget.observe(lambda change: nested.choose(change.new), "value")
+    kinds.on_edit(lambda: nested.choose(kinds.read()))
     return Control(nested, nested.read, nested.write, wide=True)
 
 

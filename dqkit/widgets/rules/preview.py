@@ -1,6 +1,7 @@
 """What a rule makes of the table, while it is being edited."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -15,7 +16,7 @@ from dqkit.rules.base import Rule
 from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE
-from dqkit.widgets.forms import choice
+from dqkit.widgets.forms import Choice
 from dqkit.widgets.history import HistoryFigure
 from dqkit.widgets.parts import (
     Background,
@@ -26,15 +27,14 @@ from dqkit.widgets.parts import (
     Text,
     badge,
     empty,
+    mark,
     reveal,
     stats,
 )
-from dqkit.widgets.parts.base import mark
 from dqkit.widgets.state.past import rejudged
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import BadRows, Subject, needs_history
 
-_TYPING_PAUSE = 0.4
 _MOST_FINDINGS = 5
 _RECORDED = ""
 _WAITING = empty("Fill in the form", "The value, status and bad rows appear here as you type.")
@@ -66,25 +66,17 @@ class Preview(Slot):
         self._session = session
         self._rules: list[Rule] = []
         self._tried: list[_Tried] = []
-        self.tabs = Tabs({"0": ""}, lambda at: self._show(self._tried[int(at)]), "dq-segments")
+        self.tabs = Tabs(["0"], lambda at: self._show(self._tried[int(at)]), "dq-segments")
         self.result: Result | None = None
         self.work = Background(notice).add_class("dq-corner")
         self._verdict, self._heading, self._note = Text(), Text("", "dq-heading"), Text()
         self.rows, self.figure = FrameTable(), HistoryFigure(240)
-        self._over = choice("", [])
+        self._over = Choice("")
         self._over.widget.observe(
             lambda change: None if change.old is None else self.try_rules(self._rules), "value"
         )
-        parts = (
-            self.tabs,
-            self._verdict,
-            self._note,
-            self.figure,
-            self._over.widget,
-            self._heading,
-            self.rows,
-        )
-        super().__init__(self.work, *parts, classes="dq-preview")
+        outcome = self._verdict, self._note, self.figure, self._over.widget, self._heading, self.rows
+        super().__init__(self.work, self.tabs, *outcome, classes="dq-preview")
         self.clear()
 
     def clear(self, placeholder: object = _WAITING) -> None:
@@ -108,13 +100,9 @@ class Preview(Slot):
             self.work.forget()
             mark(self, "dq-stale", self.result)
         else:
-            over, pause = self._over.read(), 0 if subject.is_cheap else _TYPING_PAUSE
+            attempt = partial(self._try, subject, over=self._over.read())
             self.work.run(
-                lambda: [self._try(subject, rule, over) for rule in rules],
-                self._take,
-                "",
-                self._failed,
-                pause,
+                lambda: list(map(attempt, rules)), self._take, "", self._failed, subject.typing_pause
             )
 
     def _try(self, subject: Subject, rule: Rule, over: str | None) -> _Tried:

@@ -1,15 +1,13 @@
 """Moving between the list of rules, the templates and the editor."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 from dqkit.core.numbers import plural
 from dqkit.core.schema import Schema
 from dqkit.rules.base import Rule
-from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.parts import Pages, Text, card, two_lines
-from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.parts import Pages, Text, Widget, card, two_lines
 from dqkit.widgets.rules.editor import RuleEditor
 from dqkit.widgets.rules.form import Start
 from dqkit.widgets.rules.gallery import Gallery, templates_of
@@ -61,9 +59,6 @@ class RulesScreen(BenchScreen):
     @property
     def unapplied(self) -> bool:
         return "library" in vars(self) and self.library.form.edited
-
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        return plural(len(self.rules), "rule"), cells.rule_rows(self.rules)
 
     def pick_template(self, column: str | None = None) -> None:
         """Offer the templates, or those that fit a column."""
@@ -123,9 +118,8 @@ class RulesScreen(BenchScreen):
     def _add(self, rules: list[Rule]) -> None:
         added = self.session.rules.add(rules)
         self._list()
-        known = f" Left out {plural(len(rules) - added, 'rule')} that you have already." * (
-            added < len(rules)
-        )
+        left_out = len(rules) - added
+        known = f" Left out {plural(left_out, 'rule')} that you have already." if left_out else ""
         if added:
             self.listing.point_at(self.session.rules.entries[-1])
             self.notice.done(f"Added {plural(added, 'rule')}.{known}")

@@ -4,15 +4,12 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING
 
 from dqkit.core.errors import DefinitionError
-from dqkit.widgets.forms.controls import typed
+from dqkit.monitoring.backfill import Backfill
+from dqkit.widgets.forms import typed
 from dqkit.widgets.parts import Background, Screen, Slot, Text, reveal, row
 from dqkit.widgets.state.session import Session
-
-if TYPE_CHECKING:
-    from dqkit.monitoring.backfill import Backfill
 
 _USUAL_SPAN = timedelta(days=60)
 
@@ -21,10 +18,8 @@ class BackfillPanel(Slot):
     def __init__(self, screen: Screen, session: Session, on_done: Callable[[], object]) -> None:
         self._notice, self._session, self._on_done = screen.notice, session, on_done
         self._first, self._last = typed("First run", "yyyy-mm-dd"), typed("Last run", "yyyy-mm-dd")
-        self.work, self._start = (
-            Background(screen.notice),
-            screen.button("Start backfill", self._run, "primary"),
-        )
+        self.work = Background(screen.notice)
+        self._start = screen.button("Start backfill", self._run, "primary")
         self._close = screen.button("Close", lambda: reveal(self, False))
         about = Text("Each period is run in order, and no alerts are sent.", "dq-hint")
         inputs = row(self._first.widget, self._last.widget, self._start, self._close, classes="dq-bottom")
@@ -39,12 +34,8 @@ class BackfillPanel(Slot):
         reveal(self)
 
     def _run(self) -> None:
-        ws, first, last, cancel = (
-            self._session.use_workspace(),
-            self._first.read(),
-            self._last.read(),
-            Event(),
-        )
+        ws, cancel = self._session.use_workspace(), Event()
+        first, last = self._first.read(), self._last.read()
         if not first or not last:
             raise DefinitionError("Give the first run and the last, like 2026-03-01.")
         monitor = ws.monitor(self._monitor)
@@ -55,17 +46,11 @@ class BackfillPanel(Slot):
             if self.work.stopping:
                 cancel.set()
 
-        self._start.disabled = self._close.disabled = True
         fill = partial(ws.backfill, monitor.name, first, last, data=data, progress=progress, cancel=cancel)
-        self.work.run(
-            lambda: self._session.home.do(fill),
-            self._ended,
-            f"Backfilling {monitor.name}…",
-            self._ended,
-        )
+        work, label = partial(self._session.home.do, fill), f"Backfilling {monitor.name}…"
+        self.work.run(work, self._ended, label, self._ended, disabling=[self._start, self._close])
 
-    def _ended(self, outcome: "Backfill | Exception") -> None:
-        self._start.disabled = self._close.disabled = False
+    def _ended(self, outcome: Backfill | Exception) -> None:
         self._on_done()
         if isinstance(outcome, Exception):
             self._notice.fail(outcome)

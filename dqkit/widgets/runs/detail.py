@@ -26,13 +26,16 @@ from dqkit.widgets.parts import (
     Table,
     Text,
     card,
+    dotted,
     reveal,
     row,
     stats,
     tag,
+    tagged,
     two_lines,
 )
 from dqkit.widgets.runs.causes import Causes
+from dqkit.widgets.runs.log import KINDS
 from dqkit.widgets.runs.problem_rows import ProblemRowsPanel
 from dqkit.widgets.state.session import Session
 
@@ -105,15 +108,13 @@ class RunDetail(Slot):
             self._marked = {mark.kind for mark in self._ws.marks(run.monitor) if mark.period == run.period}
         for (kind, undo), button in self._buttons.items():
             reveal(button, undo == (kind in self._marked))
-        kind = {"test": "Test run", "backfill": "Backfill"}.get(run.kind, "Run")
-        about = [
-            f"{kind} of {cells.when(run.at)}",
-            run.partition,
-            run.task and f"after {run.task}",
-            f"took {format_duration(run.seconds)}",
-        ]
-        marks = [tag("new level" if each == "level" else each) for each in sorted(self._marked)]
-        detail = Markup(" ").join([" · ".join(filter(None, about)), *marks])
+        which = f"{KINDS[run.kind]} of {cells.when(run.at)}"
+        about = dotted(
+            which, run.partition, run.task and f"after {run.task}", f"took {format_duration(run.seconds)}"
+        )
+        detail = tagged(
+            about, *(tag("new level" if each == "level" else each) for each in sorted(self._marked))
+        )
         status = Status.CRITICAL if run.blocked else run.status if run.status.failed else Status.PASSED
         self._verdict.show(cells.verdict(status, f"{run.monitor}: {headline(run).lower()}", detail))
 

@@ -1,7 +1,7 @@
 """The record of runs, with filters."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets as w
 from markupsafe import Markup
@@ -10,7 +10,7 @@ from dqkit.core.numbers import plural
 from dqkit.core.periods import zone
 from dqkit.core.status import Status
 from dqkit.widgets import cells
-from dqkit.widgets.forms.controls import choice, typed
+from dqkit.widgets.forms import Choice, typed
 from dqkit.widgets.parts import (
     Background,
     Col,
@@ -23,22 +23,21 @@ from dqkit.widgets.parts import (
     empty,
     make,
     tag,
+    tagged,
     two_lines,
 )
-
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
+from dqkit.workspace import Workspace
 
 Record = dict[str, Any]
 _MOST = 5_000
 _FAILING = tuple(status.value for status in Status if status.failed)
-_KINDS = {"run": "Run", "test": "Test run", "backfill": "Backfill"}
+KINDS = {"run": "Run", "test": "Test run", "backfill": "Backfill"}
 
 
 def outcome(run: Record) -> Markup:
     if run["status"] is None:
         return badge(Status.SKIPPED, "not run")
-    return Markup(" ").join([badge(run["status"]), *[tag("blocked", Status.CRITICAL)] * run["blocked"]])
+    return tagged(badge(run["status"]), run["blocked"] and tag("blocked", Status.CRITICAL))
 
 
 def local(run: Record, name: str) -> Any:
@@ -54,8 +53,12 @@ def failed_rules(run: Record) -> str:
     return f"{run['failed']:,} of {run['rules']:,}" if run["failed"] else "" if run["status"] is None else "–"
 
 
+def _started(run: Record) -> Markup:
+    return two_lines(f"{local(run, 'started'):%Y-%m-%d %H:%M}", run["task"] or KINDS[run["kind"]])
+
+
 class RunLog(Slot):
-    def __init__(self, ws: "Workspace", notice: NoticeBar, on_open: Callable[[str], object]) -> None:
+    def __init__(self, ws: Workspace, notice: NoticeBar, on_open: Callable[[str], object]) -> None:
         self._ws, self._monitor = ws, ""
         self._heading, self._problem, self.work = Text(), Text("", "dq-problem"), Background(notice)
         statuses = [
@@ -64,37 +67,29 @@ class RunLog(Slot):
             *((each.capitalize(), each.value) for each in reversed(Status)),
         ]
         self.filters = {
-            "all": choice("Monitors", [("This one", False), ("All", True)]),
-            "status": choice("Status", statuses),
-            "kind": choice("Kind", [("Any", None), *((label, kind) for kind, label in _KINDS.items())]),
+            "all": Choice("Monitors", [("This one", False), ("All", True)]),
+            "status": Choice("Status", statuses),
+            "kind": Choice("Kind", [("Any", None), *((label, kind) for kind, label in KINDS.items())]),
             "rule": typed("Rule", "Any"),
             "since": typed("From", "yyyy-mm-dd"),
             "until": typed("To", "yyyy-mm-dd"),
         }
         for control in self.filters.values():
-            control.widget.observe(lambda _: self._filtered(), "value")
+            control.on_edit(self._filtered)
         self.table = Table(
             [
                 Col("Status", outcome, "clamp(104px, 17cqw, 168px)"),
                 Col("Period", period),
                 Col("Monitor", lambda run: two_lines(run["monitor"], run["owner"]), "20%"),
                 Col("Failed", failed_rules, "72px", numeric=True),
-                Col(
-                    "Started",
-                    lambda run: two_lines(
-                        f"{local(run, 'started'):%Y-%m-%d %H:%M}", run["task"] or _KINDS[run["kind"]]
-                    ),
-                    "144px",
-                    numeric=True,
-                    spare=True,
-                ),
+                Col("Started", _started, "144px", numeric=True, spare=True),
             ],
             key=lambda run: run["run_id"],
             on_click=lambda run: on_open(run["run_id"]),
             page_size=8,
             when_empty=empty("No runs match", "Loosen the filters, or run the monitor."),
         )
-        filters = make(w.Box, "dq-filters", children=[each.widget for each in self.filters.values()])
+        filters = make(w.Box, "dq-cells", children=[each.widget for each in self.filters.values()])
         super().__init__(card(self._heading, filters, self._problem, self.table, actions=[self.work]))
 
     def load(self, monitor: str) -> None:
@@ -103,9 +98,8 @@ class RunLog(Slot):
         whose = None if chosen.pop("all") else monitor
 
         def read() -> tuple[list[Record], int]:
-            return self._ws.runs(whose, limit=_MOST, **chosen).to_dicts(), self._ws.count_runs(
-                whose, **chosen
-            )
+            runs = self._ws.runs(whose, limit=_MOST, **chosen)
+            return runs.to_dicts(), self._ws.count_runs(whose, **chosen)
 
         self.work.run(read, lambda found: self._take(*found), "", self._problem.show)
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -12,7 +11,7 @@ from dqkit.core.status import Status
 from dqkit.monitoring.problem_rows import problem_row_counts
 from dqkit.monitors import Run
 from dqkit.widgets import cells
-from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.forms import typed
 from dqkit.widgets.parts import Background, FrameTable, Screen, Slot, Text, card, reveal, row, two_lines
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows
@@ -36,10 +35,8 @@ class ProblemRowsPanel(Slot):
         result, kept = run.results[position], problem_row_counts(self._ws, run).get(position)
         self._kept = kept
         self.work.forget()
-        reveal(
-            self,
-            kept or (result.rule.has_problem_rows and result.status in (Status.WARNING, Status.CRITICAL)),
-        )
+        failed = result.status in (Status.WARNING, Status.CRITICAL)
+        reveal(self, kept or (result.rule.has_problem_rows and failed))
         reveal(self._export, kept)
         reveal(self._read, not kept)
         self._heading.show(
@@ -49,7 +46,7 @@ class ProblemRowsPanel(Slot):
         rows = self._ws.scan_problem_rows(run, position) if kept else None
         # The last column names the rule, which is the same on every row here.
         self.rows.set_frame(
-            None if rows is None else rows.select(~pl.selectors.last()), _columns(result.rule)
+            None if rows is None else rows.select(~pl.selectors.last()), result.rule.named_columns
         )
 
     def _read_now(self) -> None:
@@ -79,7 +76,3 @@ class ProblemRowsPanel(Slot):
             self._notice.warn(f"There is a file {path} already.", {"Replace it": export})
         else:
             export()
-
-
-def _columns(rule: Any) -> list[str]:
-    return list(rule.named_columns)

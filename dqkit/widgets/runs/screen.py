@@ -1,6 +1,6 @@
 """All monitors at a glance, then one's history and runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property, partial
 
@@ -10,7 +10,6 @@ from dqkit.checks.history import History
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import plural
 from dqkit.core.status import Status
-from dqkit.monitors import Run
 from dqkit.monitors.runs import Runs
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import BenchScreen
@@ -19,13 +18,16 @@ from dqkit.widgets.parts import (
     Background,
     Col,
     Pages,
+    Still,
     Table,
     Text,
     card,
+    dotted,
     empty,
     reveal,
     stack,
     tag,
+    tagged,
     two_lines,
 )
 from dqkit.widgets.runs import log
@@ -68,35 +70,21 @@ class RunsScreen(BenchScreen):
         )
         open_cell = self.guarded(self._open_cell)
         self.heatmap, self.figure = Heatmap(self._plot, open_cell), HistoryFigure(240, open_cell)
-        self.backfill, self.runs = (
-            BackfillPanel(self, self.session, self.refresh),
-            log.RunLog(self.ws, self.notice, self.guarded(self.open_run)),
-        )
+        self.backfill = BackfillPanel(self, self.session, self.refresh)
+        self.runs = log.RunLog(self.ws, self.notice, self.guarded(self.open_run))
         self._reading, self._running = Background(self.notice), Background(self.notice)
         self._run_button = self.button("Run now", lambda: self.run(self._chosen), icon="play")
-        actions = [
-            self._reading,
-            self._running,
-            self.button("Backfill", lambda: self._once_saved(self._chosen, self.backfill.begin)),
-            self._run_button,
-        ]
+        backfill = self.button("Backfill", lambda: self._once_saved(self._chosen, self.backfill.begin))
+        actions = [self._reading, self._running, backfill, self._run_button]
         history = card(
             self._heading, self.backfill, self.heatmap, self._plotted, self.figure, actions=actions
         )
         self._of_one = reveal(stack(history, self.runs), False)
         self._running_all = Background(self.notice)
         self._run_all_button = self.button("Run all due", self._run_all, icon="play")
-        monitors = card(
-            self._tally,
-            self.monitors,
-            actions=[
-                self.work,
-                self._running_all,
-                self._run_all_button,
-                self.button("Refresh", self.refresh, "quiet", "refresh"),
-            ],
-        )
-        self._overview = stack(monitors, self._of_one)
+        refresh = self.button("Refresh", self.refresh, "quiet", "refresh")
+        actions = [self.work, self._running_all, self._run_all_button, refresh]
+        self._overview = stack(card(self._tally, self.monitors, actions=actions), self._of_one)
         self.pages = Pages(self._overview)
         self.show(self.pages)
 
@@ -124,16 +112,8 @@ class RunsScreen(BenchScreen):
 
         self.work.run(read, lambda found: self._take(*found), "")
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        rows = [
-            {
-                "Last run": log.outcome(each),
-                "Monitor": each["monitor"],
-                "Period": log.period(each),
-                "Rules failed": log.failed_rules(each),
-            }
-            for each in self.ws.overview().to_dicts()
-        ]
+    def still(self) -> Still:
+        rows = self.monitors.as_records(self.ws.overview().to_dicts())
         return plural(len(rows), "monitor"), rows
 
     def open_run(self, run_id: str, metric: str | None = None) -> None:
@@ -141,12 +121,11 @@ class RunsScreen(BenchScreen):
         self.pages.turn_to(self.detail)
 
     def _name_cell(self, each: log.Record) -> Markup:
-        late = [tag("overdue", Status.WARNING)] * (each["monitor"] in self._overdue)
-        late += [tag("disabled")] * (each["monitor"] in self._disabled)
-        about = " · ".join(filter(None, [each["table"], each["owner"]]))
-        return two_lines(
-            Markup(" ").join([Markup("<b>{}</b>").format(each["monitor"]), *late]), cells.short(about)
+        late = each["monitor"] in self._overdue and tag("overdue", Status.WARNING)
+        name = tagged(
+            cells.bold(each["monitor"]), late, each["monitor"] in self._disabled and tag("disabled")
         )
+        return two_lines(name, cells.short(dotted(each["table"], each["owner"])))
 
     def _take(self, monitors: list[log.Record], overdue: Mapping[str, object], disabled: set[str]) -> None:
         self._overdue, self._disabled = overdue, disabled
@@ -172,10 +151,8 @@ class RunsScreen(BenchScreen):
         self._tally.show(two_lines(plural(len(monitors), "monitor") if monitors else "Monitors", tally))
         self.monitors.set_rows(monitors)
         reveal(self._of_one, monitors)
-        names, edited = (
-            [each["monitor"] for each in monitors],
-            self.session.saved.name if self.session.saved else "",
-        )
+        names = [each["monitor"] for each in monitors]
+        edited = self.session.saved.name if self.session.saved else ""
         wanted, self._followed = self._chosen if edited == self._followed else edited, edited
         if names:
             self._choose(wanted if wanted in names else names[0])
@@ -219,13 +196,8 @@ class RunsScreen(BenchScreen):
         self._once_saved(name, self._run_saved)
 
     def _run_all(self) -> None:
-        def progress(done: int, total: int) -> None:
-            if self._running_all.stopping:
-                raise DefinitionError("Stopped. The runs that had ended are recorded.")
-            self._running_all.progress(done, total or 1)
 
         def ended(outcome: Runs | Exception) -> None:
-            self._run_all_button.disabled = False
             self._read()
             if isinstance(outcome, Exception):
                 self.notice.fail(outcome)
@@ -234,8 +206,11 @@ class RunsScreen(BenchScreen):
             else:
                 self.notice.done(outcome.summary)
 
-        self._run_all_button.disabled = True
-        self._running_all.run(partial(self.ws.run_all, progress=progress), ended, "Running…", ended)
+        progress = partial(
+            self._running_all.progress_or_stop, "Stopped. The runs that had ended are recorded."
+        )
+        work = partial(self.ws.run_all, progress=progress)
+        self._running_all.run(work, ended, "Running…", ended, disabling=[self._run_all_button])
 
     def _once_saved(self, name: str, start: Callable[[str], object]) -> None:
         """A run is of the saved monitor, which may not be the one on show."""
@@ -254,18 +229,7 @@ class RunsScreen(BenchScreen):
         )
 
     def _run_saved(self, name: str) -> None:
-        monitor = self.ws.monitor(name)
-        data, self._run_button.disabled = self.session.data_for(monitor), True
+        run = partial(self.ws.run, name, data=self.session.data_for(self.ws.monitor(name)))
         self._running.run(
-            partial(self.session.home.do, partial(self.ws.run, monitor.name, data=data)),
-            self._ran,
-            "Running…",
-            self._ran,
+            lambda: self.session.home.do(run).run_id, self.open_run, "Running…", disabling=[self._run_button]
         )
-
-    def _ran(self, outcome: Run | Exception) -> None:
-        self._run_button.disabled = False
-        if isinstance(outcome, Exception):
-            self.notice.fail(outcome)
-        else:
-            self.open_run(outcome.run_id)

@@ -6,7 +6,8 @@ from dqkit.checks.history import History, Line, columns_of
 from dqkit.checks.history.timeline import Timeline, stamp
 from dqkit.checks.result import Result
 from dqkit.core.documents import parse_document
-from dqkit.core.errors import DefinitionError, MeasureError
+from dqkit.core.errors import DefinitionError, DqError, MeasureError
+from dqkit.core.numbers import Number
 from dqkit.core.tables import table_name
 from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
@@ -53,9 +54,5 @@ def rejudged(ws: "Workspace", monitor: Monitor, rule: Rule) -> History:
 def _measurements(result: Result) -> Measurements:
     groups, error = result.by_group, MeasureError(result.message)
     values, rows = (groups.values, groups.rows) if groups else ([result.value], [result.rows])
-    return Measurements(
-        [error if value is None else value for value in values],
-        rows,
-        [0] * len(values),
-        groups.keys if groups else [],
-    )
+    measured: list[Number | DqError] = [error if value is None else value for value in values]
+    return Measurements(measured, rows, [0] * len(values), groups.keys if groups else [])

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dqkit.core.errors import DefinitionError
+from dqkit.rules.base import listed
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace
@@ -75,9 +76,7 @@ def put_back(ws: "Workspace", definition: Any) -> None:
 def users_of(ws: "Workspace", definition: Any) -> str:
     """The definitions that name this one, in words. Empty if there are none."""
     found: list[Any] = ws.referrers(type(definition), definition.name)
-    users = [f"the {noun_of(type(each))} {each.name}" for each in found]
-    rest = len(users) - _MOST_NAMED
-    return ", ".join(users[:_MOST_NAMED]) + f" and {rest:,} more" * (rest > 0)
+    return listed(tuple(f"the {noun_of(type(each))} {each.name}" for each in found), _MOST_NAMED)
 
 
 def noun_of(kind: type) -> str:

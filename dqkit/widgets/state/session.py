@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -13,11 +14,12 @@ from dqkit.core.errors import DefinitionError, DqError
 from dqkit.core.partitions import resolve
 from dqkit.core.periods import moment, zone
 from dqkit.core.tables import FileRef, TableRef, table_name
-from dqkit.monitoring.sources import opener_of, table_of, vetted_rules
+from dqkit.engine.scoped_table import Opener
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import anchored, dated_path
 from dqkit.rules.base import Rule
 from dqkit.rules.files import rule_list
+from dqkit.rules.other_tables import unvetted_tables
 from dqkit.sources.open import open_source
 from dqkit.widgets.forms.draft import FormDraft
 from dqkit.widgets.state.past import as_it_ran
@@ -168,18 +170,21 @@ class Session:
 
     def _vetted(self, rules: list[Rule]) -> list[Rule]:
         """The editor makes a rule the user's own, so one from a file must be within reach before that."""
+        if not any(any(unvetted_tables(rule)) for rule in rules):
+            return rules
+        from dqkit.monitoring.sources import vetted_rules
+
         return vetted_rules(self.ws, self._last_valid, rules)
 
     def subject_of(self, monitor: Monitor, at: datetime, scope: str | None, data: Any) -> Subject:
         """`data` stands in if the monitor has no table."""
-        ws = self.ws
+        table, opener = partial(monitor.table_at, at), cast(Opener, open_source)
+        if self.ws:
+            from dqkit.monitoring.sources import opener_of, table_of
 
-        def table() -> Any:
-            if monitor.table is None and data is not None:
-                return data
-            return table_of(ws, monitor, at=at) if ws else monitor.table_at(at)
-
-        return Subject(table, at, scope, opener_of(ws, monitor) if ws else open_source, self.home)
+            table, opener = partial(table_of, self.ws, monitor, at=at), opener_of(self.ws, monitor)
+        is_given = monitor.table is None and data is not None
+        return Subject((lambda: data) if is_given else table, at, scope, opener, self.home)
 
     def subject_of_run(self, run: Run) -> Subject:
         """The table and the partition that the run checked."""
@@ -244,20 +249,15 @@ class Session:
     def start_new(self) -> None:
         stem = Path(table_name(self._table)).stem if self._table else ""
         self.at = None
-        self._load(
-            Monitor(name=self.unused_name(stem if stem.isidentifier() else "my_table"), table=self._table),
-            revision="",
-        )
+        name = self.unused_name(stem if stem.isidentifier() else "my_table")
+        self._load(Monitor(name=name, table=self._table), revision="")
 
     def open(self, name: str) -> None:
         ws = self.use_workspace()
         revision, monitor = ws.revision(Monitor, name), ws.monitor(name)
         last = ws.runs(name, kind=["run", "backfill"], until=ws.now(), limit=_MOST_RUNS_READ)["at"]
-        self.at = (
-            f"{max(last).astimezone(monitor.zone):%Y-%m-%d %H:%M}"
-            if len(last) and _is_dated(monitor)
-            else None
-        )
+        is_past = len(last) and _is_dated(monitor)
+        self.at = f"{max(last).astimezone(monitor.zone):%Y-%m-%d %H:%M}" if is_past else None
         self._load(monitor, revision)
 
     def follow_disk(self) -> bool:

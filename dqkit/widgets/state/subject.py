@@ -43,6 +43,7 @@ from dqkit.widgets.state.threads import Home
 T = TypeVar("T")
 MOST_BAD_ROWS = 200
 _MOST_REMEMBERED = 20_000
+_TYPING_PAUSE = 0.4
 _Key = tuple[object, ...]
 
 
@@ -74,6 +75,11 @@ class Subject:
         """The columns that no rule can name. They are found with `daily_scopes`."""
         self._files: tuple[Any, object] | None = None
         self.is_cheap, self.read_at = False, datetime.now()
+
+    @property
+    def typing_pause(self) -> float:
+        """Seconds to wait for another keystroke before the table is read."""
+        return 0 if self.is_cheap else _TYPING_PAUSE
 
     @property
     def is_outdated(self) -> bool:
@@ -169,15 +175,21 @@ class Subject:
         return self._read(lambda scoped: explain(replace(report, scoped=scoped), result))
 
     def backtest(self, rule: Rule, over: str, monitor: Monitor) -> Backtest:
+        """Typing a rule's name or description does not judge its past again."""
+        rule = rule.replace(name=None, description=None)
+
         def read(scoped: ScopedTable) -> Backtest:
-            if known := self._backtests.get(key := (over, monitor.every, monitor.closed)):
-                return known.rejudge(rule)
-            scope = None if depends_on_time(monitor.scope or "") else monitor.scope
-            made = self._backtests[key] = backtest(
-                scoped.source, rule, over=over, every=monitor.every, scope=scope, closed=monitor.closed,
-                timezone=scoped.zone.key, progress=False, opener=self._opener,
-            )  # fmt: skip
-            return made
+            known = self._backtests.get(key := (over, monitor.every, monitor.closed))
+            if known is None:
+                scope = None if depends_on_time(monitor.scope or "") else monitor.scope
+                known = backtest(
+                    scoped.source, rule, over=over, every=monitor.every, scope=scope, closed=monitor.closed,
+                    timezone=scoped.zone.key, progress=False, opener=self._opener,
+                )  # fmt: skip
+            elif list(known.rules) != [rule]:
+                known = known.rejudge(rule)
+            self._backtests[key] = known
+            return known
 
         return self._read(read)
 

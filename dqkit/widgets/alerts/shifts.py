@@ -1,10 +1,6 @@
-"""Editors for a workspace's contacts and shift schedules. Each change is saved at once."""
+"""The editor of a workspace's shift schedules. Each change is saved at once."""
 
-from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from functools import partial
-from typing import TYPE_CHECKING
-from zoneinfo import available_timezones
 
 from markupsafe import Markup
 
@@ -15,8 +11,10 @@ from dqkit.widgets.forms import Form
 from dqkit.widgets.parts import (
     ButtonsFor,
     Col,
+    Still,
     Tabs,
     Text,
+    Widget,
     badge,
     card,
     empty,
@@ -24,89 +22,22 @@ from dqkit.widgets.parts import (
     row,
     stack,
     tag,
+    tagged,
     two_lines,
 )
-from dqkit.widgets.parts.base import Widget
-from dqkit.widgets.questions import ask_first, save_or_ask
-from dqkit.widgets.state.keyed import Keyed
-from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, save_as_seen, see_all, users_of
+from dqkit.widgets.questions import ask_first, delete_with_undo, rename_or_save
+from dqkit.widgets.state.saving import Seen, save_as_seen, see_all, users_of
+from dqkit.workspace import Workspace
 
-if TYPE_CHECKING:
-    from dqkit.workspace import Workspace
-
-_WEEK = Markup(
-    '<div class="dq-label">{}</div>'
-    '<div style="display:grid;grid-template-columns:repeat(auto-fit,minmax(104px,1fr));gap:6px">{}</div>'
-)
+_WEEK = Markup('<div class="dq-label">{}</div><div class="dq-cells">{}</div>')
 _DAY = Markup('<div class="dq-nested"><div class="dq-muted">{}</div>{}</div>')
-
-
-class ContactsEditor(ListEditor[Contact]):
-    title = "Contacts"
-    noun = "contact"
-
-    def __init__(self, ws: "Workspace") -> None:
-        cols = [
-            Col("Name", lambda each: each.name, "26%"),
-            Col("Email", lambda each: each.email),
-            Col("Phone", lambda each: each.phone, "22%"),
-        ]
-        super().__init__(cols, empty("No contacts yet", "Add those who get email, text messages or calls."))
-        self._ws, self._broken = ws, Text("", "dq-problem")
-        self._seen: dict[str, Seen] = {}
-        hint = "Subscriptions, owners and shifts refer to them by name."
-        self.show(
-            card(self.title, self._broken, self.table, self.panel, hint=hint, actions=[self.add_button])
-        )
-        self.refresh()
-
-    def refresh(self) -> None:
-        found, broken = see_all(self._ws, Contact)
-        self._seen = {each.name: each for each in found}
-        self._broken.show(" ".join(broken))
-        reveal(self.table, found or not (broken or self.form))
-        self.load(each.definition for each in found)
-
-    catch_up = refresh
-
-    def make_form(self, start: Contact | None) -> Form[Contact]:
-        return Form(Contact, start, on_change=self.notice.clear)
-
-    def put(self, old: Keyed[Contact] | None, new: Contact) -> None:
-        def saved(_stored: Seen) -> None:
-            self.cancel()
-            self.refresh()
-
-        seen = self._seen[old.item.name] if old else None
-        users = users_of(self._ws, seen.definition) if seen and seen.name != new.name else ""
-        effect = users and f"The new name will be written into {users} too."
-        ask_first(self.notice, effect, "Rename", lambda: save_or_ask(self.notice, self._ws, new, seen, saved))
-
-    def take_out(self, entry: Keyed[Contact]) -> None:
-        def restore() -> None:
-            put_back(self._ws, seen.definition)
-            self.refresh()
-
-        def remove() -> None:
-            delete_as_seen(self._ws, seen)
-            if entry == self._open:
-                self.cancel()
-            self.refresh()
-            self.notice.done(f"The contact {seen.name} was removed.", {"Undo": restore})
-
-        seen, users = self._seen[entry.item.name], users_of(self._ws, entry.item)
-        effect = users and f"{seen.name} is named by {users}, and would no longer be reached."
-        ask_first(self.notice, effect, "Remove anyway", remove)
-
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        return "", [{"Name": e.name, "Email": e.email or "", "Phone": e.phone or ""} for e in self.items]
 
 
 class ShiftsEditor(ListEditor[Shift]):
     title = "Shift schedules"
     noun = "shift"
 
-    def __init__(self, ws: "Workspace") -> None:
+    def __init__(self, ws: Workspace) -> None:
         cols = [
             Col("From", lambda each: each.start),
             Col("To", lambda each: each.end),
@@ -120,34 +51,20 @@ class ShiftsEditor(ListEditor[Shift]):
         self._named: Seen | None = None
         """The schedule whose name and time zone are being edited, if it is not a new one."""
         self._contacts: list[str] = []
-        self.tabs, self.week = Tabs({"": ""}, self.guarded(self._switch), "dq-segments"), Text()
+        self.tabs, self.week = Tabs([""], self.guarded(self._switch), "dq-segments"), Text()
         self.tabs.add_class("dq-spacer")
-        zones = {"timezone": sorted(available_timezones())}
-        self.naming = Form(
-            ShiftSchedule, fields=["name", "timezone"], options=zones, on_change=self.notice.clear
-        )
+        self.naming = Form(ShiftSchedule, fields=["name", "timezone"], on_change=self.notice.clear)
         self._save_naming = self.button("Create", self.save_schedule, "primary")
         buttons = row(self._save_naming, self.button("Cancel", lambda: reveal(self._naming, False)))
-        self._naming, self._tools = (
-            reveal(stack(self.naming, buttons, classes="dq-nested"), False),
-            ButtonsFor(),
-        )
+        self._naming = reveal(stack(self.naming, buttons, classes="dq-nested"), False)
+        self._tools = ButtonsFor()
         self._nothing = Text(empty("No schedule yet", "Create one to send alerts to whoever is on duty."))
         tools = row(self.tabs, self._tools, self.add_button)
         self._body = stack(tools, self.week, self.table, self.panel)
         creating = self.button("New schedule", lambda: self._name(None), icon="plus")
         hint = "Subscribe shift:NAME to reach whoever is on duty. Where shifts overlap, the lower one wins."
-        self.show(
-            card(
-                self.title,
-                self._broken,
-                self._naming,
-                self._nothing,
-                self._body,
-                hint=hint,
-                actions=[creating],
-            )
-        )
+        parts = self._broken, self._naming, self._nothing, self._body
+        self.show(card(self.title, *parts, hint=hint, actions=[creating]))
         self.refresh()
 
     @property
@@ -172,7 +89,7 @@ class ShiftsEditor(ListEditor[Shift]):
         self.load(seen.definition.shifts if seen else ())
         if seen:
             self._tools.offer(seen, lambda: self._tools_for(seen))
-            self.tabs.relabel({each.name: each.name for each in found})
+            self.tabs.relabel([each.name for each in found])
             self.tabs.highlight(seen.name)
             self.week.show(self._coming_week(seen.definition))
 
@@ -189,21 +106,13 @@ class ShiftsEditor(ListEditor[Shift]):
             seen = self._named
             if seen and self._seen and _label(seen) == _label(self._seen):
                 seen, schedule = self._seen, schedule.replace(shifts=self._seen.definition.shifts)
-            users = users_of(self._ws, seen.definition) if seen and seen.name != schedule.name else ""
-            store = partial(save_or_ask, self.notice, self._ws, schedule, seen, saved)
-            ask_first(
-                self.notice, users and f"The new name will be written into {users} too.", "Rename", store
-            )
+            rename_or_save(self.notice, self._ws, schedule, seen, saved)
 
     def delete(self, seen: Seen) -> None:
-        def restore() -> None:
-            put_back(self._ws, seen.definition)
-            self._switch(seen.name)
-
         def remove() -> None:
-            delete_as_seen(self._ws, seen)
-            self.refresh()
-            self.notice.done(f"{seen.name} was deleted.", {"Undo": restore})
+            delete_with_undo(
+                self.notice, self._ws, seen, f"{seen.name} was deleted.", lambda: self._switch(seen.name)
+            )
 
         users = users_of(self._ws, seen.definition)
         effect = users and f"{seen.name} is named by {users}, whose alerts would no longer reach its people."
@@ -216,9 +125,8 @@ class ShiftsEditor(ListEditor[Shift]):
         if seen := self._seen:
             self.choose(save_as_seen(self._ws, seen.definition.replace(shifts=items), seen).name)
 
-    def still(self) -> tuple[str, Sequence[Mapping[str, object]]]:
-        rows = [{"From": each.start, "To": each.end, "Primary": each.primary} for each in self.items]
-        return self.schedule.name if self.schedule else "", rows
+    def still(self) -> Still:
+        return self.schedule.name if self.schedule else "", super().still()[1]
 
     def _switch(self, name: str) -> None:
         if self._seen and self._seen.name != name:
@@ -239,9 +147,7 @@ class ShiftsEditor(ListEditor[Shift]):
         reveal(self._naming)
 
     def _person(self, name: str | None) -> object:
-        if name is None or name in self._contacts:
-            return name
-        return Markup("{} {}").format(name, tag("no contact", "warning"))
+        return name and tagged(name, name not in self._contacts and tag("no contact", "warning"))
 
     def _coming_week(self, schedule: ShiftSchedule) -> Markup:
         now, days = self._ws.now().astimezone(zone(schedule.timezone)), []
