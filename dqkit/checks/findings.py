@@ -33,13 +33,12 @@ class Findings:
     period: datetime | None = field(default=None, kw_only=True)
     notes: Sequence[str] = field(default=(), kw_only=True)
     """What was left out in reading the table, such as a last row of totals."""
+    remarks: tuple[str, ...] = field(default=(), kw_only=True)
+    """News that is no rule's, such as rows that came late to an earlier period."""
 
     def __post_init__(self) -> None:
         if self.scoped and not self.notes:
             object.__setattr__(self, "notes", tuple(self.scoped.source.notes))
-
-    remarks: tuple[str, ...] = field(default=(), kw_only=True)
-    """News that is no rule's, such as rows that came late to an earlier period."""
 
     @property
     def unjudged(self) -> bool:

@@ -110,20 +110,14 @@ def is_void(rule: Rule, value: Any, rows: int | None) -> bool:
 
 
 def _judge_one(rule: Rule, measurements: Measurements, memory: Memory | None) -> Result:
-    value, rows = measurements.values[0], measurements.rows[0]
-    return _result(
-        rule, value, rows, measurements.skipped[0], _verdict(rule, value, rows, (), memory), measurements
-    )
+    verdict = _verdict(rule, measurements.values[0], measurements.rows[0], (), memory)
+    return _result(rule, measurements, 0, verdict)
 
 
-def _result(
-    rule: Rule,
-    value: Number | DqError,
-    rows: int | None,
-    skips: int,
-    verdict: Verdict,
-    measurements: Measurements,
-) -> Result:
+def _result(rule: Rule, measurements: Measurements, at: int, verdict: Verdict) -> Result:
+    """Of the group at that position."""
+    value, rows = measurements.values[at], measurements.rows[at]
+    skips = 0 if measurements.keys else measurements.skipped[0]
     if isinstance(value, DqError):
         return failed(rule, value, rows)
     if rule.unit is Unit.VIOLATIONS:
@@ -135,17 +129,8 @@ def _result(
     said += f" ({measurements.note})" * bool(measurements.note) + f", {verdict.reason}" * bool(verdict.reason)
     said += f"; {skips:,} skipped as missing" * bool(skips)
     ends = (verdict.low, verdict.expected, verdict.high)
-    return Result(
-        rule,
-        verdict.status,
-        said,
-        value,
-        rows,
-        skips,
-        *ends,
-        verdict.comparisons,
-        seconds=measurements.seconds,
-    )
+    about = (rule, verdict.status, said, value, rows, skips)
+    return Result(*about, *ends, verdict.comparisons, seconds=measurements.seconds)
 
 
 def _judge_groups(rule: Rule, measurements: Measurements, memory: Memory | None) -> Result:
@@ -168,7 +153,7 @@ def _judge_groups(rule: Rule, measurements: Measurements, memory: Memory | None)
     at = _most_telling(worst_ones, rule, measurements)
     key = tuple(column[at] for column in measurements.keys)
     verdict = verdicts[at] if verdicts else _verdict(rule, values[at], rows[at], key, None)
-    shown = _result(rule, values[at], rows[at], 0, verdict, measurements)
+    shown = _result(rule, measurements, at, verdict)
     failing = sum(count for status, count in tally.items() if status.failed)
     tallied = (
         f"{failing:,} of {plural(len(values), 'group')} failed" if failing else plural(len(values), "group")

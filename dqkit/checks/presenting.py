@@ -6,8 +6,7 @@ from typing import Any
 
 from dqkit.checks.findings import Findings
 from dqkit.checks.judging import name_group
-from dqkit.checks.peeking import Peek
-from dqkit.checks.peeking import peeks as peeks
+from dqkit.checks.peeking import Peek, peeks
 from dqkit.checks.result import Result
 from dqkit.core.numbers import Unit, format_beside, format_share, format_value, plural
 from dqkit.core.status import Status
@@ -93,12 +92,8 @@ def _about(report: Findings) -> list[str]:
     counted = (each for each in report.results if each.rule.scoped and not each.rule.counts_elements)
     rows = max((result.rows or 0 for result in counted), default=0)
     run = f"run of {report.at:%Y-%m-%d %H:%M}" if report.monitor else None
-    return list(
-        filter(
-            None,
-            [report.monitor or report.table, run, report.partition, plural(rows, "row") if rows else None],
-        )
-    )
+    about = [report.monitor or report.table, run, report.partition, plural(rows, "row") if rows else None]
+    return list(filter(None, about))
 
 
 def printable(text: str) -> str:
@@ -180,10 +175,6 @@ def passing_range(result: Result) -> str:
         # Inwards, so that a count which failed never appears to lie inside.
         low, high = low and max(math.ceil(low), 0), high and math.floor(high)
     least, most = ("" if end is None else roughly(end, rule.unit) for end in (low, high))
-    return (
-        f"{least} to {most}"
-        if least and most
-        else f"at least {least}"
-        if least
-        else most and f"at most {most}"
-    )
+    if least and most:
+        return f"{least} to {most}"
+    return f"at least {least}" if least else most and f"at most {most}"

@@ -1,23 +1,21 @@
 """The results of one check or run, and the ways to look at them."""
 
-import json
-import math
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from dqkit.checks import rows as row_finder
+from dqkit.checks.exports import as_json, as_page
 from dqkit.checks.findings import Findings
 from dqkit.checks.findings import RuleRef as RuleRef
 from dqkit.checks.peeking import Peek
 from dqkit.checks.presenting import as_html, as_text, why_blocked
 from dqkit.checks.result import Result, numbers
+from dqkit.core.documents import PathLike
 from dqkit.core.errors import Blocked, DefinitionError, DqError
-from dqkit.core.numbers import Unit, exact
+from dqkit.core.numbers import Unit
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.rules.base import Rule
 
@@ -43,16 +41,11 @@ class Report(Findings):
         """The rows that break any row rule, or one rule's problem rows, with a `broken_rules` column."""
         if limit is not None and limit < 0:
             raise DefinitionError("limit is the most rows to return, so it cannot be negative.")
-        chosen = None
-        if rule is not None:
-            result = self.result(rule)
-            if not result.rule.has_problem_rows:
-                raise DefinitionError(
-                    f"{result.rule.label!r} measures the table as a whole, so it has no bad rows."
-                )
-            chosen = [result.rule]
+        chosen = None if rule is None else self.result(rule).rule
+        if chosen and not chosen.has_problem_rows:
+            raise DefinitionError(f"{chosen.label!r} measures the table as a whole, so it has no bad rows.")
         with self.live() as scoped:
-            return row_finder.bad_rows(scoped, chosen or self._broken(scoped), limit)
+            return row_finder.bad_rows(scoped, [chosen] if chosen else self._broken(scoped), limit)
 
     def split(self, *, broken_rules: bool = False) -> tuple[Any, Any]:
         """The good rows and the bad. A duplicate's first copy is good.
@@ -112,21 +105,15 @@ class Report(Findings):
         }
 
     def to_json(self) -> str:
-        return json.dumps(for_json(self.to_dict()), indent=2, ensure_ascii=False, default=str)
+        return as_json(self.to_dict())
 
-    def to_html(self, path: str | os.PathLike[str] | None = None, *, peek: Peek = True) -> str | None:
+    def to_html(self, path: PathLike | None = None, *, peek: Peek = True) -> str | None:
         """One page that works offline, written to `path` or else returned.
 
         It shows a few bad rows, with the table's key and the columns that their rule reads. `peek` names
         more columns, or is "all" for whole rows, or False for no rows.
         """
-        from dqkit.render.html import page, save_page
-
-        html = page(f"Data quality: {self.monitor or self.table}", as_html(self, peek))
-        if path is None:
-            return html
-        save_page(path, html)
-        return None
+        return as_page(path, f"Data quality: {self.monitor or self.table}", as_html(self, peek))
 
     def _repr_html_(self) -> str:
         return as_html(self, peek=True, most_passing=40)
@@ -158,17 +145,3 @@ class Report(Findings):
             "dimension": rule.quality_dimension,
             "message": result.message,
         }
-
-
-def for_json(value: Any) -> Any:
-    """JSON has no infinity, and its readers round long decimals, so both become text."""
-    match value:
-        case dict():
-            return {key: for_json(each) for key, each in value.items()}
-        case list():
-            return [for_json(each) for each in value]
-        case float() if not math.isfinite(value):
-            return str(value)
-        case Decimal() if exact(float(value)) == value:
-            return float(value)
-    return value

@@ -44,14 +44,10 @@ def split(scoped: ScopedTable, rules: Sequence[Rule], labelled: bool = False) ->
     for label, query in picks:
         if isinstance(query, n.Query):
             found.add(label, _traced(found.rows, pl.concat(scoped.runner.query_rows(query)), label))
-    bad = (
-        found.marks.select(pl.any_horizontal(pl.all())).to_series()
-        if picks
-        else pl.repeat(False, found.marks.height, eager=True)
-    )
-    return found.take(~bad), found.take(
-        bad, unused_name(BROKEN_RULES, scoped.schema.names) if labelled else None
-    )
+    none = pl.repeat(False, found.marks.height, eager=True)
+    bad = found.marks.select(pl.any_horizontal(pl.all())).to_series() if picks else none
+    name = unused_name(BROKEN_RULES, scoped.schema.names) if labelled else None
+    return found.take(~bad), found.take(bad, name)
 
 
 def as_users_frame(scoped: ScopedTable, rows: pl.DataFrame) -> Any:

@@ -1,11 +1,11 @@
 """`dq.compare`: the rows that were added, removed or changed between two tables."""
 
-import json
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from dqkit.checks.exports import as_json, as_page
 from dqkit.checks.presenting import printable
 from dqkit.comparing.sides import Names, as_wrong_call, names, opened
 from dqkit.core.documents import PathLike
@@ -49,12 +49,7 @@ class Comparison:
         self._old, self._new, self._matching = old, new, matching
         self._diff = new.diff_from(old, matching)
         self._tally = found = self._diff.tally()
-        self.counts = {
-            "added": found.added,
-            "removed": found.removed,
-            "changed": found.changed,
-            "same": found.same,
-        }
+        self.counts = {kind: getattr(found, kind) for kind in ("added", "removed", "changed", "same")}
         self.duplicate_keys = found.duplicate_keys if has_key else 0
         """The number of keys that are on several rows of either table."""
         self.on = [pair.new.name for pair in matching.keys] if has_key else []
@@ -125,16 +120,11 @@ class Comparison:
         return {"version": 1} | tables | found | details
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict(), ensure_ascii=False, indent=2)
+        return as_json(self.to_dict())
 
-    def to_html(self, path: PathLike | None = None, *, peek: bool = True) -> str:
-        """One page that works offline. It shows five rows of each kind, unless `peek` is False."""
-        from dqkit.render.html import page, save_page
-
-        html = page(self.headline, self._fragment(peek))
-        if path:
-            save_page(path, html)
-        return html
+    def to_html(self, path: PathLike | None = None, *, peek: bool = True) -> str | None:
+        """One page that works offline, written to `path` or else returned. `peek` shows a few rows."""
+        return as_page(path, self.headline, self._fragment(peek))
 
     @property
     def headline(self) -> str:

@@ -74,11 +74,9 @@ def distributions(
         if not one.is_retyped and abs(moved[-1]) >= max(max(map(abs, moved[:-1])) * 0.999, 1e-12):
             one.change = _from_to("missing", *missing)
         if any(missing):
-            one.labels, one.before, one.after = (
-                [*one.labels, "missing"],
-                [*one.before, missing[0]],
-                [*one.after, missing[1]],
-            )
+            one.labels.append("missing")
+            one.before.append(missing[0])
+            one.after.append(missing[1])
         found.append(one)
     return found, now[n.ROWS], then[n.ROWS]
 

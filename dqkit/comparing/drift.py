@@ -1,11 +1,11 @@
 """`dq.drift`: every column's distribution against a reference table's."""
 
-import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from dqkit.checks.exports import as_json, as_page
 from dqkit.checks.presenting import printable
 from dqkit.comparing.distributions import Distribution, distributions
 from dqkit.comparing.sides import Names, as_wrong_call, names, opened
@@ -106,7 +106,7 @@ class Drift:
         return {"version": 1} | fields | {"columns": self.to_polars().to_dicts()}
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict(), ensure_ascii=False, indent=2)
+        return as_json(self.to_dict())
 
     def plot(self, *columns: str) -> "Figure":
         """Both tables' distributions, overlaid. By default, of the first six columns that have drifted."""
@@ -118,16 +118,12 @@ class Drift:
                 raise DefinitionError(f"{name!r} was not compared. {suggest_names(name, known)}")
         return overlaid([known[name] for name in columns or (self.drifted or list(known))[:_MOST_PLOTTED]])
 
-    def to_html(self, path: PathLike | None = None) -> str:
-        """One page that works offline."""
+    def to_html(self, path: PathLike | None = None) -> str | None:
+        """One page that works offline, written to `path` or else returned."""
         from dqkit.render import figures
-        from dqkit.render.html import page, save_page
 
         plotted = [figures.to_html(self.plot(), with_script=True)] if self.drifted else []
-        html = page(self.headline, self._fragment(len(self.distributions)), *plotted)
-        if path:
-            save_page(path, html)
-        return html
+        return as_page(path, self.headline, self._fragment(len(self.distributions)), *plotted)
 
     def __repr__(self) -> str:
         shown = self.distributions[: len(self.drifted)]

@@ -116,11 +116,8 @@ def _distribution(evidence: Evidence) -> dict[str, Any]:
         "quantiles": dict(zip(QUANTILES, map(typed, quantiles), strict=True)),
         "histogram": Histogram(tuple(map(typed, edges)), tuple(inside), below, above),
     }
-    return (
-        found | dict(zip(("mean", "stddev"), finite.mean_and_stddev(), strict=True))
-        if kind in NUMERIC
-        else found
-    )
+    mean, stddev = finite.mean_and_stddev()
+    return found | {"mean": mean, "stddev": stddev} if kind in NUMERIC else found
 
 
 def _bins(tally: Tally, first: float, last: float, whole: bool) -> tuple[list[float], list[int]]:

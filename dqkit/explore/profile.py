@@ -1,21 +1,22 @@
 """`dq.profile`: what each column of a table holds."""
 
-import json
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from dqkit.checks.exports import as_json, as_page
 from dqkit.checks.result import numbers
-from dqkit.core.errors import DefinitionError, MeasureError
+from dqkit.core.documents import PathLike
+from dqkit.core.errors import DefinitionError, MeasureError, suggest_names
 from dqkit.core.periods import Moment, moment, zone
-from dqkit.core.schema import NUMERIC, Column, Schema
+from dqkit.core.schema import NUMERIC, Column, Part, Schema
 from dqkit.engine.scoped_table import ScopedTable
-from dqkit.explore.columns import describe
-from dqkit.explore.evidence import gather
+from dqkit.explore.columns import ColumnProfile, describe
+from dqkit.explore.evidence import Evidence, gather
 from dqkit.explore.profile_view import as_html, as_text
-from dqkit.explore.profiled_table import ProfiledTable
 from dqkit.sources.open import open_source
 
 if TYPE_CHECKING:
@@ -25,8 +26,53 @@ FORMAT_VERSION = 1
 Columns = str | Iterable[str | int] | None
 
 
-class Profile(ProfiledTable):
-    """What each column of a table holds. A column's name or position gives its own profile."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Profile:
+    """What each column of a table holds. A column's name or position gives its own profile.
+
+    `columns` are plain data. `scoped` and `evidence` let `dq.suggest` go on without profiling again.
+    """
+
+    table: str
+    rows: int
+    columns: Sequence[ColumnProfile]
+    scoped: ScopedTable = field(kw_only=True)
+    evidence: Sequence[Evidence] = field(kw_only=True)
+
+    @property
+    def width(self) -> int:
+        """How many of the table's own columns were profiled, apart from what is inside them."""
+        return len(self._own)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.width == len(self.scoped.schema)
+
+    @cached_property
+    def _own(self) -> list[ColumnProfile]:
+        pairs = zip(self.columns, self.evidence, strict=True)
+        return [each for each, evidence in pairs if not isinstance(evidence.column, Part)]
+
+    @property
+    def sample_rows(self) -> int | None:
+        """The size of the sample behind the approximate figures, or None if all figures are exact."""
+        pairs = zip(self.columns, self.evidence, strict=True)
+        return next((len(evidence.sample) for column, evidence in pairs if column.approximate), None)
+
+    def __getitem__(self, column: str | int) -> ColumnProfile:
+        if isinstance(column, int):
+            return self._own[column]
+        for each in self.columns:
+            if each.name == column:
+                return each
+        hint = suggest_names(column, (each.name for each in self.columns))
+        raise DefinitionError(f"The profile has no column {column!r}. {hint}")
+
+    def __iter__(self) -> Iterator[ColumnProfile]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
 
     def to_polars(self) -> pl.DataFrame:
         """One row per column. `min` and `max` are text, so that they can hold numbers and times alike."""
@@ -62,19 +108,11 @@ class Profile(ProfiledTable):
         return {"version": FORMAT_VERSION, **about, "sample_rows": self.sample_rows, "columns": columns}
 
     def to_json(self) -> str:
-        from dqkit.checks.report import for_json
+        return as_json(self.to_dict())
 
-        return json.dumps(for_json(self.to_dict()), indent=2, ensure_ascii=False, default=str)
-
-    def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
+    def to_html(self, path: PathLike | None = None) -> str | None:
         """One page that works offline, written to `path` or else returned."""
-        from dqkit.render.html import page, save_page
-
-        html = page(f"Profile: {self.table}", as_html(self))
-        if path is None:
-            return html
-        save_page(path, html)
-        return None
+        return as_page(path, f"Profile: {self.table}", as_html(self))
 
     def _repr_html_(self) -> str:
         return as_html(self, most=60)

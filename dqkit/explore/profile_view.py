@@ -1,15 +1,17 @@
 """A profile as people read it: HTML in a notebook or a file, and text in a terminal."""
 
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dqkit.checks.presenting import printable
 from dqkit.core.durations import format_duration
 from dqkit.core.numbers import format_number, format_share, plural
 from dqkit.core.schema import NUMERIC, Type
 from dqkit.explore.columns import ColumnProfile, Histogram
-from dqkit.explore.profiled_table import ProfiledTable
 from dqkit.render.columns import aligned, roughly
+
+if TYPE_CHECKING:
+    from dqkit.explore.profile import Profile
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SHOWN, _LONGEST = 4, 28
@@ -37,7 +39,7 @@ def shown(value: Any) -> str:
     return format_number(value)
 
 
-def as_html(profile: ProfiledTable, most: int | None = None) -> str:
+def as_html(profile: "Profile", most: int | None = None) -> str:
     from dqkit.render.html import fragment
 
     return fragment(
@@ -49,7 +51,7 @@ def as_html(profile: ProfiledTable, most: int | None = None) -> str:
     )
 
 
-def as_text(profile: ProfiledTable) -> str:
+def as_text(profile: "Profile") -> str:
     rows = [["column", "type", "missing", "distinct", "values"]]
     for column in profile:
         missing = format_share(column.missing_share) if column.missing else "–"
@@ -61,13 +63,13 @@ def as_text(profile: ProfiledTable) -> str:
     return "\n".join(filter(None, [*text, _footnote(profile)]))
 
 
-def _about(profile: ProfiledTable) -> list[str]:
+def _about(profile: "Profile") -> list[str]:
     width = len(profile.scoped.schema)
-    columns = plural(width, "column") if profile.width == width else f"{profile.width:,} of {width:,} columns"
+    columns = plural(width, "column") if profile.is_whole else f"{profile.width:,} of {width:,} columns"
     return list(filter(None, [profile.scoped.partition, plural(profile.rows, "row"), columns]))
 
 
-def _footnote(profile: ProfiledTable) -> str:
+def _footnote(profile: "Profile") -> str:
     rows = profile.sample_rows
     return "" if rows is None else f"≈ marks an estimate from a sample of {rows:,} rows. All else is exact."
 

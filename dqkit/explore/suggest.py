@@ -101,8 +101,8 @@ def suggest(
 def for_monitor(profiled: Profile, timing: Timing | None) -> Suggestions:
     """Rules for each period of a date column or, without one, for the whole table from run to run."""
     verified = _verified(profiled, _drafts(profiled, by_period=True))
-    general, whole = [draft for draft, _ in verified], profiled.width == len(profiled.scoped.schema)
-    drafts = list(monitor.drafts(_nameable(profiled), general, timing.column if timing else None, whole))
+    general, over = [draft for draft, _ in verified], timing.column if timing else None
+    drafts = list(monitor.drafts(_nameable(profiled), general, over, profiled.is_whole))
     verified += _verified(profiled, [each for each in drafts if each.rule.kind == "undated_rows"])
     rules, past = [draft.described() for draft in drafts], None
     if timing:
@@ -130,23 +130,13 @@ def _nameable(profiled: Profile) -> list[Evidence]:
 def _drafts(profiled: Profile, by_period: bool) -> list[Draft]:
     columns = _nameable(profiled)
     of_rows = [each for each in columns if not each.is_in_list]
-    keys, whole = table.keys(of_rows), profiled.width == len(profiled.scoped.schema)
-    return [
-        *([*table.schema(columns), table.size(profiled.rows, varies=by_period)] if whole else ()),
-        *(
-            keys
-            or (
-                table.whole_rows([each for each in profiled.evidence if not each.is_in_list]) if whole else ()
-            )
-        ),
-        *(
-            draft
-            for each in columns
-            for draft in for_column(each)
-            if not by_period or draft.rule.unit is Unit.VIOLATIONS
-        ),
-        *times.orderings(of_rows),
-    ]
+    drafts = table.keys(of_rows)
+    if profiled.is_whole:
+        unique = drafts or table.whole_rows([each for each in profiled.evidence if not each.is_in_list])
+        drafts = [*table.schema(columns), table.size(profiled.rows, varies=by_period), *unique]
+    for each in columns:
+        drafts += (draft for draft in for_column(each) if not by_period or draft.rule.unit is Unit.VIOLATIONS)
+    return [*drafts, *times.orderings(of_rows)]
 
 
 def _verified(profiled: Profile, drafts: list[Draft]) -> list[tuple[Draft, Result]]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from dqkit.checks.history.lines import Lines
-from dqkit.checks.presenting import peeks, printable
+from dqkit.checks.history import History
+from dqkit.checks.peeking import peeks
+from dqkit.checks.presenting import printable
 from dqkit.checks.report import Report
 from dqkit.checks.result import Result
 from dqkit.core.numbers import format_share, plural
@@ -30,7 +31,7 @@ class SuggestionsView:
     rules: Sequence[Rule]
     report: Report
     findings: Sequence[str] = ()
-    past: Lines | None = None
+    past: History | None = None
     advice: str = ""
     lag: int = 0
     """By how many periods the data of `past` is older than its runs."""
@@ -55,15 +56,11 @@ class SuggestionsView:
     def as_text(self) -> str:
         lines = self._lines()
         broken = sum(bool(line["broken"]) for line in lines)
-        text = [
-            f"{self.title} for {self.report.table}"
-            + f", of which the data already breaks {broken:,}" * bool(broken)
-        ]
+        breaks = f", of which the data already breaks {broken:,}" if broken else ""
+        text = [f"{self.title} for {self.report.table}{breaks}"]
         for line in lines:
-            weak = " (weak)" if line["weak"] else ""
-            text += [
-                f"  {SYMBOLS[line['status']]} {line['label']}{line['expect'] and ': '}{line['expect']}{weak}"
-            ]
+            expect, weak = line["expect"] and f": {line['expect']}", " (weak)" if line["weak"] else ""
+            text += [f"  {SYMBOLS[line['status']]} {line['label']}{expect}{weak}"]
             text += [f"      {line['reason']}"] if line["reason"] else []
             text += [f"      Broken by {line['broken']}{line['examples']}."] if line["broken"] else []
         if past := self._past():
@@ -79,7 +76,11 @@ class SuggestionsView:
 
     def _lines(self) -> list[dict[str, Any]]:
         results = {result.rule: result for result in self.report}
-        lines = self._described([(rule, results.get(rule)) for rule in self.rules])
+        found = [results.get(rule) for rule in self.rules]
+        peeked = peeks(self.report, [each for each in found if each and each.status.failed][:_MOST_PEEKED])
+        lines = [
+            _line(rule, each, peeked.get(id(each))) for rule, each in zip(self.rules, found, strict=True)
+        ]
         tried = {line.rule: line for line in self.past.lines if line.frame.height} if self.past else {}
         for rule, line in zip(self.rules, lines, strict=True):
             if rule in tried and set(tried[rule].counts) - {Status.LEARNING, Status.MEASURED}:
@@ -87,12 +88,6 @@ class SuggestionsView:
                 line["status"] = Status.WARNING if failed else Status.PASSED
                 line["said"] = plural(failed, "alarm") if failed else "holds"
         return sorted(lines, key=lambda line: not line["broken"])
-
-    def _described(self, found: Sequence[tuple[Rule, Result | None]]) -> list[dict[str, Any]]:
-        peeked = peeks(
-            self.report, [result for _, result in found if result and result.status.failed][:_MOST_PEEKED]
-        )
-        return [_line(rule, result, peeked.get(id(result))) for rule, result in found]
 
     def _past(self) -> dict[str, Any] | None:
         """One line for each of the last periods that alarmed, in the words of the rule that knows most."""

@@ -22,13 +22,9 @@ class Tally:
     @classmethod
     def of(cls, values: pl.Series) -> "Tally":
         values = values.drop_nulls().rename("value")
-        if values.dtype == pl.String:
-            distinct, counts = values.value_counts()
-            return cls(distinct, counts.to_numpy().astype(np.int64))
-        ordered = values.sort()
-        changes = (ordered.head(-1) != ordered.tail(-1)).to_numpy() if len(ordered) else np.zeros(0, bool)
-        starts = np.flatnonzero(np.concatenate([[len(ordered) > 0], changes]))
-        return cls(ordered.gather(starts), np.diff(starts, append=len(ordered)))
+        is_text = values.dtype == pl.String
+        counted = values.value_counts(name="len") if is_text else values.sort().rle().struct.unnest()
+        return cls(counted["value"], counted["len"].to_numpy().astype(np.int64))
 
     @classmethod
     def counted(cls, values: pl.Series, counts: ArrayLike) -> "Tally":
@@ -63,6 +59,10 @@ class Tally:
     def where(self, kept: Any) -> "Tally":
         mask = np.asarray(kept, bool)
         return self if mask.all() else Tally(self.values.filter(mask), self.counts[mask])
+
+    def matching(self, pattern: str) -> int:
+        """How many rows match it in full."""
+        return self.where(self.values.str.contains(f"^(?:{pattern})$")).total
 
     def commonest(self, most: int) -> list[tuple[Any, int]]:
         """Of equally common values the smallest come first, so that every source gives the same list."""

@@ -9,12 +9,12 @@ from pydantic import Field
 from dqkit.core import constructors
 from dqkit.core.numbers import Unit, format_value
 from dqkit.thresholds.baselines import Sample
-from dqkit.thresholds.comparing import Comparing, Deviation, as_float
 from dqkit.thresholds.fixed import Fixed
 from dqkit.thresholds.limits import LimitText, parse_limit
+from dqkit.thresholds.relative import Deviation, Relative, as_float
 
 
-class Difference(constructors.DifferenceInit, Comparing):
+class Difference(constructors.DifferenceInit, Relative):
     """Limits on the value minus an earlier one, written as for `Fixed`.
 
     >>> r.row_count(expect=dq.Difference("previous", ">= 0"))

@@ -16,7 +16,7 @@ from dqkit.core.numbers import Unit, exact, format_share
 from dqkit.core.status import Status
 from dqkit.thresholds.base import Direction
 from dqkit.thresholds.baselines import Sample, parse_baseline
-from dqkit.thresholds.comparing import Comparing, Deviation, as_float
+from dqkit.thresholds.relative import Deviation, Relative, as_float
 
 _TOLERANCE = re.compile(r"([0-9]{1,12}(?:\.[0-9]{0,12})?|\.[0-9]{1,12}) *(%|sigmas?|σ)")
 
@@ -43,7 +43,7 @@ def _as_tolerance(given: Any) -> str:
 ToleranceText = Annotated[str, BeforeValidator(_as_tolerance)]
 
 
-class Fluctuation(constructors.FluctuationInit, Comparing):
+class Fluctuation(constructors.FluctuationInit, Relative):
     """Limits on the change from earlier values, in percent or in standard deviations.
 
     A warning past `warn` and critical past `critical`. With neither given, they are 10% and 50%.

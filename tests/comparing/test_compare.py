@@ -172,3 +172,10 @@ def test_the_page_keeps_text_as_text_and_rows_out_if_asked():
     found = dq.compare(old, new.with_columns(pl.lit("<q>").alias("<u>")), "^.*$")
     assert "&lt;q&gt;" in found.to_html() and not re.search("<[usq]>", found.to_html())
     assert "&lt;q&gt;" not in found.to_html(peek=False)
+
+
+@pytest.mark.parametrize("run", [dq.compare, dq.drift])
+def test_a_page_that_is_written_is_not_also_returned_for_a_notebook_to_print(run, tmp_path):
+    found = run(*[pl.DataFrame({"x": [1, 2]})] * 2)
+    assert found.to_html(tmp_path / "page.html") is None
+    assert (tmp_path / "page.html").read_text() == found.to_html()

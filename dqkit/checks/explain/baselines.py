@@ -10,7 +10,7 @@ from dqkit.checks.explain.segments import rows_of
 from dqkit.checks.judging import name_group
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError, DqError
-from dqkit.core.numbers import plural
+from dqkit.core.numbers import Unit, plural
 from dqkit.core.partitions import depends_on_time, resolve
 from dqkit.core.periods import Cycle, shift
 from dqkit.engine.scoped_table import ScopedTable
@@ -76,8 +76,11 @@ def _worst_group(result: Result) -> tuple[Any, ...]:
     """The one that the result reports."""
     groups = result.by_group
     assert groups is not None
-    listed = list(zip(groups.group_keys(), groups.statuses, groups.values, strict=True))
-    return max(listed, key=lambda each: (each[1].rank, each[2] == result.value))[0]
+    counted = result.rule.unit is Unit.VIOLATIONS
+    listed = zip(groups.group_keys(), groups.statuses, groups.values, strict=True)
+    return max(
+        listed, key=lambda each: (each[1].rank, (each[2] or 0) if counted else each[2] == result.value)
+    )[0]
 
 
 def _whole_sides(scoped: ScopedTable, result: Result, period: datetime | None, against: Any) -> Sides | None:

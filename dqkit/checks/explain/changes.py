@@ -10,7 +10,7 @@ import polars as pl
 from dqkit.checks.explain import repeats, segments
 from dqkit.checks.explain.baselines import Sides
 from dqkit.checks.explain.explanation import Explanation
-from dqkit.checks.explain.ranking import leaders, ranked, signed
+from dqkit.checks.explain.ranking import NO_SEGMENTS, leaders, named, ranked, signed
 from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.numbers import Unit, format_share
 from dqkit.core.schema import Column
@@ -175,15 +175,15 @@ def _parts(metric: Rule, measurements: Measurements) -> list[Portion]:
 Pairs = dict[tuple[str, Any], tuple[Portion, Portion]]
 
 
-def _pairs(now: Side, before: Side, columns: Iterable[Column], named: bool) -> Pairs:
+def _pairs(now: Side, before: Side, columns: Iterable[Column], chosen: bool) -> Pairs:
     pairs: Pairs = {}
     for column in columns:
         new, old = now.parts.get(column.name), before.parts.get(column.name)
         if new is None or old is None:
             continue
         # A column that the two sides share no value of, as the partition's, only tells them apart.
-        telling = named or not new or not new.keys().isdisjoint(old)
-        if telling and segments.is_usable(column, len(keys := old | new), named):
+        telling = chosen or not new or not new.keys().isdisjoint(old)
+        if telling and segments.is_usable(column, len(keys := old | new), chosen):
             pairs |= {(column.name, key): (new.get(key, Portion()), old.get(key, Portion())) for key in keys}
     return pairs
 
@@ -208,7 +208,7 @@ def _headline(frame: pl.DataFrame, leading: pl.DataFrame, change: float) -> str:
         return "The value has not changed"
     moved = "rise" if change > 0 else "drop"
     if leading.is_empty():
-        return Explanation.without_leader(frame, f"No single segment accounts for the {moved}")
+        return f"No single segment accounts for the {moved}" if frame.height else NO_SEGMENTS
     share = float(leading["share"].sum())
     part = "all" if share >= 0.995 else format_share(round(share, 2))
-    return f"{Explanation.name(leading)} accounts for {part} of the {moved}"
+    return f"{named(leading)} accounts for {part} of the {moved}"

@@ -7,7 +7,7 @@ import polars as pl
 
 from dqkit.checks.explain import repeats, segments
 from dqkit.checks.explain.explanation import Explanation
-from dqkit.checks.explain.ranking import leaders, ranked
+from dqkit.checks.explain.ranking import NO_SEGMENTS, leaders, named, ranked
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import format_share, plural
 from dqkit.core.schema import Column, Type
@@ -32,9 +32,8 @@ def explain(scoped: ScopedTable, rule: Rule, names: Sequence[str]) -> Explanatio
     rows, violations = whole[checked][0], whole[broken][0]
     records = []
     for column in _columns(scoped, names, own) if violations else ():
-        measured = scoped.runner.measure(
-            asked, (n.Period(column, "1d") if _is_timestamp(column) else column,)
-        )
+        segment = n.Period(column, "1d") if column.type is Type.TIMESTAMP else column
+        measured = scoped.runner.measure(asked, (segment,))
         found = zip(measured.keys[0], measured.values[checked], measured.values[broken], strict=True)
         if segments.is_usable(column, len(measured.keys[0]), bool(names)):
             records += [(column.name, segments.written(key), size, bad) for key, size, bad in found if size]
@@ -60,33 +59,25 @@ def explain(scoped: ScopedTable, rule: Rule, names: Sequence[str]) -> Explanatio
     return Explanation(rule, repeated.text if repeated else headline, about, frame, leading, "", repeated)
 
 
-def _is_timestamp(column: Column) -> bool:
-    return column.type is Type.TIMESTAMP
-
-
 def _columns(scoped: ScopedTable, names: Sequence[str], own: Sequence[Column]) -> list[Column]:
     """A table with no column of days is also cut by the day of its first timestamp."""
     found = segments.candidates(scoped, names, own)
     if names or any(column.type is Type.DATE for column in found):
         return found
-    return found + [column for column in scoped.schema if _is_timestamp(column) and column not in own][:1]
+    return found + [each for each in scoped.schema if each.type is Type.TIMESTAMP and each not in own][:1]
 
 
 def _headline(frame: pl.DataFrame, leading: pl.DataFrame, violations: int) -> str:
     if not violations:
         return "No row breaks the rule"
     if leading.is_empty():
-        return Explanation.without_leader(
-            frame, "No segment holds clearly more than its part of the bad rows"
-        )
+        return "No segment holds clearly more than its part of the bad rows" if frame.height else NO_SEGMENTS
     share, size = (format_share(min(float(leading[name].sum()), 1)) for name in ("share", "row_share"))
     if leading["share"][0] < 1:
-        return f"{Explanation.name(leading)} has {share} of the bad rows, in {size} of the rows"
+        return f"{named(leading)} has {share} of the bad rows, in {size} of the rows"
     # Segments that each hold every bad row overlap, and where they do is the sharper answer.
     whole = frame.filter(
         pl.col("share") == 1, pl.col("row_share") < 0.5, pl.col("row_share") ** violations < 1e-4
     )
     others = whole.filter(pl.col("rows") != leading["rows"][0]).head(1 if leading["rate"][0] < 1 else 0)
-    return "All the bad rows have " + " and ".join(
-        Explanation.name(each) for each in (leading, others) if each.height
-    )
+    return "All the bad rows have " + " and ".join(named(each) for each in (leading, others) if each.height)

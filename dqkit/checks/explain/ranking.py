@@ -1,61 +1,16 @@
 """Segments ranked by how much more than their size they account for."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
-from dqkit.core.causes import Cause
 from dqkit.core.numbers import Unit
 from dqkit.render.columns import roughly
-from dqkit.rules.base import Rule
 
 _STANDS_OUT, _MOST_NAMED = 0.15, 3
-_LEAST_PART, _LEAST_ROWS = 0.5, 5
+NO_SEGMENTS = "No column has few enough values to serve as segments"
 
 
-@dataclass(frozen=True, eq=False)
-class Ranking:
-    """`segments` has a row for each value of each column tried, the most telling first.
-
-    `leading` are those of them that stand out, if any do, and all belong to one column.
-    """
-
-    rule: Rule
-    headline: str
-    about: str
-    segments: pl.DataFrame
-    leading: pl.DataFrame
-    note: str = ""
-    repeated: Cause | None = None
-    """Set if repeated rows account for the result."""
-    change: float | None = None
-
-    @property
-    def cause(self) -> Cause | None:
-        """The headline, if it accounts for most of the result. A segment of a few rows might be a person."""
-        leading = self.leading
-        if self.repeated or leading.is_empty() or leading["share"].sum() < _LEAST_PART:
-            return self.repeated
-        if leading.select(pl.max_horizontal("^(baseline_)?rows$").min()).item() < _LEAST_ROWS:
-            return None
-        return Cause(self.headline, "segment", (leading["column"][0],), tuple(leading["segment"]))
-
-    @property
-    def is_change(self) -> bool:
-        return "contribution" in self.segments.columns
-
-    @property
-    def column(self) -> str | None:
-        """The most telling column."""
-        return next((each["column"][0] for each in (self.leading, self.segments) if each.height), None)
-
-    @staticmethod
-    def name(segments: pl.DataFrame) -> str:
-        return f"{segments['column'][0]} = {' or '.join(map(segment_name, segments['segment']))}"
-
-    @staticmethod
-    def without_leader(segments: pl.DataFrame, otherwise: str) -> str:
-        return otherwise if segments.height else "No column has few enough values to serve as segments"
+def named(segments: pl.DataFrame) -> str:
+    return f"{segments['column'][0]} = {' or '.join(map(segment_name, segments['segment']))}"
 
 
 def segment_name(segment: str | None) -> str:

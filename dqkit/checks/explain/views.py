@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from dqkit.checks.explain.ranking import Ranking, segment_name, signed
+from dqkit.checks.explain.ranking import segment_name, signed
 from dqkit.checks.presenting import printable
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.numbers import Unit, format_share, plural
@@ -13,12 +13,13 @@ from dqkit.render.columns import aligned, roughly
 from dqkit.render.look import COLORS
 
 if TYPE_CHECKING:
+    from dqkit.checks.explain.explanation import Explanation
     from dqkit.render.figures import Figure
 
 _OF_THE_FIRST_COLUMN, _OF_OTHERS, _BARS = 6, 4, 12
 
 
-def as_html(explained: Ranking) -> str:
+def as_html(explained: "Explanation") -> str:
     from dqkit.render.html import fragment
 
     rows = _shown(explained)
@@ -44,14 +45,14 @@ def as_html(explained: Ranking) -> str:
     )
 
 
-def as_text(explained: Ranking) -> str:
+def as_text(explained: "Explanation") -> str:
     rows = [_header(explained), *([*map(printable, _cells(explained, row))] for row in _shown(explained))]
     table = [f"  {line}" for line in aligned(rows, right=range(2, len(rows[0])))] if rows[1:] else []
     lead = map(printable, [explained.headline, f"{explained.rule.label}: {explained.about}"])
     return "\n".join(filter(None, [*lead, *table, explained.note]))
 
 
-def as_figure(explained: Ranking, column: str | None) -> "Figure":
+def as_figure(explained: "Explanation", column: str | None) -> "Figure":
     from dqkit.render import figures
 
     columns = explained.segments["column"].unique(maintain_order=True).to_list()
@@ -105,14 +106,14 @@ def as_figure(explained: Ranking, column: str | None) -> "Figure":
     )
 
 
-def _largest(explained: Ranking, column: str, most: int) -> pl.DataFrame:
+def _largest(explained: "Explanation", column: str, most: int) -> pl.DataFrame:
     size = pl.col("contribution" if explained.is_change else "violations").abs()
     own = explained.segments.filter(pl.col("column") == column, size.is_not_null())
     leads = pl.col("segment").is_in(explained.leading["segment"].implode(), nulls_equal=True)
     return own.sort(leads, size, descending=True, maintain_order=True).head(most)
 
 
-def _shown(explained: Ranking) -> list[dict[str, Any]]:
+def _shown(explained: "Explanation") -> list[dict[str, Any]]:
     """The most telling column's largest segments, then each other column's best."""
     segments = explained.segments
     if explained.column is None:
@@ -127,17 +128,17 @@ def _shown(explained: Ranking) -> list[dict[str, Any]]:
     return pl.concat([first, others]).to_dicts()
 
 
-def _leads(explained: Ranking, row: dict[str, Any]) -> bool:
+def _leads(explained: "Explanation", row: dict[str, Any]) -> bool:
     return (row["column"], row["segment"]) in explained.leading.select("column", "segment").rows()
 
 
-def _header(explained: Ranking) -> list[str]:
+def _header(explained: "Explanation") -> list[str]:
     if explained.is_change:
         return ["Column", "Segment", "Rows", "Baseline", "Now", "Contribution", "Of the change"]
     return ["Column", "Segment", "Rows", "Bad rows", "Rate", "Lift", "Of the bad rows"]
 
 
-def _cells(explained: Ranking, row: dict[str, Any]) -> list[str]:
+def _cells(explained: "Explanation", row: dict[str, Any]) -> list[str]:
     named, unit = [row["column"], segment_name(row["segment"])[:60], f"{row['rows']:,}"], explained.rule.unit
     if not explained.is_change:
         lift = f"{row['lift']:,.{0 if row['lift'] >= 10 else 1}f}×"
@@ -147,7 +148,7 @@ def _cells(explained: Ranking, row: dict[str, Any]) -> list[str]:
     return [*named, roughly(row["baseline"], unit), roughly(row["value"], unit), contribution, share]
 
 
-def _foot(explained: Ranking) -> str:
+def _foot(explained: "Explanation") -> str:
     if explained.segments.is_empty():
         return ""
     tried = plural(explained.segments["column"].n_unique(), "column")

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dqkit.checks.history.lines import Line, Lines
+from dqkit.checks.history.lines import Line
 from dqkit.checks.history.timeline import stamp
 from dqkit.checks.judging import name_group
 from dqkit.checks.result import Result
@@ -19,13 +19,17 @@ from dqkit.render import figures
 from dqkit.render.figures import Figure, text
 from dqkit.render.look import COLORS, SYMBOLS
 
+if TYPE_CHECKING:
+    from dqkit.checks.history.history import History
+
 Trace = dict[str, Any]
 _MOST_PANELS, _MOST_ROWS, _MOST_COLUMNS = 12, 60, 400
 _PANEL, _GAP, _ROW = 120, 72, 24
+_LINE: Trace = {"type": "scatter", "mode": "lines", "hoverinfo": "skip"}
 _AXES = {Unit.SHARE: {"tickformat": ".3~%"}, Unit.BYTES: {"tickformat": "~s", "ticksuffix": "B"}}
 
 
-def plot(history: Lines, position: int | None, group: Any) -> Figure:
+def plot(history: "History", position: int | None, group: Any) -> Figure:
     positions = history.most_failing(_MOST_PANELS) if position is None else [position]
     alone = len(positions) == 1
     panel = 260 if alone else _PANEL
@@ -51,7 +55,7 @@ def plot(history: Lines, position: int | None, group: Any) -> Figure:
     )
 
 
-def heatmap(history: Lines) -> Figure:
+def heatmap(history: "History") -> Figure:
     positions, statuses = history.most_failing(_MOST_ROWS), list(Status)
     periods = history.periods
     if periods:
@@ -63,24 +67,16 @@ def heatmap(history: Lines) -> Figure:
     for row, at in enumerate(positions):
         line = history.lines[at]
         for record in line.frame.iter_rows(named=True):
-            if (
-                record.get("kind") != "test"
-                and (column := column_of.get(stamp(record["period"]))) is not None
-            ):
+            column = column_of.get(stamp(record["period"]))
+            if column is not None and record.get("kind") != "test":
                 cells[row][column] = Status(record["status"]).rank
                 value = f"{record['status']}: {format_value(record['value'], line.rule.unit)}"
                 hovers[row][column] = value + _about_run(record)
     x = [history.name_period(period) for period in periods]
     tints = [COLORS[status] if status.failed else figures.faint(COLORS[status], 0.3) for status in statuses]
     steps = [[(i + edge) / len(tints), tint] for i, tint in enumerate(tints) for edge in (0, 1)]
-    grid = {
-        "type": "heatmap",
-        "x": x,
-        "z": cells,
-        "zmin": -0.5,
-        "zmax": len(tints) - 0.5,
-        "colorscale": steps,
-    }
+    grid: Trace = {"type": "heatmap", "x": x, "z": cells, "colorscale": steps}
+    grid |= {"zmin": -0.5, "zmax": len(tints) - 0.5}
     grid |= {"showscale": False, "xgap": 1 if len(x) < 200 else 0, "ygap": 3, "hoverongaps": False}
     traces = [grid | {"hovertext": hovers, "hovertemplate": "%{x}<br>%{hovertext}<extra></extra>"}]
     for status in reversed(statuses):
@@ -95,14 +91,13 @@ def heatmap(history: Lines) -> Figure:
     return figures.figure(_title(history, len(labels)), height, traces, margin={"b": 68}, **axes)
 
 
-def _title(history: Lines, shown: int) -> str:
+def _title(history: "History", shown: int) -> str:
     hidden = len(history.lines) - shown
-    return f"{history.title}: {history.about()}" + f", without {plural(hidden, 'quieter rule')}" * bool(
-        hidden
-    )
+    without = f", without {plural(hidden, 'quieter rule')}" if hidden else ""
+    return f"{history.title}: {history.about()}{without}"
 
 
-def _time_axis(history: Lines, periods: Sequence[datetime]) -> dict[str, Any]:
+def _time_axis(history: "History", periods: Sequence[datetime]) -> dict[str, Any]:
     if not periods:
         return {"visible": False}
     axis = {"type": "date", "range": [_edge(history, periods[0], -1), _edge(history, periods[-1], 1)]}
@@ -146,7 +141,7 @@ def _value_axis(line: Line) -> dict[str, Any]:
     return {"nticks": 5} | _AXES.get(unit, {"ticksuffix": " h"} if unit is Unit.SECONDS else {})
 
 
-def _traces(history: Lines, line: Line, with_baselines: bool) -> Iterator[Trace]:
+def _traces(history: "History", line: Line, with_baselines: bool) -> Iterator[Trace]:
     records, unit = line.frame.to_dicts(), line.rule.unit
     x = [history.name_period(record["period"]) for record in records]
 
@@ -154,15 +149,7 @@ def _traces(history: Lines, line: Line, with_baselines: bool) -> Iterator[Trace]
         return [_drawn(value, unit) for value in values]
 
     def curve(name: str, y: Any, **style: Any) -> Trace:
-        return {
-            "type": "scatter",
-            "mode": "lines",
-            "name": name,
-            "x": x,
-            "y": y,
-            "line": style,
-            "hoverinfo": "skip",
-        }
+        return _LINE | {"name": name, "x": x, "y": y, "line": style}
 
     values, low, expected, high = (numbers(line.frame[name]) for name in ("value", "low", "expected", "high"))
     yield from _passing_range(x, low, high)
@@ -206,33 +193,25 @@ def _passing_range(x: list[str], low: list[float | None], high: list[float | Non
     for is_band, stretch in groupby(range(len(x)), closed.__getitem__):
         if is_band and (rows := list(stretch)):
             outline += [*((x[i], high[i]) for i in rows), *((x[i], low[i]) for i in rows[::-1]), (None, None)]
-    shared = {"type": "scatter", "mode": "lines", "hoverinfo": "skip"}
     if outline:
         band = {"name": "passing range", "fill": "toself", "fillcolor": figures.BAND, "line": {"width": 0}}
-        yield shared | band | dict(zip("xy", zip(*outline, strict=True), strict=True))
+        yield _LINE | band | dict(zip("xy", zip(*outline, strict=True), strict=True))
     ends = [None if band else b if a is None else a for a, b, band in zip(low, high, closed, strict=True)]
     if any(end is not None for end in ends):
-        yield shared | {
-            "name": "limit",
-            "x": x,
-            "y": ends,
-            "line": {"color": figures.INK, "width": 1, "dash": "dash"},
-        }
+        dashed = {"color": figures.INK, "width": 1, "dash": "dash"}
+        yield _LINE | {"name": "limit", "x": x, "y": ends, "line": dashed}
 
 
-def _marks(history: Lines, line: Line, axis: str) -> Iterator[dict[str, Any]]:
+def _marks(history: "History", line: Line, axis: str) -> Iterator[dict[str, Any]]:
     def mark(shape: str, x0: Any, x1: Any, words: str, **style: Any) -> dict[str, Any]:
-        label = {
+        label: Trace = {
             "text": words,
             "textposition": "top left" if shape == "rect" else "end",
-            "font": {"size": 10},
+            "textangle": 0,
         }
+        label |= {"font": {"size": 10}, "xanchor": "left", "yanchor": "top"}
         place = {"x0": x0, "x1": x1, "y0": 0, "y1": 1, "yref": f"{axis} domain", "layer": "below"}
-        return (
-            {"type": shape, "label": label | {"textangle": 0, "xanchor": "left", "yanchor": "top"}}
-            | place
-            | style
-        )
+        return {"type": shape, "label": label} | place | style
 
     if "incident" in line.frame.columns:
         for period in line.frame.filter("incident")["period"]:
@@ -243,7 +222,7 @@ def _marks(history: Lines, line: Line, axis: str) -> Iterator[dict[str, Any]]:
         yield mark("line", edge, edge, " new level", line={"color": figures.INK, "width": 1})
 
 
-def _edge(history: Lines, period: datetime, side: int) -> str:
+def _edge(history: "History", period: datetime, side: int) -> str:
     middle = period.replace(tzinfo=None)
     return str(middle + (shift(period, history.every, side).replace(tzinfo=None) - middle) / 2)
 

@@ -98,19 +98,13 @@ class MeasuredPeriods:
             scan.drop(self._edges)
             with reporting(progress, len(periods), "Backtest") as report:
                 for period in periods:
-                    named, alone = (
-                        f"the period of {name_period(period, self.every)}",
-                        partial(self._alone, period),
-                    )
-                    read = scan.read(self._key(period), named, alone)
-                    found.append(
-                        {
-                            r.metric_key: in_open_time(r, read[r.metric_key], alone, self._closed)
-                            for r in wanted
-                        }
-                    )
+                    alone, name = partial(self._alone, period), name_period(period, self.every)
+                    read = scan.read(self._key(period), f"the period of {name}", alone)
+                    found.append([in_open_time(r, read[r.metric_key], alone, self._closed) for r in wanted])
                     report(len(found))
-        self._measurements |= {metric: [each[metric] for each in found] for metric in found[0]}
+        self._measurements |= {
+            rule.metric_key: [each[at] for each in found] for at, rule in enumerate(wanted)
+        }
 
     def of(self, rule: Rule) -> Iterator[tuple[datetime, Circumstances, Measurements]]:
         depth = self._depth(rule)
@@ -125,9 +119,8 @@ class MeasuredPeriods:
         return len(self._periods if looks_back(rule) else self.shown)
 
     def _has(self, rule: Rule) -> bool:
-        return rule.metric_key in self._measurements and len(
-            self._measurements[rule.metric_key]
-        ) >= self._depth(rule)
+        measured = self._measurements.get(rule.metric_key)
+        return measured is not None and len(measured) >= self._depth(rule)
 
     def _lay_out(self, scan: PeriodScan) -> None:
         # A scan that failed has no keys, and then the count of rows is what says why.
@@ -155,10 +148,8 @@ class MeasuredPeriods:
         def around(times: list[datetime]) -> dict[datetime, bool]:
             return {time: self._key(moment(time, self.scoped.zone)) in keys for time in times}
 
-        calendar, uneven = (
-            LearnedCalendar(filled, around, self.every == "1h"),
-            self._partial_edges(scan, starts),
-        )
+        calendar = LearnedCalendar(filled, around, self.every == "1h")
+        uneven = self._partial_edges(scan, starts)
         for period in self._periods:
             empty, why = self._key(period) not in keys, uneven.get(instant(period))
             if instant(shift(period, self.every, 1)) > instant(self.scoped.at) >= instant(period):

@@ -1,17 +1,20 @@
 """A history as HTML: a summary that needs no script, and charts for an offline page."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from dqkit.checks.history.lines import FAILED, Line, Lines
+from dqkit.checks.history.lines import FAILED, Line
 from dqkit.render.html import fragment
+
+if TYPE_CHECKING:
+    from dqkit.checks.history.history import History
 
 _MOST_RULES = 40
 _WIDTH, _HEIGHT = 260, 30
 
 
-def summary(history: Lines) -> str:
+def summary(history: "History") -> str:
     notes, shown = history.notes(), history.most_failing(_MOST_RULES)
     lines = []
     for position in shown:
@@ -29,7 +32,7 @@ def summary(history: Lines) -> str:
     )
 
 
-def charts(history: Lines) -> str:
+def charts(history: "History") -> str:
     """For a page that already has plotly's script."""
     from dqkit.checks.history.figures import heatmap, plot
     from dqkit.render.figures import to_html

@@ -26,12 +26,8 @@ def closed_set(evidence: Evidence, real: Tally) -> Draft | None:
         return None
     grows = names.is_key(evidence.name) or names.is_time(evidence.name) or any(map(_YEAR.search, members))
     open_ended = kept.singles > min(len(members) / 5, kept.total / 200)
-    if (
-        grows
-        or open_ended
-        or max(map(len, members)) > _LONGEST_MEMBER
-        or _comes_in_batches(evidence, members)
-    ):
+    too_long = max(map(len, members)) > _LONGEST_MEMBER
+    if grows or open_ended or too_long or _comes_in_batches(evidence, members):
         return None
     reason = f"These {len(members)} values made up the column." if members[1:] else "It had this one value."
     if wrong:
@@ -79,11 +75,9 @@ def slips(evidence: Evidence, real: Tally) -> list[str]:
 
 def _deletions(word: str) -> set[str]:
     """Two words that are one edit apart share one of these."""
-    return (
-        {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
-        if len(word) <= _LONGEST_MEMBER
-        else set()
-    )
+    if len(word) > _LONGEST_MEMBER:
+        return set()
+    return {word, *(word[:at] + word[at + 1 :] for at in range(len(word)))}
 
 
 def _is_typo(word: str, usual: str) -> bool:

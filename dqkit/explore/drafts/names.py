@@ -22,23 +22,10 @@ _NEVER_NEGATIVE = frozenset({
     "age", "price", "cost", "quantity", "qty", "count", "weight", "height", "length", "width", "size",
     "distance", "duration", "salary", "population", "speed",
 })  # fmt: skip
-_CALENDAR = frozenset(
-    {
-        "year",
-        "yr",
-        "quarter",
-        "month",
-        "week",
-        "weekday",
-        "wday",
-        "dow",
-        "day",
-        "dom",
-        "season",
-        "holiday",
-        "weekend",
-    }
-)
+_CALENDAR = frozenset({
+    "year", "yr", "quarter", "month", "week", "weekday", "wday", "dow", "day", "dom", "season", "holiday",
+    "weekend",
+})  # fmt: skip
 _ARRIVALS = frozenset({
     "created", "inserted", "loaded", "ingested", "event", "occurred", "ordered", "order", "transaction",
     "timestamp", "ts", "ds", "dt", "day",

@@ -29,7 +29,7 @@ def amount(name: str, real: Tally) -> Draft | None:
     grouped = sum(bool(_GROUPED.fullmatch(value.lstrip("+-"))) for value, _ in common) > len(common) / 10
     pattern = rf"[+-]?{re.escape(before)}{'[+-]?' * bool(before)}\d+(?:[.,]\d+)*{re.escape(after)}"
     pattern = pattern.replace("\\ ", " ")
-    fitting = real.where(real.values.str.contains(f"^{pattern}$")).total / real.total
+    fitting = real.matching(pattern) / real.total
     if fitting < 0.9 or real.total < FEWEST_VALUES or not (sign or before or after or grouped):
         return None
     return Draft(r.matches(name, pattern, severity="weak"), f"The values were amounts, like {common[0][0]}.")
@@ -47,7 +47,7 @@ def code(evidence: Evidence, real: Tally) -> tuple[Draft, Callable[[str], object
         share = sum(count for _, count in family) / real.total
         if share >= (max(needed, 0.97) if _has_prose(family) else needed) and _is_code(family):
             pattern = "".join(_part(family, at) for at in range(len(family[0][0])))
-            fitting = real.where(real.values.str.contains(f"^(?:{pattern})$")).total / real.total
+            fitting = real.matching(pattern) / real.total
             most = "The values" if fitting == 1 else f"About {format_share(fitting)} of the values"
             rule = r.matches(evidence.name, pattern, severity="weak")
             reason = f"{most} had a shape like {''.join(family[0][0])} (9 is a digit, and A or a a letter)."

@@ -23,6 +23,7 @@ _FORMATS = (
 )  # fmt: skip
 _FORMATS_OF_DIGITS = ("yyyymmdd", "cn_id_card")
 _TRIMMED = r"(?s)(?:\S(?:.*\S)?)?"
+_PADDED = r"(?s)[\t\n\f\r ].*|.*[\t\n\f\r ]"
 _USUAL_MARKER = 0.05
 _TRIED, _STEPS_OF_A_SCALE = 200, 8
 
@@ -63,11 +64,7 @@ def _drafts(evidence: Evidence, real: Tally, fillers: list[str]) -> Iterator[Dra
     if pattern:
         yield pattern[0]
         fillers, slips = ([each for each in group if pattern[1](each)] for group in (fillers, slips))
-    elif (
-        0
-        < (padded := real.where(real.values.str.contains(r"^[\t\n\f\r ]|[\t\n\f\r ]$")).total)
-        < real.total / 4
-    ):
+    elif 0 < (padded := real.matching(_PADDED)) < real.total / 4:
         rule = r.matches(name, _TRIMMED, name=f"{name} has no outer spaces", severity="weak")
         yield Draft(rule, f"{_share(real.total - padded, real)} of the values had none.")
         slips = [each for each in slips if each == each.strip()]
@@ -129,14 +126,14 @@ def _numeric(evidence: Evidence, real: Tally) -> list[Draft]:
     name, read = evidence.name, text.as_numbers(real)
     if read.total < _MAJORITY * real.total:
         return []
-    zero_led = real.where(real.values.str.contains(r"^0[0-9]+$")).total
+    zero_led = real.matching("0[0-9]+")
     is_code = zero_led > real.total / 100 or (names.is_code(name) and patterns.code(evidence, real))
     # Among a few numbers, a common answer such as 3+ is one more category.
     is_scale = len(real) <= _STEPS_OF_A_SCALE and read.total < _CLEAR_MAJORITY * real.total
     if is_code or is_scale:
         return []
     reason = f"{_share(read.total, evidence.tally)} of the values were numbers."
-    plain = real.where(real.values.str.contains(f"^(?:{FORMATS['decimal'].pattern})$")).total
+    plain = real.matching(FORMATS["decimal"].pattern)
     sure = read.total == plain >= max(_NEARLY_ALL * real.total, FEWEST_VALUES) and not names.is_code(name)
     spelled = Draft(r.has_format(name, "decimal", severity="strong" if sure else "weak"), reason)
     if not (ranged := numbers.range_of(evidence, read)):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import date
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -96,11 +95,12 @@ def _of_column(
         yield "true", share(n.InSet(column, (True,)))
     elif column.type in SCALAR:
         yield "commonest", Ratio(n.Commonest(column), present)
+    if column.type in NUMERIC | SPANS:
+        yield "zeros", share(in_set(column, [0], zone))
+        yield "negative", share(below(column, 0, zone))
     if column.type in NUMERIC:
-        yield from ((name, share(test)) for name, test in _signs(column, zone))
         yield from _of_numbers(column)
     elif column.type in SPANS:
-        yield from ((name, share(test)) for name, test in _signs(column, zone))
         size = n.Magnitude(n.AsNumber(column))
         yield "size", Ratio(n.Aggregate("sum", size), _count_of(size))
     elif column.type is Type.LIST:
@@ -111,10 +111,8 @@ def _of_column(
         yield from ((name, share(n.Matches(column, pattern))) for name, pattern in _SHAPES.items())
         yield "length", _mean_length(column)
         if shape:
-            yield (
-                "format",
-                share(n.Not(n.Matches(column, FORMATS[shape].pattern if shape in FORMATS else shape))),
-            )
+            pattern = FORMATS[shape].pattern if shape in FORMATS else shape
+            yield "format", share(n.Not(n.Matches(column, pattern)))
         if shape in _TIME_FORMATS:
             yield from _of_times(n.AsTime(column), zone, clock=shape not in ("date", "yyyymmdd"))
     # A column that has changed its type may no longer hold them.
@@ -125,10 +123,6 @@ def _of_column(
 
 def _mean_length(column: Column) -> Ratio:
     return Ratio(n.Aggregate("sum", n.Length(column)), _count_of(column), lambda mean: math.log(mean + 0.1))
-
-
-def _signs(column: Column, zone: ZoneInfo) -> list[tuple[str, n.Predicate]]:
-    return [("zeros", in_set(column, [0], zone)), ("negative", below(column, 0, zone))]
 
 
 def _of_numbers(column: Column) -> Iterator[tuple[str, Ratio]]:
@@ -147,7 +141,7 @@ def _of_numbers(column: Column) -> Iterator[tuple[str, Ratio]]:
 
 def _of_times(times: Column | n.AsTime, zone: ZoneInfo, clock: bool) -> Iterator[tuple[str, Ratio]]:
     # Stand-ins such as 1970-01-01 and 9999-12-31 would swamp the mean.
-    real = n.AllOf((above(times, str(date(1971, 1, 1)), zone), below(times, str(date(2200, 1, 1)), zone)))
+    real = n.AllOf((above(times, "1971-01-01", zone), below(times, "2200-01-01", zone)))
     seconds = n.Seconds(n.When(real, times))
     timed = n.Count(real)
     yield "stand_in", Ratio(n.Count(n.Not(real)), _count_of(times))

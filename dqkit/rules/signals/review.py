@@ -11,10 +11,10 @@ from dqkit.core.causes import in_a_line
 from dqkit.core.numbers import Unit, plural
 from dqkit.core.periods import Cycle, name_period
 from dqkit.core.status import Status
-from dqkit.rules.signals import findings
 from dqkit.rules.signals.catalogue import COPIES, REPEATS, ROWS, Digest
 from dqkit.rules.signals.limits import LEAST_PERIODS, Limits, SignalLayout, layout_of, learn
 from dqkit.rules.signals.record import PERIODS_OF_DOUBT, Earlier, PeriodFlag, Record, record_of
+from dqkit.rules.signals.wording import Scene
 from dqkit.rules.stateful import Review
 from dqkit.thresholds import Dynamic, Past, Verdict
 from dqkit.thresholds.base import PERIODS_TO_ACCEPT
@@ -45,7 +45,7 @@ def review(digest: Digest, past: Past, band: Dynamic, takes_levels: bool) -> Rev
     limits = learn(layout, earlier.values, usable, now, band.width)
     marks = _marks(layout, now, limits)
     marks[layout.place[ROWS]] = _MARKS.get(volume.status, PeriodFlag.USUAL)
-    scene = findings.Scene(layout, now, limits, volume)
+    scene = Scene(layout, now, limits, volume)
 
     twin, stale = _loaded_before(layout, now, np.where(usable, earlier.values, np.nan), earlier.values)
     marks[stale] = PeriodFlag.CRITICAL
@@ -63,7 +63,7 @@ def review(digest: Digest, past: Past, band: Dynamic, takes_levels: bool) -> Rev
     return _concluded(scene, marks, record_of(digest, marks))
 
 
-def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
+def _concluded(scene: Scene, marks: Ints, record: Record) -> Review:
     taken = marks == PeriodFlag.NEW_LEVEL
     found, accepted = scene.describe(np.where(taken, 0, marks)), scene.describe(taken.astype(np.int64))
     status = Status.CRITICAL if PeriodFlag.CRITICAL in marks else Status.WARNING if found else Status.PASSED
@@ -78,11 +78,8 @@ def _concluded(scene: findings.Scene, marks: Ints, record: Record) -> Review:
 
 def _volume(rows: int, earlier: Earlier, past: Past, band: Dynamic) -> Verdict:
     """The row count has trends, weekdays and holidays, which the learned band knows about."""
-    counts, marks, usable = (
-        earlier.values[:, 0].astype(int).tolist(),
-        earlier.marks[:, 0],
-        earlier.usable()[:, 0],
-    )
+    counts = earlier.values[:, 0].astype(int).tolist()
+    marks, usable = earlier.marks[:, 0], earlier.usable()[:, 0]
     # The band has its own way with values that were only unusual.
     sound = usable | (marks == PeriodFlag.WARNING)
     if PeriodFlag.NEW_LEVEL in marks:

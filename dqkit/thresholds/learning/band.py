@@ -9,8 +9,8 @@ import numpy as np
 
 from dqkit.core.numbers import Unit
 from dqkit.thresholds.base import Band
+from dqkit.thresholds.learning.calendar_effects import Effect, holiday, recurring, yearly
 from dqkit.thresholds.learning.forecast import WINDOW, SeriesForecast, forecast
-from dqkit.thresholds.learning.occasions import Effect, holiday, recurring, yearly
 from dqkit.thresholds.learning.robust import Floats, quantile
 from dqkit.thresholds.learning.series import HABIT, OFTEN, Series
 from dqkit.thresholds.learning.spread import spread

@@ -125,6 +125,13 @@ def test_a_grouped_rule_explains_its_worst_group():
     assert explanation.leading["segment"].to_list() == ["DE"]
 
 
+@pytest.mark.parametrize("worst", "ab")
+def test_a_grouped_row_rule_explains_the_group_that_it_reports(worst):
+    now = pl.DataFrame({"g": ["a", "b", worst, "a", "b"], "x": [None, None, None, 1, 1]})
+    explanation = explained(r.not_null("x", by="g"), now, None, against=now.fill_null(1))
+    assert f"g = {worst} against" in explanation.about
+
+
 def test_a_monitors_run_is_compared_with_the_baseline_that_judged_it(tmp_path):
     dq.demo.orders().write_parquet(path := tmp_path / "orders.parquet")
     rules = [r.sum("amount", expect=dq.Fluctuation("7d", warn="30%")), r.mean("amount", expect=dq.Dynamic())]

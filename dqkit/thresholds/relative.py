@@ -26,7 +26,7 @@ class Deviation:
     high: float | None
 
 
-class Comparing(Threshold):
+class Relative(Threshold):
     baselines: BaselineNames = Field(
         kw_only=False,
         title="Compare with",

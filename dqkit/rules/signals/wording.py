@@ -44,11 +44,7 @@ class Scene:
         marked = {keys[place]: place for place in np.flatnonzero(marks).tolist()}
         if not marked:
             return []
-        stale = (
-            []
-            if self.stale is None
-            else [keys[place] for place in np.flatnonzero(self.stale & (marks > 0)).tolist()]
-        )
+        stale = [key for key, place in marked.items() if self.stale is not None and self.stale[place]]
         if ROWS in stale:
             return [Cause(f"the rows are those of {self.twin}, loaded again", "stale")]
         if COPIES in marked:
@@ -97,12 +93,9 @@ class Scene:
         rows, expected = int(self.now[self.layout.place[ROWS]]), self.volume.expected or 0
         if not rows:
             return f"no rows arrived (usually about {round(expected):,})"
-        size = (
-            f"{_ratio(rows / expected)} the usual {round(expected):,}"
-            if expected >= 1
-            else "where none are usual"
-        )
-        return f"{plural(rows, 'row')} arrived, {size}"
+        if expected < 1:
+            return f"{plural(rows, 'row')} arrived, where none are usual"
+        return f"{plural(rows, 'row')} arrived, {_ratio(rows / expected)} the usual {round(expected):,}"
 
     def _rank(self, place: int) -> tuple[float, float]:
         """The catalogue's order, but for signals that are the cause whatever else they move."""
@@ -174,11 +167,8 @@ class Scene:
         return same and math.isclose(*moves, rel_tol=0.1)
 
     def _sentence(self, places: Sequence[int]) -> str:
-        (column, name), now, usual = (
-            self.layout.keys[places[0]],
-            self.now[places[0]],
-            self.limits.usual[places[0]],
-        )
+        column, name = self.layout.keys[places[0]]
+        now, usual = self.now[places[0]], self.limits.usual[places[0]]
         if self._is_gone(places[0]):
             return f"{column} = {name[1:]} is gone (usually {_percent(usual)} of rows)"
         signal = signal_of(name)
