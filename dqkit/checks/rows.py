@@ -27,7 +27,7 @@ def bad_rows(scoped: ScopedTable, rules: Sequence[Rule], limit: int | None = Non
         return found.take(pl.repeat(True, found.marks.height, eager=True), name)
     rows = found.rows.with_columns(found.labels().alias(name)) if predicates else None
     for label, query in queries:
-        rows = _merged(rows, pl.concat(scoped.runner.query_rows(query, limit)), label, name)
+        rows = _merged(rows, pl.concat(scoped.queries.rows(query, limit)), label, name)
     assert rows is not None
     return as_users_frame(scoped, rows if limit is None else rows.head(limit))
 
@@ -43,7 +43,7 @@ def split(scoped: ScopedTable, rules: Sequence[Rule], labelled: bool = False) ->
     found = _Marked(scoped, predicates, None, None, by_position=len(predicates) == len(picks))
     for label, query in picks:
         if isinstance(query, n.Query):
-            found.add(label, _traced(found.rows, pl.concat(scoped.runner.query_rows(query)), label))
+            found.add(label, _traced(found.rows, pl.concat(scoped.queries.rows(query)), label))
     none = pl.repeat(False, found.marks.height, eager=True)
     bad = found.marks.select(pl.any_horizontal(pl.all())).to_series() if picks else none
     name = unused_name(BROKEN_RULES, scoped.schema.names) if labelled else None

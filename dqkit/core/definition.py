@@ -119,7 +119,8 @@ class Definition(Model, metaclass=_Constructor):
         arguments += [f"{name}={to_python(value)}" for name, value in given.items() if name not in names]
         return f"{self.call_name()}({', '.join(arguments)})"
 
-    __str__ = __repr__
+    def __str__(self) -> str:
+        return repr(self)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(repr(self))

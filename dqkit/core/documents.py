@@ -55,8 +55,7 @@ def check_version(data: Any, origin: str, newest: int = 1) -> dict[str, Any]:
     return {name: value for name, value in data.items() if name != "version"}
 
 
-def dump_document(data: Any) -> str:
-    return to_yaml(data)
+dump_document = to_yaml
 
 
 def write_document(path: PathLike, data: Any) -> None:

@@ -17,7 +17,6 @@ LAST_PERIOD: dict[Cycle, str] = {
 }  # fmt: skip
 _LAST_CYCLES = {written: cycle for cycle, written in LAST_PERIOD.items()}
 _NAMED = {"$bizdate": "${yyyymmdd}", "$gmtdate": "$[yyyymmdd]", "$cyctime": "$[yyyymmddhh24miss]"}
-# What follows `$[` tells ours from a JSON path such as $[0], $[*] or $[last]; `\$` belongs to a regex.
 QUOTED = r"""'[^']*'|"[^"]*"|--.*|/\*(?s:.*?)\*/"""
 """In SQL: text, a quoted name or a comment."""
 _CLOCK = re.compile(
@@ -26,6 +25,7 @@ _CLOCK = re.compile(
     r"|(?P<local>(?:current_)?localtimestamp)|(?P<time>current_time|(?:current_)?localtime))\b(?:\(\s*\))?",
     re.IGNORECASE,
 )
+# What follows `$[` tells ours from a JSON path such as $[0], $[*] or $[last]; `\$` belongs to a regex.
 _EXPRESSION = re.compile(
     r"""(?<!\\)\$(?:
         \[(?![-0-9*#?'"]|last\b)[^\]\[$'"\n]*\]?

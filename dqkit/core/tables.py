@@ -16,13 +16,8 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.locations import Location
 from dqkit.core.secrets import literal_secrets, mask_url
 
-PathText = Annotated[
-    str,
-    BeforeValidator(lambda p: os.fspath(p) if isinstance(p, os.PathLike) else p),
-    Takes(str | os.PathLike[str]),
-]
-
-
+_PATH_AS_TEXT = BeforeValidator(lambda given: os.fspath(given) if isinstance(given, os.PathLike) else given)
+PathText = Annotated[str, _PATH_AS_TEXT, Takes(str | os.PathLike[str])]
 _LOCATING_OPTIONS = {"host", "port", "unix_socket", "dbname", "database", "catalog", "schema", "options"}
 
 
@@ -69,8 +64,6 @@ class FileRef(constructors.FileRefInit, Definition):
         shown = mask_url(self.path) if Location(self.path).is_url else self.path
         return Definition.__repr__(self.model_copy(update={"path": shown}))
 
-    __str__ = __repr__
-
 
 class TableRef(constructors.TableRefInit, Definition):
     """A table, view or query behind a URL, a database file or a live connection.
@@ -78,17 +71,10 @@ class TableRef(constructors.TableRefInit, Definition):
     >>> dq.table("postgresql://dq:${SHOP_PASSWORD}@db/shop", "public.orders")
     """
 
-    connection: Any = Field(kw_only=False)
+    connection: Annotated[Any, _PATH_AS_TEXT] = Field(kw_only=False)
     name: str | None = Field(None, kw_only=False)
     query: str | None = None
     timeout: Duration = "10m"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _path_as_text(cls, data: Any) -> Any:
-        if isinstance(data, dict) and isinstance(data.get("connection"), os.PathLike):
-            return data | {"connection": os.fspath(data["connection"])}
-        return data
 
     @model_validator(mode="after")
     def _one_target(self) -> "TableRef":
@@ -120,8 +106,6 @@ class TableRef(constructors.TableRefInit, Definition):
         shown = mask_url(self.connection) if isinstance(self.connection, str) else live
         return Definition.__repr__(self.model_copy(update={"connection": shown}))
 
-    __str__ = __repr__
-
 
 class LiveTable(Definition):
     """A frame or relation in memory. It can be checked against, but not saved."""
@@ -149,8 +133,6 @@ class LiveTable(Definition):
 
     def __repr__(self) -> str:
         return f"<{type(self.data).__name__}>"
-
-    __str__ = __repr__
 
 
 def _as_reference(table: Any) -> Any:

@@ -1,48 +1,50 @@
 """Calling a user's function on the scope's rows, in the kind of frame that the user gave."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dqkit.core.errors import DqError, MeasureError
-from dqkit.engine.derived import computed, raised, require_frame
+from dqkit.core.schema import Column
+from dqkit.engine.derived import computed, raised
 from dqkit.engine.ends_of_time import to_python
-from dqkit.engine.runner import check_group_count
+from dqkit.engine.runner import Runner, check_group_count
 from dqkit.expr import nodes as n
 from dqkit.expr.elements import grain_of
-from dqkit.rules.base import Rule
 from dqkit.rules.plan import Answer, Called, GroupKey
 from dqkit.sources.base import PolarsSource, Source, key
 from dqkit.sources.frames import ArrowTable, LazyPolarsFrame
 from dqkit.sources.open import open_source
 
-if TYPE_CHECKING:
-    from dqkit.engine.scoped_table import ScopedTable
 
-
-def call(function: Callable[[Any], Any], rule: Rule, table: "ScopedTable") -> Called:
-    """Once for each of the rule's groups, on the rows that its `where` picks."""
-    require_frame(table.source, "r.custom", "Use r.satisfies or r.sql, which run there.")
-    by_position = table.source.prefers_pandas or isinstance(table.source, ArrowTable)
-    columns = [n.RowIndex()] if by_position else table.schema.columns
-    where, groups = table.where(rule), rule.groups(table)
+def call(
+    function: Callable[[Any], Any],
+    source: Source,
+    runner: Runner,
+    where: n.Predicate | None,
+    groups: Sequence[Column],
+    named: Callable[[pl.DataFrame], pl.DataFrame],
+) -> Called | None:
+    """Once for each group, on the rows that `where` picks. None if the scope has no rows."""
+    by_position = source.prefers_pandas or isinstance(source, ArrowTable)
+    columns = [n.RowIndex()] if by_position else source.schema.columns
     if elements := grain_of(*groups):
         raise MeasureError(f"r.custom is given whole rows, so it cannot take them by {elements.name}.")
-    rows = pl.concat(table.runner.select([*columns, *groups, *filter(None, [where])]))
+    rows = pl.concat(runner.select([*columns, *groups, *filter(None, [where])]))
     if not (height := rows.height):
-        raise table.emptiness
+        return None
     keys = rows.columns[len(columns) : len(columns) + len(groups)]
     rows = rows.with_columns(place=pl.int_range(height))
     rows = rows.filter(rows.columns[-2]) if where else rows
 
     answers, marks = [], []
     for group, part in _groups(rows, keys):
-        frame = _taken(table.source, part.to_series()) if by_position else table.named(part)
-        value = _answer(function, frame.lazy() if isinstance(table.source, LazyPolarsFrame) else frame, part)
+        frame = _taken(source, part.to_series()) if by_position else named(part)
+        value = _answer(function, frame.lazy() if isinstance(source, LazyPolarsFrame) else frame, part)
         answers.append(Answer(group, part.height, value))
         if isinstance(value, pl.Series):
             marks.append(part.select("place", holds=value))
@@ -51,7 +53,7 @@ def call(function: Callable[[Any], Any], rule: Rule, table: "ScopedTable") -> Ca
         unknown = pl.repeat(None, height, dtype=pl.Boolean, eager=True)
         return unknown.scatter(*pl.concat(marks).sort("place")) if marks else unknown
 
-    return Called(answers, computed(n.Condition(f"{rule.metric_key} {id(function)}", (), True), holds))
+    return Called(answers, computed(n.Condition(f"{id(function)} {where} {groups}", (), True), holds))
 
 
 def _groups(rows: pl.DataFrame, keys: list[str]) -> Iterator[tuple[GroupKey, pl.DataFrame]]:

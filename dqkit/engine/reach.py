@@ -50,7 +50,7 @@ def require_reach(
 
 def _require_no_files(ref: TableRef) -> None:
     from dqkit.sources.sql.connecting import connect
-    from dqkit.sources.sql.statements import name_parts, one_query
+    from dqkit.sources.sql.custom_sql import name_parts, one_query
 
     with closing(connect(ref.connection, 60)) as database:
         query = ref.query if ref.name is None else f"SELECT * FROM {database.quote(*name_parts(ref.name))}"

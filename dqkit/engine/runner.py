@@ -9,7 +9,6 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.numbers import Number
 from dqkit.core.schema import Column, Part
 from dqkit.core.tables import Table
 from dqkit.expr import nodes as n
@@ -101,18 +100,6 @@ class Runner(ABC):
     @abstractmethod
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         """Of the whole table, or of the partition that a `key=value` scope names."""
-
-    @abstractmethod
-    def query_number(self, query: n.Query) -> Number:
-        """Queries ignore the scope. Anything but one number is a MeasureError."""
-
-    @abstractmethod
-    def query_count(self, query: n.Query) -> int:
-        """How many rows the query returns."""
-
-    @abstractmethod
-    def query_rows(self, query: n.Query, limit: int | None = None) -> Iterator[pl.DataFrame]:
-        """One or more batches, with the query's own column names."""
 
     @abstractmethod
     def describe(self, asked: Sequence[n.Measure | n.Query | n.Predicate]) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import chain
 from time import perf_counter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -16,7 +16,7 @@ from dqkit.core.numbers import Number
 from dqkit.core.partitions import earliest_named, resolve, with_clock
 from dqkit.core.schema import Column, Schema, Type
 from dqkit.core.tables import Table, table_name
-from dqkit.engine import derived, scans
+from dqkit.engine import derived, functions, scans
 from dqkit.engine.diff import Diff
 from dqkit.engine.diff.frames import FrameDiff
 from dqkit.engine.frames import PolarsRunner
@@ -31,6 +31,9 @@ from dqkit.rules.base import Rule
 from dqkit.rules.plan import Called, GroupKey, Measurements, Plan
 from dqkit.sources.base import PolarsSource, Source
 from dqkit.sources.open import open_source
+
+if TYPE_CHECKING:
+    from dqkit.engine.sql.queries import Queries
 
 Opener = Callable[[Table, Source], Source]
 _SEARCHED_FOR_TWINS = 2_000
@@ -79,7 +82,7 @@ class ScopedTable:
         setting = Setting(scope, self.zone, lambda table: self.other(table).runner)
         if isinstance(self.source, PolarsSource):
             return PolarsRunner(self.source, setting, self._fast_paths)
-        from dqkit.engine.sql import SqlRunner
+        from dqkit.engine.sql.runner import SqlRunner
 
         return SqlRunner(self.source, setting)  # type: ignore[arg-type]
 
@@ -120,8 +123,7 @@ class ScopedTable:
         self.source, *others = present = [source.present() for source in sources]
         if any(now is not before for now, before in zip(present, sources, strict=True)):
             self._others, self.has_changed = dict(zip(self._others, others, strict=True)), True
-            for stale in ("runner", "_unscoped"):
-                self.__dict__.pop(stale, None)
+            self.__dict__.pop("runner", None)
 
     def read_split(self, rules: Sequence[Rule], split: tuple[n.Value, ...]) -> "SplitMeasurements":
         """The measurements for every value of `split` from one scan. Each rule must pass `can_split`."""
@@ -144,7 +146,7 @@ class ScopedTable:
     def problem_rows(self, rule: Rule, limit: int | None = None) -> Iterator[pl.DataFrame]:
         picked = self.problems(rule)
         if isinstance(picked, n.Query):
-            return self.runner.query_rows(picked, limit)
+            return self.queries.rows(picked, limit)
         return map(self.named, self.runner.select(self.schema.columns, picked, limit))
 
     def some_problem_rows(self, rule: Rule, limit: int) -> pl.DataFrame:
@@ -183,10 +185,12 @@ class ScopedTable:
 
     def call(self, function: Callable[[Any], Any], rule: Rule) -> Called:
         """The answers are kept, so that the bad rows are those that were counted."""
-        from dqkit.engine.functions import call
-
         if (asked := (id(function), rule.metric_key)) not in self._called:
-            self._called[asked] = call(function, rule, self)
+            derived.require_frame(self.source, "r.custom", "Use r.satisfies or r.sql, which run there.")
+            where, groups = self.where(rule), rule.groups(self)
+            if not (called := functions.call(function, self.source, self.runner, where, groups, self.named)):
+                raise self.emptiness
+            self._called[asked] = called
         return self._called[asked]
 
     def example(self, value: n.Value, where: n.Predicate | None) -> Any:
@@ -219,10 +223,16 @@ class ScopedTable:
         return self.runner.size_in_bytes([(self.schema.find(name), value) for name, value in pairs])
 
     def query_number(self, query: n.Query) -> Number:
-        return self._unscoped.query_number(query)
+        return self.queries.number(query)
 
     def query_count(self, query: n.Query) -> int:
-        return self._unscoped.query_count(query)
+        return self.queries.count(query)
+
+    @property
+    def queries(self) -> "Queries":
+        from dqkit.engine.sql.queries import Queries
+
+        return Queries(self.source, self.zone)
 
     @cached_property
     def emptiness(self) -> MeasureError:
@@ -252,10 +262,6 @@ class ScopedTable:
         self.close()
         for source in (*self._others.values(), self.source) if error[0] is None else ():
             source.tell_of_damage()
-
-    @cached_property
-    def _unscoped(self) -> Runner:
-        return self.moved(self.at, None).runner if self.partition else self.runner
 
     def _of(
         self, source: Source, at: datetime, scope: str | None, within: n.Predicate | None = None

@@ -1,13 +1,14 @@
 """One check on its way to being rules. An option that its converter did not read makes it a skipped one."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from dqkit.core.errors import DefinitionError
 from dqkit.core.partitions import depends_on_time
-from dqkit.exchange.drafts import TABLE, Draft, Expression, Holds, joined, name_of, names_of, type_family
+from dqkit.exchange import drafts as d
+from dqkit.exchange.drafts import Draft, Expression, Holds, joined, name_of
 from dqkit.exchange.imported import Imported, Remark
 from dqkit.exchange.spans import ZERO, Span, compared
 from dqkit.rules.base import Rule, as_rule
@@ -15,10 +16,6 @@ from dqkit.rules.other_tables import from_a_file
 from dqkit.thresholds import Fixed
 
 _TEMPLATE = re.compile(r"\{\{|\{%|\$\{|'\$PARAMETER'")
-_AGGREGATES = {
-    "sum": "sum({})", "mean": "avg({})", "min": "min({})", "max": "max({})", "stddev": "stddev_samp({})",
-    "distinct_count": "count(distinct {})",
-}  # fmt: skip
 OWN_METHOD = "dqkit learns the band by its own method, so it will not flag just the same runs."
 
 
@@ -101,19 +98,19 @@ class Check:
     def rows(self, *conditions: str | None) -> str:
         """What follows FROM in a query on the rows that the check looks at."""
         where = joined("and", [*self.where, *conditions])
-        return f"{TABLE} where {where}" if where else TABLE
+        return f"{d.TABLE} where {where}" if where else d.TABLE
 
     def aggregate(self, sql: str, *conditions: str | None) -> Draft:
         return {"kind": "sql", "query": f"select {sql} from {self.rows(*conditions)}"}
 
     def metric(self, kind: str, **fields: Any) -> Draft:
-        if isinstance(self.col, Expression) and kind in _AGGREGATES and not fields.get("by"):
-            return self.aggregate(_AGGREGATES[kind].format(self.col))
+        if isinstance(self.col, Expression) and kind in d.AGGREGATES and not fields.get("by"):
+            return self.aggregate(d.AGGREGATES[kind].format(self.col))
         return {"kind": kind, "col": self.col, **fields}
 
     def repeated_keys(self, columns: Sequence[str], *conditions: str, counted: str = "count(*)") -> Draft:
         """The number of keys that are on several rows, where `unique` counts the surplus rows."""
-        keys = f"select count(*) as n from {self.rows(*conditions)} group by {names_of(columns)}"
+        keys = f"select count(*) as n from {self.rows(*conditions)} group by {d.names_of(columns)}"
         return {"kind": "sql", "query": f"select {counted} from ({keys}) as q where n > 1"}
 
     def add_unique_with_missing(self, columns: Sequence[str]) -> None:
@@ -126,12 +123,17 @@ class Check:
     def add_all_found(self, values: Sequence[Any], listed: Holds) -> None:
         self.add(self.metric("distinct_count", where=listed.sql), compared("=", len(set(values) - {None})))
 
+    def matching(self, test: Callable[[str, str], Holds], option: str) -> Holds:
+        """Any of the option's patterns or, if `match_on` says so, all of them."""
+        word = one_of({"any": "or", "all": "and"}, self.get("match_on", "any"), "choice")
+        return d.all_of([test(self.col, each) for each in self[option]], word)
+
     def typed(self, *written: Any) -> str:
         self.notes.append("Types are compared by family, such as integer or text, and not by width.")
-        return type_family(*written)
+        return d.type_family(*written)
 
     def of_type(self, *written: Any) -> Draft:
-        name = self.labels.get("name") or f"type of {self.col} is {type_family(*written)}"
+        name = self.labels.get("name") or f"type of {self.col} is {d.type_family(*written)}"
         return {"kind": "schema", "columns": {self.col: self.typed(*written)}, "name": name}
 
     def over(self, partition: Sequence[str] = (), order: str = "") -> str:

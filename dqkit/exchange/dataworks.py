@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dqkit.core.errors import DefinitionError
+from dqkit.core.partitions import WHOLE_TABLE
 from dqkit.exchange import drafts as d
 from dqkit.exchange import metrics
 from dqkit.exchange.converting import OWN_METHOD, Check, Converter, one_of
@@ -73,7 +74,7 @@ def read(document: dict[str, Any], converter: Converter) -> None:
 
 
 def _condition(text: str | None) -> str | None:
-    if not text or text == "NOTAPARTITIONTABLE":
+    if not text or text == WHOLE_TABLE:
         return None
     if _PAIR.sub("", text):
         return text

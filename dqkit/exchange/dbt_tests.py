@@ -200,10 +200,7 @@ def _filled_share(c: Check) -> None:
 
 
 def _several(test: Callable[[str, str], Holds], option: str) -> Test:
-    words = {"any": "or", "all": "and"}
-    return lambda c: d.all_of(
-        [test(c.col, each) for each in c[option]], one_of(words, c.get("match_on", "any"), "choice")
-    )
+    return lambda c: c.matching(test, option)
 
 
 def _regex(c: Check) -> Holds:

@@ -14,6 +14,10 @@ from dqkit.expr.regex import check_pattern
 
 Draft = dict[str, Any]
 TABLE = "${tableName}"
+AGGREGATES = {
+    "sum": "sum({})", "mean": "avg({})", "min": "min({})", "max": "max({})", "stddev": "stddev_samp({})",
+    "distinct_count": "count(distinct {})",
+}  # fmt: skip
 _WORD = re.compile(r"[^\W\d]\w*")
 _RESERVED = frozenset(word for words in DuckDB.Tokenizer.KEYWORDS for word in words.split())
 _TYPES = {

@@ -100,11 +100,6 @@ def _chain(columns: list[str], between: str, end: str = "") -> Holds:
     return Holds(f" {between} ".join(map(name_of, columns)) + end).even_if_missing
 
 
-def _any(c: Check, test: Callable[[str, str], Holds], option: str) -> Holds:
-    word = one_of({"any": "or", "all": "and"}, c.get("match_on", "any"), "choice")
-    return d.all_of([test(c.col, each) for each in c[option]], word)
-
-
 def _z_score(c: Check) -> Holds:
     col = name_of(c.col)
     score = f"({col} - avg({col}) {c.over()}) / stddev_samp({col}) {c.over()}"
@@ -163,11 +158,11 @@ _VALUES: dict[str, Callable[[Check], Holds | Draft]] = {
     "value_z_scores_to_be_less_than": _z_score,
     "values_to_match_regex": lambda c: d.containing(c.col, c["regex"]),
     "values_to_not_match_regex": lambda c: ~d.containing(c.col, c["regex"]),
-    "values_to_match_regex_list": lambda c: _any(c, d.containing, "regex_list"),
+    "values_to_match_regex_list": lambda c: c.matching(d.containing, "regex_list"),
     "values_to_not_match_regex_list": lambda c: d.all_of([~d.containing(c.col, x) for x in c["regex_list"]]),
     "values_to_match_like_pattern": lambda c: d.like(c.col, c["like_pattern"]),
     "values_to_not_match_like_pattern": lambda c: ~d.like(c.col, c["like_pattern"]),
-    "values_to_match_like_pattern_list": lambda c: _any(c, d.like, "like_pattern_list"),
+    "values_to_match_like_pattern_list": lambda c: c.matching(d.like, "like_pattern_list"),
     "values_to_not_match_like_pattern_list": lambda c: d.all_of(
         [~d.like(c.col, each) for each in c["like_pattern_list"]]
     ),

@@ -12,14 +12,7 @@ from dqkit.exchange.spans import Span, parse_span
 from dqkit.rules.formats import FORMATS, format_name
 from dqkit.thresholds import Difference, Fluctuation, Threshold
 
-_STATISTICS = {
-    "avg": "mean",
-    "min": "min",
-    "max": "max",
-    "sum": "sum",
-    "stddev": "stddev",
-    "stddev_samp": "stddev",
-}
+_STATISTICS = {"avg": "mean", "stddev_samp": "stddev"} | {own: own for own in ("min", "max", "sum", "stddev")}
 _AGGREGATES = {
     **{f"{name}_length": f"{name}(length({{}}))" for name in ("avg", "min", "max")},
     **{name: f"{name}({{}})" for name in ("stddev_pop", "var_pop", "var_samp")},

@@ -30,10 +30,7 @@ _ROW_TESTS: dict[str, Callable[[Any], d.Holds]] = {
     "matches": lambda rule: d.containing(rule.col, f"^(?:{rule.regex})$"),
     "satisfies": lambda rule: d.Holds(rule.condition),
 }
-_AGGREGATES = {
-    "sum": "coalesce(sum({}), 0)", "mean": "avg({})", "min": "min({})", "max": "max({})",
-    "stddev": "stddev_samp({})", "distinct_count": "count(distinct {})", "row_count": "count(*)",
-}  # fmt: skip
+_AGGREGATES = d.AGGREGATES | {"sum": "coalesce(sum({}), 0)", "row_count": "count(*)"}
 
 
 def column_of(rule: Rule) -> str | None:

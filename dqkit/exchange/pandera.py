@@ -89,10 +89,10 @@ def read(document: dict[str, Any], converter: Converter) -> None:
 
 
 def _why_not(column: Mapping[str, Any]) -> str | None:
+    is_optional = column.get("required") is False
     reasons = {
         "A rule names its column, and this is a pattern for several.": column.get("regex"),
-        "The column is optional, and a rule on an absent column is an error.": column.get("required")
-        is False,
+        "The column is optional, and a rule on an absent column is an error.": is_optional,
         "pandera fills the missing values in before it checks.": column.get("default") is not None,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)

@@ -276,3 +276,6 @@ class Query:
 
     sql: str
     flags: str | None = None
+
+    def on(self, table: str) -> str:
+        return self.sql.replace("${tableName}", table)

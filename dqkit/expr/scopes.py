@@ -6,7 +6,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from dqkit.core.errors import DefinitionError, MeasureError
-from dqkit.core.partitions import LAST_PERIOD
+from dqkit.core.partitions import LAST_PERIOD, WHOLE_TABLE
 from dqkit.core.periods import Cycle, add_months, instant, is_repeated, moment, period_of, shift
 from dqkit.core.schema import SCALAR, SPANS, TEMPORAL, Column, Schema, Type
 from dqkit.expr import conditions
@@ -14,7 +14,6 @@ from dqkit.expr import nodes as n
 from dqkit.expr.build import all_of, is_zoned
 from dqkit.expr.constants import during, fit
 
-WHOLE_TABLE = "NOTAPARTITIONTABLE"
 _KEY = r"""\s*(\w[\w.-]*|"[^"]+")\s*=\s*"""
 _PAIR = re.compile(rf"""{_KEY}(?:'([^']*)'\s*|([^='"<>()|]+))""")
 _SQL_WORD = re.compile(r"\s(?:and|or|not|is|in|like|ilike|between|collate)\s", re.IGNORECASE)
@@ -161,11 +160,8 @@ def time_span(value: str, zone: ZoneInfo) -> tuple[datetime, datetime] | None:
         return None
     try:
         start = datetime.strptime(digits + "0101000000"[len(digits) - 4 :], "%Y%m%d%H%M%S")
-        end = (
-            start + _SPANS[len(digits)]
-            if len(digits) in _SPANS
-            else add_months(start, 12 if len(digits) == 4 else 1)
-        )
+        span = _SPANS.get(len(digits))
+        end = start + span if span else add_months(start, 12 if len(digits) == 4 else 1)
         return moment(start, zone), moment(end, zone)
     except (ValueError, OverflowError):
         return None

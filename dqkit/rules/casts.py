@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
@@ -11,9 +11,6 @@ from dqkit.expr import nodes as n
 from dqkit.expr.build import rows_within, unreadable
 from dqkit.expr.elements import grain_of, lifted
 from dqkit.rules.plan import Plan, RuleTable
-
-if TYPE_CHECKING:
-    from dqkit.rules.base import Rule
 
 TEXTUAL = frozenset({Type.TEXT, Type.INTEGER, Type.DATE})
 TIMELIKE = TEMPORAL | {Type.TEXT, Type.INTEGER}
@@ -36,7 +33,7 @@ def as_time(column: Column) -> Column | n.AsTime:
     return column if column.type in TEMPORAL else n.AsTime(column)
 
 
-def refusing_unreadable(plan: Plan, value: n.Value, rule: "Rule", table: RuleTable) -> Plan:
+def refusing_unreadable(plan: Plan, value: n.Value, where: str | None, table: RuleTable) -> Plan:
     """Make a metric on text an error, not a wrong number, if some of the text does not read."""
     if not isinstance(value, n.AsNumber | n.AsTime) or value.column.type in SPANS | {Type.BOOLEAN}:
         return plan
@@ -44,8 +41,8 @@ def refusing_unreadable(plan: Plan, value: n.Value, rule: "Rule", table: RuleTab
 
     @cache
     def example() -> str:
-        where = lifted(table.condition(rule.where), grain_of(value)) if rule.where else None
-        return f"such as {table.example(value.column, rows_within(where, unreadable(value)))!r:.80}"
+        rows = lifted(table.condition(where), grain_of(value)) if where else None
+        return f"such as {table.example(value.column, rows_within(rows, unreadable(value)))!r:.80}"
 
     def finish(rows: int, unread: int, *measured: Any) -> Number:
         if unread:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 from zoneinfo import ZoneInfo
 
 from dqkit.core.errors import DqError, MeasureError
@@ -12,9 +12,6 @@ from dqkit.core.schema import Column, Schema
 from dqkit.core.tables import Table
 from dqkit.expr import nodes as n
 from dqkit.expr.matching import MatchCounts, Matching
-
-if TYPE_CHECKING:
-    from dqkit.rules.base import Rule
 
 GroupKey = tuple[Any, ...]
 
@@ -89,10 +86,10 @@ class RuleTable(Protocol):
 
     def condition(self, text: str) -> n.Condition: ...
     def formula(self, text: str, name: str) -> Column: ...
-    def call(self, function: Callable[[Any], Any], rule: "Rule") -> Called: ...
+    def call(self, function: Callable[[Any], Any], rule: Any) -> Called: ...
     def other(self, table: Table, scope: str | None = None) -> "RuleTable": ...
     def moved(self, at: datetime, scope: str | None, within: n.Predicate | None = None) -> "RuleTable": ...
-    def read(self, rules: "Sequence[Rule]") -> list[Measurements]: ...
+    def read(self, rules: Sequence[Any]) -> list[Measurements]: ...
     def example(self, value: n.Value, where: n.Predicate | None) -> Any: ...
     def measure(
         self, measures: Sequence[n.Measure], by: tuple[n.Value, ...] = ()

@@ -129,9 +129,8 @@ def _found(old: pl.DataFrame, new: pl.DataFrame, on: list[str]) -> pl.Series:
             positions[known - low] = old[_ROW].to_numpy()
             found = pl.Series(_ROW, positions[sought - low])
             return found.set(found == _NOWHERE, None)
-    return new.select(on).join(old.select(_ROW, *on), on, "left", nulls_equal=True, maintain_order="left")[
-        _ROW
-    ]
+    joined = new.select(on).join(old.select(_ROW, *on), on, "left", nulls_equal=True, maintain_order="left")
+    return joined[_ROW]
 
 
 def _differ(old: pl.Series, new: pl.Series, pair: Pair) -> pl.Series:

@@ -54,10 +54,8 @@ class SqlDiff(Diff):
             return self._select(keys, ["a", "b"], f"{groups} WHERE a > 1 OR b > 1", limit)
         if kind == "changed":
             shown = keys | {f"{side}{i}": pair for i, pair in values for side in "on"}
-            flags, test = (
-                [f"d{i}" for i in self._places],
-                self._any_differs if value is None else f"d{value} = 1",
-            )
+            flags = [f"d{i}" for i in self._places]
+            test = self._any_differs if value is None else f"d{value} = 1"
             rows = self._select(shown, flags, f"{groups} WHERE {test}", limit)
             return rows.with_columns(pl.col(flags).cast(pl.Boolean))
         side, test = ("n", "b > a") if kind == "added" else ("o", "a > b")

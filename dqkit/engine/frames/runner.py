@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from dqkit.core.errors import MeasureError, SourceError
-from dqkit.core.numbers import Number
 from dqkit.core.schema import Column, Part
 from dqkit.engine.ends_of_time import to_python
 from dqkit.engine.frames import scaled_integers
@@ -21,9 +18,6 @@ from dqkit.expr import nodes as n
 from dqkit.expr.elements import grain_of
 from dqkit.expr.wording import in_words
 from dqkit.sources.base import PolarsSource, column_of
-
-if TYPE_CHECKING:
-    from dqkit.engine.sql.over_frames import FrameQueries
 
 _MOST_DESCRIBED = 12
 _KEY_SAMPLE = 4_096
@@ -92,26 +86,11 @@ class PolarsRunner(Runner):
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         return self._source.partition_bytes(partition) if partition else self._source.size_in_bytes()
 
-    def query_number(self, query: n.Query) -> Number:
-        return self._queries.query_number(query)
-
-    def query_count(self, query: n.Query) -> int:
-        return self._queries.query_count(query)
-
-    def query_rows(self, query: n.Query, limit: int | None = None) -> Iterator[pl.DataFrame]:
-        return self._queries.query_rows(query, limit)
-
     def describe(self, asked: Sequence[n.Measure | n.Query | n.Predicate]) -> str:
         scope = self._scan.setting.scope
         lines = [*map(in_words, asked[:_MOST_DESCRIBED])]
         lines += [f"and {len(asked) - _MOST_DESCRIBED:,} more measures"] * (len(asked) > _MOST_DESCRIBED)
         return "\n".join([*lines, *([f"within {in_words(scope)}"] if scope else [])])
-
-    @cached_property
-    def _queries(self) -> "FrameQueries":
-        from dqkit.engine.sql import runner_over
-
-        return runner_over(self._source, self._scan.setting)
 
     @contextmanager
     def _errors_in_plain_words(self) -> Iterator[None]:

@@ -5,49 +5,25 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 import polars as pl
+import sqlglot
+from sqlglot import exp
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.numbers import Number
 from dqkit.core.schema import Column
 from dqkit.engine.frames.decimals import needs_decimals
-from dqkit.engine.runner import Setting
-from dqkit.engine.sql.queries import TABLE_NAME, Queries, distinct_names
 from dqkit.expr.nodes import Query
 from dqkit.sources.base import PolarsSource, for_duckdb, key
+from dqkit.sources.sql.custom_sql import distinct_names
+from dqkit.sources.sql.duck.database import OWN_NAME, DuckOverStream
 
 
-class FrameQueries:
-    """The `query_…` methods of a runner."""
-
-    def __init__(self, source: PolarsSource, setting: Setting) -> None:
-        self._source = source
-        self._zone = setting.zone.key
-
-    def query_number(self, query: Query) -> Number:
-        with self._lent(query) as queries:
-            return queries.number(query)
-
-    def query_count(self, query: Query) -> int:
-        with self._lent(query) as queries:
-            return queries.count(query)
-
-    def query_rows(self, query: Query, limit: int | None = None) -> Iterator[pl.DataFrame]:
-        with self._lent(query) as queries:
-            yield from queries.rows(query, limit)
-
-    @contextmanager
-    def _lent(self, query: Query) -> Iterator[Queries]:
-        from dqkit.sources.sql.duck.database import OWN_NAME, DuckOverStream
-
-        columns = _columns_read(query.sql.replace(TABLE_NAME, OWN_NAME), self._source.schema.columns)
-        stream = _Stream(self._source.scan(columns), columns, needs_decimals(query.sql, columns))
-        with self._source.unchanged(), closing(DuckOverStream(stream)) as database:
-            database.keep_time(self._zone)
-            yield Queries(database, OWN_NAME)
-
-
-def runner_over(source: PolarsSource, setting: Setting) -> FrameQueries:
-    return FrameQueries(source, setting)
+@contextmanager
+def lent_to_duckdb(source: PolarsSource, query: Query) -> Iterator[tuple[DuckOverStream, str]]:
+    """A database with the columns that the query reads, and its name for them."""
+    columns = _columns_read(query.on(OWN_NAME), source.schema.columns)
+    stream = _Stream(source.scan(columns), columns, needs_decimals(query.sql, columns))
+    with source.unchanged(), closing(DuckOverStream(stream)) as database:
+        yield database, OWN_NAME
 
 
 class _Stream:
@@ -70,9 +46,6 @@ class _Stream:
 
 def _columns_read(sql: str, columns: Sequence[Column]) -> Sequence[Column]:
     """Those that the query names, or all of them if it could read some without naming them."""
-    import sqlglot
-    from sqlglot import exp
-
     try:
         (tree,) = sqlglot.parse(sql, read="duckdb")
     except (sqlglot.errors.SqlglotError, ValueError, RecursionError):

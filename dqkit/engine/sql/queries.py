@@ -2,44 +2,34 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from decimal import Decimal
+from typing import cast
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from dqkit.core.errors import MeasureError
 from dqkit.core.numbers import Number
 from dqkit.expr.nodes import Query
+from dqkit.sources.base import PolarsSource, Source
+from dqkit.sources.sql import SqlSource
+from dqkit.sources.sql.custom_sql import distinct_names, one_query, read_flags
 from dqkit.sources.sql.database import SqlDatabase
-from dqkit.sources.sql.statements import one_query, read_flags
 
-TABLE_NAME = "${tableName}"
 _QUERY_NAME = "dqkit_query"
 
 
 class Queries:
-    def __init__(self, database: SqlDatabase, relation: str) -> None:
-        self._database = database
-        self._relation = relation
+    """They see the whole table, whatever the scope."""
 
-    def text(self, query: Query) -> str:
-        is_query = self._relation.startswith("(")
-        named = query.sql.replace(TABLE_NAME, _QUERY_NAME if is_query else self._relation)
-        text = one_query(named, self._database.grammar)
-        self._database.require_no_files(
-            one_query(query.sql.replace(TABLE_NAME, _QUERY_NAME), self._database.grammar)
-        )
-        if not is_query:
-            return text
-        # A name of its own lets the user give the source an alias, or none.
-        defined = f"{_QUERY_NAME} AS {self._relation}"
-        if opening := re.match(r"with(\s+recursive)?\b", text, re.IGNORECASE):
-            return f"{opening[0]} {defined},{text[opening.end() :]}"
-        return f"WITH {defined} {text}"
+    def __init__(self, source: Source, zone: ZoneInfo) -> None:
+        self._source, self._zone = source, zone
 
     def number(self, query: Query) -> Number:
-        with self._database.flagged(read_flags(query.flags)):
-            rows = self._database.rows(f"SELECT * FROM ({self.text(query)}\n) AS q LIMIT 2")
+        with self._prepared(query) as (database, relation):
+            rows = database.rows(f"SELECT * FROM {relation} AS q LIMIT 2")
         if len(rows) != 1 or len(rows[0]) != 1:
             found = "no row" if not rows else "several rows" if len(rows) > 1 else f"{len(rows[0])} columns"
             raise MeasureError(f"The query must return one number, but it returned {found}.")
@@ -55,25 +45,50 @@ class Queries:
         return int(value) if isinstance(value, bool) else value
 
     def count(self, query: Query) -> int:
-        with self._database.flagged(read_flags(query.flags)):
-            return int(self._database.rows(f"SELECT COUNT(*) FROM ({self.text(query)}\n) AS q")[0][0])
+        with self._prepared(query) as (database, relation):
+            return int(database.rows(f"SELECT COUNT(*) FROM {relation} AS q")[0][0])
 
-    def rows(self, query: Query, limit: int | None) -> Iterator[pl.DataFrame]:
-        relation = f"({self.text(query)}\n)"
-        with self._database.flagged(read_flags(query.flags)):
+    def rows(self, query: Query, limit: int | None = None) -> Iterator[pl.DataFrame]:
+        """One or more batches, with the query's own column names."""
+        with self._prepared(query) as (database, relation):
             # These come as the driver gives them, which for the richer types is best kept as text.
-            columns = [replace(each, type=each.basic_type) for each in self._database.columns(relation)]
-            if not self._database.names_zones:
-                columns = [replace(column, zoned=False) for column in columns]
+            columns = [
+                replace(each, type=each.basic_type, zoned=each.zoned and database.names_zones)
+                for each in database.columns(relation)
+            ]
             names = distinct_names([column.name for column in columns])
-            for frame in self._database.frames(f"SELECT * FROM {relation} AS q{limited(limit)}", columns):
+            for frame in database.frames(f"SELECT * FROM {relation} AS q{limited(limit)}", columns):
                 frame.columns = names
                 yield frame
+
+    @contextmanager
+    def _prepared(self, query: Query) -> Iterator[tuple[SqlDatabase, str]]:
+        """A database with the query's flags and the check's time zone, and the query in parentheses."""
+        with self._lent(query) as (database, table):
+            database.keep_time(self._zone.key)
+            with database.flagged(read_flags(query.flags)):
+                yield database, f"({written(query, database, table)}\n)"
+
+    def _lent(self, query: Query) -> AbstractContextManager[tuple[SqlDatabase, str]]:
+        if isinstance(self._source, SqlSource):
+            return nullcontext((self._source.database, self._source.relation))
+        from dqkit.engine.sql.over_frames import lent_to_duckdb
+
+        return lent_to_duckdb(cast(PolarsSource, self._source), query)
+
+
+def written(query: Query, database: SqlDatabase, table: str) -> str:
+    """With the table in its place, once it is known to read nothing but the database."""
+    text = one_query(query.on(_QUERY_NAME), database.grammar)
+    database.require_no_files(text)
+    if not table.startswith("("):
+        return one_query(query.on(table), database.grammar)
+    # A name of its own lets the user give the source an alias, or none.
+    defined = f"{_QUERY_NAME} AS {table}"
+    if opening := re.match(r"with(\s+recursive)?\b", text, re.IGNORECASE):
+        return f"{opening[0]} {defined},{text[opening.end() :]}"
+    return f"WITH {defined} {text}"
 
 
 def limited(limit: int | None) -> str:
     return "" if limit is None else f" LIMIT {int(limit)}"
-
-
-def distinct_names(names: list[str]) -> list[str]:
-    return [name if name not in names[:place] else f"{name}_{place}" for place, name in enumerate(names)]

@@ -9,12 +9,11 @@ from typing import Any
 import polars as pl
 
 from dqkit.core.errors import MeasureError
-from dqkit.core.numbers import Number
 from dqkit.core.schema import SPANS, Column, Part
 from dqkit.engine.runner import Measured, Runner, Setting, check_group_count
-from dqkit.engine.sql import listing
+from dqkit.engine.sql import listed_keys
 from dqkit.engine.sql.known_matches import find_known_matches
-from dqkit.engine.sql.queries import Queries, limited
+from dqkit.engine.sql.queries import limited, written
 from dqkit.engine.sql.scan import Scan
 from dqkit.engine.sql.statements import Statement, Statements
 from dqkit.expr import nodes as n
@@ -34,7 +33,6 @@ class SqlRunner(Runner):
         self._setting = setting
         self._database = source.database
         self.dialect = self._database.dialect(self._database.text, setting.zone)
-        self._queries = Queries(self._database, source.relation)
         self._listed: dict[n.Unmatched | n.Repeated, n.Predicate] = {}
         self._statements: dict[n.Measure, str] = {}
 
@@ -75,24 +73,12 @@ class SqlRunner(Runner):
         return pl.DataFrame(keys).to_struct() if isinstance(value, n.Key) else keys[0]
 
     def column_for(self, formula: n.Condition) -> Column:
-        from dqkit.engine.sql.conditions import Reference
+        from dqkit.engine.sql.conditions.reference import Reference
 
         return Reference(formula, self._setting.zone, self.dialect.runs_conditions).type_of_text(formula.sql)
 
     def size_in_bytes(self, partition: Sequence[tuple[Column, str]]) -> int:
         return self.source.size_in_bytes(partition)
-
-    def query_number(self, query: n.Query) -> Number:
-        self._database.keep_time(self._setting.zone.key)
-        return self._queries.number(query)
-
-    def query_count(self, query: n.Query) -> int:
-        self._database.keep_time(self._setting.zone.key)
-        return self._queries.count(query)
-
-    def query_rows(self, query: n.Query, limit: int | None = None) -> Iterator[pl.DataFrame]:
-        self._database.keep_time(self._setting.zone.key)
-        yield from self._queries.rows(query, limit)
 
     def describe(self, asked: Sequence[n.Measure | n.Query | n.Predicate]) -> str:
         # Every shared scan counts the rows, so that is told only when it is all that was asked.
@@ -118,7 +104,9 @@ class SqlRunner(Runner):
     def _statement(self, asked: n.Measure | n.Query | n.Predicate) -> str | None:
         try:
             if isinstance(asked, n.Query):
-                return "\n".join(filter(None, [asked.flags, self._queries.text(asked)]))
+                return "\n".join(
+                    filter(None, [asked.flags, written(asked, self._database, self.source.relation)])
+                )
             if isinstance(asked, n.Measure):
                 return self._statements.get(asked)
             return self._selection(self.source.schema.columns, asked)
@@ -182,7 +170,7 @@ class SqlRunner(Runner):
         ):
             other.source.database.open()  # a frame's view lasts only while it is open
             return other._keys(node.other)
-        listed = listing.unmatched(node.value, self.distinct(node.value), other.distinct(node.other))
+        listed = listed_keys.unmatched(node.value, self.distinct(node.value), other.distinct(node.other))
         return self._listed.setdefault(node, listed)
 
     def _repeats(self, node: n.Repeated) -> n.Predicate:
@@ -191,7 +179,7 @@ class SqlRunner(Runner):
             for each in (*node.key, *node.by)
         ]
         found = pl.concat(self.select(parts, replace(node, spare_first=True))).fill_nan(None).unique()
-        return listing.one_of(parts, found.rows())
+        return listed_keys.one_of(parts, found.rows())
 
 
 def _described(value: n.Value) -> Column:

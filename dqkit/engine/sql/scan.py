@@ -287,7 +287,7 @@ class Scan:
             case n.Compare(Column() as column, sign, constant):
                 yield from self._hint(column, sign, [constant])
             case n.Condition() if not self._sql.runs_conditions:
-                from dqkit.engine.sql.conditions import bounds_of
+                from dqkit.engine.sql.conditions.reference import bounds_of
 
                 for bound in bounds_of(scope, self._sql.zone):
                     yield from self._hint(*bound)

@@ -60,10 +60,8 @@ class Statements:
             return as_python(values, Type.FLOAT)
         if measure.function == "sum":
             values = [self._sql.read_total(value) for value in values]
-        elif self._sql.is_single(column_under(measure.value)):
-            values = [
-                None if value is None else str(np.float32(value)) for value in values
-            ]  # 0.3, as it was written
+        elif self._sql.is_single(column_under(measure.value)):  # 0.3, as it was written
+            values = [None if value is None else str(np.float32(value)) for value in values]
         return as_python(values, type_of(measure.value), is_zoned(measure.value))
 
     def _shared(self, measures: Sequence[n.Measure]) -> Statement:

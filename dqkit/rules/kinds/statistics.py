@@ -32,7 +32,7 @@ class Statistic(OnValue):
         value = column if column.type in NUMERIC else n.AsNumber(column)
         finish = self._in_seconds if column.type in SPANS else self.finish
         plan = Plan((self.aggregate(value), n.Count(n.Missing(column))), finish, n.Missing(column))
-        return refusing_unreadable(plan, value, self, table)
+        return refusing_unreadable(plan, value, self.where, table)
 
     def _in_seconds(self, rows: int, microseconds: Any, missing: int) -> Number:
         return float(self.finish(rows, microseconds, missing)) / 1e6

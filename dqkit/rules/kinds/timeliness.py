@@ -58,7 +58,7 @@ class Freshness(OnTime):
 
         known = n.When(before(times, _start_of_future(table.at)), times)
         plan = Plan((n.Aggregate("max", known), n.Count(missing)), age, missing)
-        return refusing_unreadable(plan, times, self, table)
+        return refusing_unreadable(plan, times, self.where, table)
 
 
 class DateGaps(OnTime):
@@ -85,7 +85,7 @@ class DateGaps(OnTime):
             return max((span if asked is None else len(asked)) - filled, 0)
 
         needs = (n.Aggregate("min", day), n.Aggregate("max", day), n.Count(missing), n.Duplicates((day,)))
-        return refusing_unreadable(Plan(needs, gaps, missing), as_time(column), self, table)
+        return refusing_unreadable(Plan(needs, gaps, missing), as_time(column), self.where, table)
 
     def days_asked_for(self, table: RuleTable, first: date, last: date) -> set[date] | None:
         """The days that the parts of `where` on the column alone let through; None for all of them."""

@@ -16,9 +16,9 @@ from dqkit.core.durations import format_duration
 from dqkit.core.errors import DqError, MeasureError, SourceError
 from dqkit.core.schema import Column, Type
 from dqkit.core.secrets import scrub
+from dqkit.sources.sql.custom_sql import outside_reference, reads_outside
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.interrupts import interruptible
-from dqkit.sources.sql.statements import outside_reference, reads_outside
 from dqkit.sources.sql.values import Row
 
 REFUSED = "dqkit_refused"

@@ -13,8 +13,8 @@ from dqkit.core.tables import TableRef
 from dqkit.sources.base import Source
 from dqkit.sources.json_shapes import MOST_DOCUMENTS, shaped
 from dqkit.sources.sql.connecting import connect
+from dqkit.sources.sql.custom_sql import name_parts, one_query
 from dqkit.sources.sql.database import Partition, SqlDatabase
-from dqkit.sources.sql.statements import name_parts, one_query
 
 
 class SqlSource(Source):

@@ -1,25 +1,16 @@
-"""Users' conditions, which are in DuckDB's dialect, with the same meaning in every other."""
+"""Users' conditions, which are in DuckDB's dialect, with the same meaning in every other.
+
+Importing the modules of writers adds them to the translator.
+"""
 
 from collections.abc import Callable
 
 from dqkit.core.schema import Type
-from dqkit.engine.sql.conditions import arithmetic, logic, nested, texts, times, windows
-from dqkit.engine.sql.conditions.reference import Reference, bounds_of
+from dqkit.engine.sql.conditions import arithmetic, logic, nested, texts, times, windows  # noqa: F401
+from dqkit.engine.sql.conditions.reference import Reference
 from dqkit.engine.sql.conditions.translator import Translator
 from dqkit.expr.nodes import Condition
 from dqkit.sources.sql.dialect import Dialect
-
-__all__ = [
-    "Reference",
-    "arithmetic",
-    "bounds_of",
-    "logic",
-    "nested",
-    "texts",
-    "times",
-    "windows",
-    "write_condition",
-]
 
 
 def write_condition(

@@ -122,7 +122,5 @@ def _kind_of_number(to: Translator, node: Any) -> Term:
     term = to.as_type(_number(to, node.expressions[0] if node.key == "anonymous" else node.this), Type.FLOAT)
     is_nan = f"{term.sql} = {to.sql.form('nan')}" if "nan" in to.sql.forms else term.nan or "FALSE"
     is_infinite = f"ABS({term.sql}) = {to.sql.form('infinity')}"
-    test = {"isnan": is_nan, "isinf": is_infinite, "isfinite": f"NOT ({is_nan} OR {is_infinite})"}[
-        key_of(node)
-    ]
-    return truth(f"CASE WHEN {term.sql} IS NOT NULL THEN COALESCE({test}, FALSE) END")
+    tests = {"isnan": is_nan, "isinf": is_infinite, "isfinite": f"NOT ({is_nan} OR {is_infinite})"}
+    return truth(f"CASE WHEN {term.sql} IS NOT NULL THEN COALESCE({tests[key_of(node)]}, FALSE) END")

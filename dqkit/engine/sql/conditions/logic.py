@@ -113,11 +113,8 @@ def _cast(to: Translator, node: Any) -> Term:
         if given.type is Type.TEXT:
             raise to.cannot(node)
         digits, scale = map(int, re.findall(r"\d+", target.native))
-        term, size = (
-            Term(to.sql.form("to_decimal", given.sql, digits, scale), Type.DECIMAL),
-            10 ** (digits - scale),
-        )
-        fits = f"ABS({given.sql}) < {size}"
+        term = Term(to.sql.form("to_decimal", given.sql, digits, scale), Type.DECIMAL)
+        fits = f"ABS({given.sql}) < {10 ** (digits - scale)}"
     else:
         term = replace(converted(to.sql, given, target.type, lenient), column=None)
         if target.native not in _BITS:

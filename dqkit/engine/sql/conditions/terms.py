@@ -106,12 +106,8 @@ def _read(sql: Dialect, text: str, target: Type, lenient: bool) -> str:
         usual, rare = sql.matches(text, NUMBER_TEXT), sql.matches(text, _ALSO_READ_BY_DUCKDB[Type.FLOAT])
         value = casts.number_from(sql, text, Type.TEXT)
         if target is Type.INTEGER:
-            exact, near = (
-                sql.form("to_integer", sql.form("trim", text)),
-                rounded(sql, Term(value, Type.FLOAT)),
-            )
-            value = (
-                f"CASE WHEN {sql.matches(text, _WHOLE)} THEN {exact} ELSE {sql.form('to_integer', near)} END"
-            )
+            exact = sql.form("to_integer", sql.form("trim", text))
+            near = sql.form("to_integer", rounded(sql, Term(value, Type.FLOAT)))
+            value = f"CASE WHEN {sql.matches(text, _WHOLE)} THEN {exact} ELSE {near} END"
     wrong = f"{rare} AND NOT {usual}" if lenient else f"{text} IS NOT NULL AND {value} IS NULL"
     return failing(sql, wrong, text, value)

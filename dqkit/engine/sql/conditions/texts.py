@@ -105,10 +105,8 @@ def _piece(to: Translator, node: Any) -> Term:
     count, start = to.fixed(given) if given else _LONGEST, to.fixed(node.args.get("start") or exp.convert(1))
     if start < 1 or count < 0:
         raise to.cannot(node)
-    return Term(
-        _last(to, text, count) if node.key == "right" else to.sql.form("substring", text, start, count),
-        Type.TEXT,
-    )
+    piece = _last(to, text, count) if node.key == "right" else to.sql.form("substring", text, start, count)
+    return Term(piece, Type.TEXT)
 
 
 @writes("startswith", "endswith")

@@ -68,10 +68,8 @@ def _part(to: Translator, node: Any) -> Term:
     if unit in _FIELDS:
         return Term(to.sql.form("date_part", time, unit.upper()), Type.INTEGER)
     if unit == "quarter":
-        return Term(
-            to.sql.form("divide_integers", f"({to.sql.form('date_part', time, 'MONTH')} + 2)", 3),
-            Type.INTEGER,
-        )
+        month = to.sql.form("date_part", time, "MONTH")
+        return Term(to.sql.form("divide_integers", f"({month} + 2)", 3), Type.INTEGER)
     if unit not in ("dayofweek", "isodow"):
         raise to.cannot(node)
     iso = f"({_crossed(to, 'day', _start(to, 'week', time), time)} + 1)"
@@ -107,11 +105,9 @@ def _crossed(to: Translator, unit: str, first: str, last: str) -> str:
 
 def _start(to: Translator, unit: str, time: str) -> str:
     if unit == "minute":
-        return to.sql.form(
-            "add_seconds", _start(to, "second", time), f"-{to.sql.form('date_part', time, 'SECOND')}"
-        )
+        second = to.sql.form("date_part", time, "SECOND")
+        return to.sql.form("add_seconds", _start(to, "second", time), f"-{second}")
     if unit == "year":
-        return to.sql.form(
-            "add_months", _start(to, "month", time), f"1 - {to.sql.form('date_part', time, 'MONTH')}"
-        )
+        month = to.sql.form("date_part", time, "MONTH")
+        return to.sql.form("add_months", _start(to, "month", time), f"1 - {month}")
     return to.sql.form(f"start_of_{unit}", time)

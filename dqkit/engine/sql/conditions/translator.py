@@ -24,15 +24,8 @@ _DUCKDB_NAMES = {
     Type.DURATION: "INTERVAL", Type.TIME: "TIME",
 }  # fmt: skip
 _WIDEST_FIRST = (
-    Type.DURATION,
-    Type.TIME,
-    Type.TIMESTAMP,
-    Type.DATE,
-    Type.FLOAT,
-    Type.DECIMAL,
-    Type.INTEGER,
-    Type.BOOLEAN,
-)
+    Type.DURATION, Type.TIME, Type.TIMESTAMP, Type.DATE, Type.FLOAT, Type.DECIMAL, Type.INTEGER, Type.BOOLEAN
+)  # fmt: skip
 _CONSTANT_TYPES = {
     bool: Type.BOOLEAN, int: Type.INTEGER, float: Type.FLOAT, Decimal: Type.DECIMAL, str: Type.TEXT,
     date: Type.DATE, datetime: Type.TIMESTAMP, timedelta: Type.DURATION, time: Type.TIME,

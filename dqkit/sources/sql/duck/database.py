@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.schema import Column, Type
+from dqkit.sources.sql.custom_sql import reads_outside
 from dqkit.sources.sql.database import Partition, SqlDatabase, TableEntry, dotted
 from dqkit.sources.sql.duck.dialect import DuckDB
-from dqkit.sources.sql.statements import reads_outside
 from dqkit.sources.sql.values import Row
 
 _T = TypeVar("_T")

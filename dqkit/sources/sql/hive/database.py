@@ -14,9 +14,9 @@ from dqkit.sources.sql.cursors import CursorDatabase, parsed_url, url_options
 from dqkit.sources.sql.database import Flags
 from dqkit.sources.sql.dialect import Dialect
 from dqkit.sources.sql.hive.dialect import Hive
+from dqkit.sources.sql.hive_like import TYPES, HiveLike
 from dqkit.sources.sql.spark.dialect import Spark
 from dqkit.sources.sql.values import Row
-from dqkit.sources.sql.warehouse import TYPES, Warehouse
 
 _INSTANT = "timestamp with local time zone"
 _ZONE = "hive.local.time.zone"
@@ -24,7 +24,7 @@ _QUIET = logging.NullHandler()
 """Without a handler, thrift prints a traceback beside the error that dqkit reports."""
 
 
-class HiveDatabase(Warehouse, CursorDatabase):
+class HiveDatabase(HiveLike, CursorDatabase):
     dialect: type[Dialect] = Hive
     types: ClassVar = TYPES | {_INSTANT: Type.TIMESTAMP}
     zoned_type = _INSTANT
@@ -63,16 +63,9 @@ class HiveDatabase(Warehouse, CursorDatabase):
             yield
 
     def _rows(self, sql: str) -> Sequence[Row]:
-        """Decimals arrive as text."""
         with self._executed(sql) as cursor:
             exact = [each[1] == "DECIMAL" for each in cursor.description or ()]
-            return [
-                [
-                    Decimal(v) if is_exact and v is not None else v
-                    for v, is_exact in zip(row, exact, strict=True)
-                ]
-                for row in (cursor.fetchall() if exact else ())
-            ]
+            return [list(map(_cell, row, exact)) for row in (cursor.fetchall() if exact else ())]
 
     @contextmanager
     def _executed(self, sql: str, streaming: bool = False) -> Iterator[Any]:
@@ -121,6 +114,11 @@ class HiveDatabase(Warehouse, CursorDatabase):
         if isinstance(error, KeyError):
             return f"The driver cannot read a column's type. Cast a {_INSTANT} to timestamp in the query."
         return super()._explain(error)
+
+
+def _cell(value: Any, is_decimal: bool) -> Any:
+    """Decimals arrive as text."""
+    return Decimal(value) if is_decimal and value is not None else value
 
 
 def _native(described: Sequence[Any]) -> str:

@@ -13,9 +13,9 @@ from dqkit.core.schema import Column
 from dqkit.sources.sql.connecting import driver
 from dqkit.sources.sql.cursors import parsed_url
 from dqkit.sources.sql.database import Flags, Partition, SqlDatabase, TableEntry, dotted
+from dqkit.sources.sql.hive_like import TYPES, backslashed
 from dqkit.sources.sql.maxcompute.dialect import MaxCompute
 from dqkit.sources.sql.values import BATCH_ROWS, Row, as_frames
-from dqkit.sources.sql.warehouse import TYPES, backslashed
 
 _MOST_PROTECTED_ROWS = 10_000
 _OWN_SETTINGS = {

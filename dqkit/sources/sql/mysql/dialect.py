@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -59,10 +59,8 @@ class MySQL(Dialect):
         if not column.zoned:
             return super().hint(stored, column, sign, constants)
         # The server reads a literal in the session's zone, so the bounds allow a day for any zone.
-        first, last = (
-            self.constant(min(constants) - timedelta(1)),
-            self.constant(max(constants) + timedelta(1)),
-        )
+        first = self.constant(min(constants) - timedelta(1))
+        last = self.constant(max(constants) + timedelta(1))
         return " AND ".join(
             [f"{stored} >= {first}"] * ("<" not in sign) + [f"{stored} <= {last}"] * (">" not in sign)
         )
@@ -91,9 +89,7 @@ def _offsets(zone: ZoneInfo) -> tuple[list[int], list[int]]:
     """The seconds since 1970 at which the clocks change up to 2100, and the offsets between them."""
 
     def offset(second: int) -> int:
-        return int(
-            (datetime.fromtimestamp(second, UTC).astimezone(zone).utcoffset() or timedelta()).total_seconds()
-        )
+        return int((datetime.fromtimestamp(second, zone).utcoffset() or timedelta()).total_seconds())
 
     changes, offsets = [], [offset(0)]
     for week in range(7 * _DAY, 130 * 365 * _DAY, 7 * _DAY):

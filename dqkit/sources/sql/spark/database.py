@@ -12,14 +12,14 @@ import polars as pl
 
 from dqkit.core.schema import Column, Type
 from dqkit.sources.sql.connecting import driver, expand_url
+from dqkit.sources.sql.hive_like import HiveLike
 from dqkit.sources.sql.spark.dialect import Spark
 from dqkit.sources.sql.values import BATCH_ROWS, Row
-from dqkit.sources.sql.warehouse import Warehouse
 
 _ROWS_AT_ONCE = 100_000
 
 
-class SparkDatabase(Warehouse):
+class SparkDatabase(HiveLike):
     dialect = Spark
     zoned_type = "timestamp"
 

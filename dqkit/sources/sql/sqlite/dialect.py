@@ -11,14 +11,7 @@ from dqkit.sources.sql.forms import COMMON, without
 
 _FULL = "SUBSTR(REPLACE({0}, 'T', ' ') || SUBSTR('0000-00-00 00:00:00.000000', LENGTH({0}) + 1), 1, 26)"
 _SECONDS = "(STRFTIME('%s', SUBSTR({1}, 1, 19)) - STRFTIME('%s', SUBSTR({0}, 1, 19)))"
-_PLACES = {
-    "YEAR": (1, 4),
-    "MONTH": (6, 2),
-    "DAY": (9, 2),
-    "HOUR": (12, 2),
-    "MINUTE": (15, 2),
-    "SECOND": (18, 2),
-}
+_STARTS = {"YEAR": 1, "MONTH": 6, "DAY": 9, "HOUR": 12, "MINUTE": 15, "SECOND": 18}
 
 
 class SQLite(Dialect):
@@ -59,7 +52,8 @@ class SQLite(Dialect):
 
     def form(self, name: str, *parts: object) -> str:
         if name == "date_part":
-            return "CAST(SUBSTR({}, {}, {}) AS INTEGER)".format(parts[0], *_PLACES[str(parts[1])])
+            time, unit = parts
+            return f"CAST(SUBSTR({time}, {_STARTS[str(unit)]}, {4 if unit == 'YEAR' else 2}) AS INTEGER)"
         return super().form(name, *parts)
 
     def hint(self, stored: str, column: Column, sign: str, constants: Sequence[Any]) -> str | None:

@@ -25,7 +25,7 @@ def backslashed(value: str) -> str:
     return "'" + re.sub(r"[\\']", r"\\\g<0>", value).replace("${", r"\u0024{") + "'"
 
 
-class Warehouse(SqlDatabase):
+class HiveLike(SqlDatabase):
     grammar = "spark"
     quote_mark = "`"
     types: ClassVar = TYPES

@@ -35,6 +35,10 @@ def name_parts(name: str) -> list[str]:
     ] or [name]
 
 
+def distinct_names(names: list[str]) -> list[str]:
+    return [name if name not in names[:place] else f"{name}_{place}" for place, name in enumerate(names)]
+
+
 @lru_cache(maxsize=1024)
 def one_query(sql: str, grammar: str) -> str:
     """The text of a single query that only reads, ready to stand in parentheses."""
