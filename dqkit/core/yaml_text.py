@@ -135,13 +135,13 @@ class Outline:
         problem = getattr(error, "problem", None) or getattr(error, "reason", "it cannot be read")
         where = f"{self.origin}, line {mark.line + 1}" if mark else self.origin
         opened = getattr(error, "context_mark", None)
-        since = (
-            f", in what starts on line {opened.line + 1}"
-            if opened and mark and opened.line != mark.line
-            else ""
-        )
+        if opened and mark and opened.line != mark.line:
+            problem = f"{problem}, in what starts on line {opened.line + 1}"
+        if odd := re.search(r"(?m)(?:^ *|:|- ?)\xa0", self.text):
+            line = self.text.count("\n", 0, odd.end()) + 1
+            problem = f"{problem}; line {line} has a no-break space in place of a space"
         return DefinitionError(
-            f"{where}: This is not valid YAML ({problem}{since}). Check the indentation, and put quotes "
+            f"{where}: This is not valid YAML ({problem}). Check the indentation, and put quotes "
             'around text that holds a colon or starts with a sign, as in expect: "> 0".'
         )
 

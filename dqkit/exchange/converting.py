@@ -55,8 +55,7 @@ class Check:
         return value
 
     def flag(self, name: str, default: bool = False) -> bool:
-        """The tools read YAML 1.1, in which `no` and `off` are false."""
-        return str(self.get(name, default)).lower() in ("true", "yes", "on", "1")
+        return is_on(self.get(name, default))
 
     def names(self, name: str) -> list[str]:
         given = self.get(name, [])
@@ -177,6 +176,15 @@ def one_of(choices: Mapping[Any, Any], name: Any, what: str = "check") -> Any:
     if name not in choices:
         raise DefinitionError(f"The {what} {name!r:.80} has no counterpart.")
     return choices[name]
+
+
+def is_on(value: Any) -> bool:
+    """The tools read YAML 1.1, in which `no` and `off` are false."""
+    if (word := str(value).strip().lower()) in ("true", "yes", "on", "1"):
+        return True
+    if word not in ("false", "no", "off", "0", "none"):
+        raise DefinitionError(f"{value!r:.80} is neither true nor false.")
+    return False
 
 
 def named(entry: Any) -> tuple[str, Any]:

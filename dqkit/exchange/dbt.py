@@ -99,7 +99,7 @@ def _test(check: Check, name: str, options: Any) -> None:
     check.where = [check.get("where"), check.get("row_condition"), check.get("condition")]
     check.labels = {"name": check.get("name"), "enabled": check.flag("enabled", True)}
     failing, warning = (~parse_span(check.get(each, "!= 0")) for each in ("error_if", "warn_if"))
-    if str(check.get("severity", "error")).lower() == "warn":
+    if one_of({"warn": True, "error": False}, str(check.get("severity", "error")).lower(), "severity"):
         check.labels["severity"], failing = "weak", warning
     if failing.only_zero:
         if made := test(check):

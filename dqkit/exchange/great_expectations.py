@@ -16,6 +16,7 @@ _COMPARISON = re.compile(
     r"""(?:([=!<>]=|[<>]) *(?:"([^"\\]*)"|'([^'\\]*)'|(-?[0-9.]+))|\.notnull\(\))""",
     re.IGNORECASE,
 )
+_SEVERITIES = {"critical": "strong", "warning": "weak", "info": "weak"}
 _KEPT_ROWS = {
     "both_values_are_missing": "or", "all_values_are_missing": "or", "either_value_is_missing": "and",
     "any_value_is_missing": "and", "neither": None, "never": None,
@@ -30,8 +31,8 @@ def read(document: dict[str, Any], converter: Converter) -> None:
             check.take(options, _LABELS)
             check.get("column")
             check.where = [_condition(check["row_condition"])] if check.get("row_condition") else []
-            weak = each.get("severity") in ("warning", "info")
-            check.labels = {"severity": "weak" if weak else "strong", "description": each.get("description")}
+            severity = one_of(_SEVERITIES, str(each.get("severity") or "critical").lower(), "severity")
+            check.labels = {"severity": severity, "description": each.get("description")}
             one_of(_EXPECTATIONS, name.lower().removeprefix("expect_"), "expectation")(check)
 
 

@@ -42,22 +42,30 @@ def import_text(
     text: str, origin: str = "The text", name: str = "table", others: Mapping[str, Any] | None = None
 ) -> Imported:
     """`name` stands in for the table's, where the file gives none."""
-    try:
-        document = json.loads(text)
-    except (ValueError, RecursionError):
-        document = parse_document(text, origin)
+    document = _parsed(text, origin)
     for tool, recognises, read in _READERS:
         if isinstance(document, dict) and recognises(document):
             converter = Converter(tool, name, others or {})
             try:
                 read(document, converter)
+            except DefinitionError as error:
+                raise DefinitionError(f"{origin}: {error}") from None
             except (TypeError, LookupError, AttributeError) as error:
                 raise DefinitionError(
                     f"{origin} is not laid out as {tool} expects ({error!r:.120})."
                 ) from None
             return converter.imported
-    if isinstance(document, dict) and "rules" not in document:
+    if document is None or (isinstance(document, dict) and "rules" not in document):
         *tools, last = dict.fromkeys(tool for tool, _, _ in _READERS)
         raise DefinitionError(f"{origin} holds no checks of dqkit, {', '.join(tools)} or {last}.")
     rules = parse_rules(text, origin)
     return Imported("dqkit", {name: rules}, converted=len(rules))
+
+
+def _parsed(text: str, origin: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        if origin.endswith(".json"):
+            raise DefinitionError(f"{origin} is not valid JSON. {error}.") from None
+    return parse_document(text, origin)

@@ -7,7 +7,7 @@ from typing import Any
 from dqkit.core.errors import DefinitionError
 from dqkit.exchange import drafts as d
 from dqkit.exchange import metrics
-from dqkit.exchange.converting import Check, Converter, one_of
+from dqkit.exchange.converting import Check, Converter, is_on, one_of
 from dqkit.exchange.drafts import Draft, Holds, name_of, references
 from dqkit.exchange.odcs_entries import ENGINE, SIGNS, standard_entry
 from dqkit.exchange.spans import ZERO, Span, compared, ranged
@@ -45,9 +45,8 @@ def read(document: dict[str, Any], converter: Converter) -> None:
             with converter.check(table, "properties") as check:
                 types = {_physical(each): TYPES.get(each.get("logicalType"), "any") for each in columns}
                 check.add({"kind": "schema", "columns": types})
-        key = sorted(
-            (each for each in columns if each.get("primaryKey")), key=lambda c: c.get("primaryKeyPosition", 0)
-        )
+        key = [each for each in columns if is_on(each.get("primaryKey"))]
+        key.sort(key=lambda column: column.get("primaryKeyPosition", 0))
         if key:
             with converter.check(table, "primaryKey") as check:
                 check.add({"kind": "unique", "cols": [_physical(each) for each in key]})
@@ -91,11 +90,11 @@ def _read_column(converter: Converter, table: str, column: Mapping[str, Any]) ->
 
 
 def _constraints(column: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    if column.get("required") or column.get("primaryKey"):
+    if is_on(column.get("required")) or is_on(column.get("primaryKey")):
         yield "required", True
-    yield from (
-        (name, column[name]) for name in ("unique", "enum", "properties", "items") if column.get(name)
-    )
+    if is_on(column.get("unique")):
+        yield "unique", True
+    yield from ((name, column[name]) for name in ("enum", "properties", "items") if column.get(name))
     for name, value in (column.get("logicalTypeOptions") or {}).items():
         # The format of a number or a date says how it is stored.
         if value is not False and (name != "format" or column.get("logicalType") == "string"):

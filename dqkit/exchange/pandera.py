@@ -5,7 +5,7 @@ from typing import Any
 
 from dqkit.core.errors import DefinitionError
 from dqkit.exchange import drafts as d
-from dqkit.exchange.converting import Check, Converter, one_of
+from dqkit.exchange.converting import Check, Converter, is_on, one_of
 from dqkit.exchange.drafts import Holds
 
 _SETTINGS = frozenset({
@@ -62,7 +62,7 @@ def read(document: dict[str, Any], converter: Converter) -> None:
     fixed = [name for name, column in columns.items() if not _why_not(column)]
     if columns:
         with converter.check(table, "columns") as check:
-            strict = document.get("strict") is True
+            strict = document.get("strict") != "filter" and is_on(document.get("strict"))
             if strict and len(fixed) < len(columns):
                 converter.skip(
                     table, "strict", "Some of the columns that it allows are optional or patterns."
@@ -71,7 +71,7 @@ def read(document: dict[str, Any], converter: Converter) -> None:
             # A named level of the index counts as a column.
             names = [*fixed, *filter(None, levels)] if exact else fixed
             check.add({"kind": "schema", "columns": names, "exact": exact})
-            if document.get("ordered"):
+            if is_on(document.get("ordered")):
                 check.add({"kind": "schema", "columns": fixed, "ordered": True})
     for name, column in (columns | levels).items():
         if name:
@@ -84,14 +84,14 @@ def read(document: dict[str, Any], converter: Converter) -> None:
                 check.add_unique_with_missing([key] if isinstance(key, str) else key)
     for name, _ in _checks({"checks": document.get("checks")}):
         converter.skip(table, name, "A check on the whole frame has no counterpart.")
-    if document.get("unique_column_names"):
+    if is_on(document.get("unique_column_names")):
         converter.skip(table, "unique_column_names", "It has no counterpart.")
 
 
 def _why_not(column: Mapping[str, Any]) -> str | None:
-    is_optional = column.get("required") is False
+    is_optional = not is_on(column.get("required", True))
     reasons = {
-        "A rule names its column, and this is a pattern for several.": column.get("regex"),
+        "A rule names its column, and this is a pattern for several.": is_on(column.get("regex")),
         "The column is optional, and a rule on an absent column is an error.": is_optional,
         "pandera fills the missing values in before it checks.": column.get("default") is not None,
     }
@@ -104,20 +104,20 @@ def _read_column(
     dtype = schema.get("dtype") or column.get("dtype") or column.get("pandas_dtype")
     settings = {
         "dtype": dtype not in (None, "object"),
-        "not nullable": not column.get("nullable"),
-        "unique": column.get("unique") or column.get("allow_duplicates") is False,
+        "not nullable": not is_on(column.get("nullable")),
+        "unique": is_on(column.get("unique")) or not is_on(column.get("allow_duplicates", True)),
     }
     for kind, options in [*((kind, None) for kind, is_set in settings.items() if is_set), *_checks(column)]:
         with converter.check(table, kind, name) as check:
             if reason := _why_not(column):
                 raise DefinitionError(reason)
             if kind == "dtype":
-                if column.get("coerce") or schema.get("coerce"):
+                if is_on(column.get("coerce")) or is_on(schema.get("coerce")):
                     check.notes.append("pandera converts the column to its type first, and dqkit does not.")
                 check.add(check.of_type(dtype))
             elif kind == "not nullable":
                 check.add(d.filled(name))
-            elif kind == "unique" and column.get("nullable"):
+            elif kind == "unique" and is_on(column.get("nullable")):
                 check.add_unique_with_missing([name])
             elif kind == "unique":
                 check.add({"kind": "unique", "cols": [name]})

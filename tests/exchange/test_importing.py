@@ -152,3 +152,48 @@ def test_sodas_key_of_two_columns_is_a_reference_and_may_not_be_half_missing():
     found, whole = import_text("checks for t:\n  - values in (a, b) must exist in u (x, y)").tables["t"]
     assert found == r.references(["a", "b"], "u", ["x", "y"])
     assert dq.check(pl.DataFrame({"a": [1, None, None], "b": [1, 2, None]}), [whole])[0].value == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "columns: {id: {nullable: NO, unique: NO, required: YES, regex: NO}}\nordered: NO\nstrict: NO",
+        "kind: DataContract\napiVersion: v3.1.0\n"
+        "schema: [{name: t, properties: [{name: id, required: YES, unique: NO, primaryKey: NO}]}]",
+    ],
+)
+@pytest.mark.parametrize(
+    ("yes", "no"), [("true", "false"), ("yes", "no"), ("On", "Off"), ("'true'", "'false'")]
+)
+def test_true_and_false_may_be_spelled_as_in_yaml_1_1(text, yes, no):
+    imported = import_text(text.replace("YES", yes).replace("NO", no))
+    assert imported.rules_of() == [r.schema(["id"]), r.not_null("id")]
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("models: [{name: t, tests: [not_null: {column_name: a, severity: warning}]}]", "severity 'warning'"),
+        ("models: [{name: t, tests: [not_null: {column_name: a, enabled: ture}]}]", "neither true nor false"),
+        (
+            "expectations: [{type: expect_column_to_exist, kwargs: {column: a}, severity: low}]",
+            "severity 'low'",
+        ),
+    ],
+)
+def test_a_mistyped_word_is_not_guessed_at(text, reason):
+    (skipped,) = import_text(text).skipped
+    assert reason in skipped.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("suite.json", '{\n// ours\n"expectations": []}', "not valid JSON.*line 2"),
+        ("schema.yml", "version:\xa02\nmodels: []", "line 1 has a no-break space"),
+        ("schema.yml", "", "holds no checks"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_the_cause(name, text, cause):
+    with pytest.raises(dq.DefinitionError, match=cause):
+        import_text(text, name)
