@@ -83,6 +83,7 @@ def _rule(monitor: Monitor, rule: Rule) -> Json:
     threshold = rule.threshold
     warning, critical = _limits(threshold)
     normal = parse_limit(threshold.normal).tests if isinstance(threshold, Fixed | Difference) else ()
+    compares = bool(threshold and threshold.needs_history)
     return {
         "ruleId": _id(monitor.name, rule.metric_key, rule.label),
         "ruleName": rule.label,
@@ -97,9 +98,7 @@ def _rule(monitor: Monitor, rule: Rule) -> Json:
         "discreteCheck": bool(rule.by),
         "checkerId": _checker_id(threshold),
         "checkerName": threshold.kind if threshold else "",
-        "checkerType": 2
-        if isinstance(threshold, Dynamic)
-        else int(bool(threshold and threshold.needs_history)),
+        "checkerType": 2 if isinstance(threshold, Dynamic) else int(compares),
         "fixedCheck": isinstance(threshold, Fixed),
         "isPrediction": isinstance(threshold, Dynamic),
         "trend": _TRENDS[getattr(threshold, "direction", "absolute")],

@@ -58,10 +58,7 @@ def monitor_topic(monitor: Monitor) -> str:
 
 def run_notice(monitor: Monitor, run: Run, incident: int | None = None, **more: Any) -> Notice:
     """The failures that the policy alerts on or, if there are none, a recovery."""
-    failing, subject = (
-        alerting_results(run),
-        " ".join(filter(None, [monitor.name, run.partition and f"({run.partition})"])),
-    )
+    failing, subject = alerting_results(run), monitor.name + f" ({run.partition})" * bool(run.partition)
     rules = plural(len(run.results), "rule")
     if not failing:
         title = f"Recovered: {subject}"

@@ -3,9 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -23,7 +22,7 @@ from dqkit.alerts.routing import Directory
 from dqkit.core.errors import DqError
 from dqkit.core.periods import Moment
 from dqkit.definitions import Context, file_name, usable
-from dqkit.store import Database, Row
+from dqkit.store import Row
 from dqkit.store.alerts import AlertState
 
 log = logging.getLogger("dqkit.alerts")
@@ -37,8 +36,7 @@ def send_alerts(ws: Context, now: Moment | None = None, *, wait: float = 60) -> 
     if held and not store.alerts.due_by_address(ws.database, ws.now(now), held):
         return 0
     follow_subscriptions(ws, ws.now(now))
-    sender = Sender(ws.database, partial(ws.now, now), partial(directory_of, ws), partial(combined, ws))
-    delivered = sender.flush(wait, held)
+    delivered = Sender(ws, now).flush(wait, held)
     for run_id in store.alerts.forget_before(ws.database, min(ws.now(now), ws.now()) - KEPT_FOR):
         with suppress(OSError):
             page_of(ws, run_id).unlink()
@@ -60,13 +58,11 @@ def page_of(ws: Context, run_id: str) -> Path:
     return ws.folder / "reports" / f"{file_name(run_id)}.html"
 
 
-@dataclass(frozen=True)
 class Sender:
-    database: Database
-    clock: Callable[[], datetime]
-    directory: Callable[[], Directory]
-    combine: Callable[[Sequence[Row]], Notice]
-    delivered: list[int] = field(default_factory=list)
+    def __init__(self, ws: Context, now: Moment | None) -> None:
+        self.ws, self.database, self.clock = ws, ws.database, partial(ws.now, now)
+        self.update = partial(store.alerts.update, ws.database)
+        self.delivered: list[int] = []
 
     def flush(self, wait: float, held_since: datetime | None) -> int:
         """How many alerts arrived within `wait` seconds. Slower ones go on while the process lives."""
@@ -104,8 +100,8 @@ class Sender:
             last = store.alerts.last_touched(self.database, row.address)
             # Each monitor's quiet hours are its own.
             rows[1:] = [each for each in rows[1:] if self._is_allowed(each)]
-            self._update(rows, **claims.claim(), attempts=row.attempts + 1)
-        notice = self.combine(rows)
+            self.update(rows, **claims.claim(), attempts=row.attempts + 1)
+        notice = combined(self.ws, rows)
         time.sleep(min(max(0, last + subscription.kind.gap - time.time()), subscription.kind.gap))
         problems, failure = self._deliver(rows, subscription, notice)
         self._settle(rows, notice, " ".join(problems) or None, failure)
@@ -119,27 +115,27 @@ class Sender:
         now = self.clock()
         if row.claimant and (ending := self._giving_up(row)):
             note = "Each process that sent it ended before the receiver answered."
-            self._update([row], **claims.release(), note=note, **ending)
+            self.update([row], **claims.release(), note=note, **ending)
             return True
         if missing := missing_here(subscription):
             # Not an attempt: another process may have what this one lacks, and should not have to wait.
             if (ending := self._giving_up(row)) or missing != row.note:
                 log.warning("An alert by %s cannot be sent. %s", subscription.channel, missing)
-                self._update([row], note=missing, **ending)
+                self.update([row], note=missing, **ending)
             return True
         allowed = after_quiet_hours(subscription, notice, now)
         most = subscription.kind.per_minute
         if most and store.alerts.count_sent(self.database, row.address, now - _MINUTE, now) >= most:
             allowed = max(allowed, now + _MINUTE + timedelta(seconds=1))
         if allowed > now:
-            self._update([row], due=allowed)
+            self.update([row], due=allowed)
         return allowed > now
 
     def _deliver(
         self, rows: Sequence[Row], subscription: Subscription, notice: Notice
     ) -> tuple[list[str], DeliveryError | None]:
         """Sends to those whom no earlier attempt reached. Returns what went wrong, and any need to retry."""
-        people = self.directory() if subscription.personal else Directory()
+        people = directory_of(self.ws) if subscription.personal else Directory()
         audience = people.audience(subscription, notice, self.clock(), max(row.number for row in rows))
         problems, reached = list(audience.problems), dict(rows[0].reached)
         failure = None if audience.addresses else DeliveryError("Nobody can be reached.")
@@ -159,7 +155,7 @@ class Sender:
                 if error.pause is not None:
                     break
             else:
-                self._update(rows, reached=reached, sent=self.clock(), touched=time.time())
+                self.update(rows, reached=reached, sent=self.clock(), touched=time.time())
         return problems, failure
 
     def _send_to(self, recipient: str, subscription: Subscription, notice: Notice) -> str:
@@ -195,21 +191,18 @@ class Sender:
             as_sent = {"title": one_line(said.title), "notice": said.to_data()}
             part = f"It went as a part of alert {row.id}."
             with self.database.transaction():
-                self._update([row], **claims.release(), state=AlertState.SENT, note=note, **as_sent)
-                self._update(rows[1:], **claims.release(), state=AlertState.GROUPED, note=part)
+                self.update([row], **claims.release(), state=AlertState.SENT, note=note, **as_sent)
+                self.update(rows[1:], **claims.release(), state=AlertState.GROUPED, note=part)
             self.delivered.append(row.id)
             return
         now = self.clock()
         with self.database.transaction():
             due = now + retry_delay(row.attempts + 1, failure.pause)
             for each in rows:
-                self._update([each], **claims.release(), note=note, due=due, **self._giving_up(each))
+                self.update([each], **claims.release(), note=note, due=due, **self._giving_up(each))
             if failure.pause:
                 store.alerts.postpone(self.database, row.address, now + timedelta(seconds=failure.pause))
 
     def _giving_up(self, row: Row) -> dict[str, Any]:
         expired = self.clock() - row.created > GIVE_UP_AFTER
         return {"state": AlertState.FAILED, "open": row.open and row.sent is not None} if expired else {}
-
-    def _update(self, rows: Sequence[Row], **values: Any) -> None:
-        store.alerts.update(self.database, rows, **values)

@@ -7,7 +7,7 @@ from functools import cache, partial
 from dqkit import store
 from dqkit.alerts import Subscription
 from dqkit.deadlines import Baseline
-from dqkit.definitions import Context, can_load, last_changed, last_good, load, path_of, usable
+from dqkit.definitions import Context, last_changed, last_good, path_of, try_load, usable
 from dqkit.monitors import Monitor
 from dqkit.store import Database, Row
 
@@ -61,10 +61,8 @@ def _subscribed(ws: Context, topic: str) -> list[Subscription] | None:
     """None where the workspace's definitions do not say."""
     subject, _, name = topic.partition(":")
     if subject in ("monitor", "overdue"):
-        if can_load(ws, Monitor, name):
-            return list(load(ws, Monitor, name).subscriptions)
         if path_of(ws, Monitor, name).exists():
-            last = last_good(ws, Monitor, name)
+            last = try_load(ws, Monitor, name) or last_good(ws, Monitor, name)
             return list(last.subscriptions) if last else None
         return [] if last_changed(ws, Monitor, name) else None
     if subject not in ("baseline", "event"):

@@ -1,10 +1,9 @@
 """A workspace's definitions as files, and what every use case is handed."""
 
-from dqkit.definitions.change_log import changes, last_changed, note_change
+from dqkit.definitions.change_log import last_changed, note_change
 from dqkit.definitions.context import FORMAT_VERSION, Context, Kind
 from dqkit.definitions.files import (
     base_of,
-    can_load,
     given_or_saved,
     last_good,
     load,
@@ -14,9 +13,10 @@ from dqkit.definitions.files import (
     names_of,
     path_of,
     text_of,
+    try_load,
     usable,
 )
-from dqkit.definitions.helpers import file_name, several, user_name
+from dqkit.definitions.helpers import file_name, free_name, refuse_unknown, several, user_name
 from dqkit.definitions.saving import as_saved, delete, prepared, save
 
 __all__ = [
@@ -25,10 +25,9 @@ __all__ = [
     "Kind",
     "as_saved",
     "base_of",
-    "can_load",
-    "changes",
     "delete",
     "file_name",
+    "free_name",
     "given_or_saved",
     "last_changed",
     "last_good",
@@ -40,9 +39,11 @@ __all__ = [
     "note_change",
     "path_of",
     "prepared",
+    "refuse_unknown",
     "save",
     "several",
     "text_of",
+    "try_load",
     "usable",
     "user_name",
 ]

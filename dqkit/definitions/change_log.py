@@ -7,7 +7,7 @@ from datetime import datetime
 from dqkit import store
 from dqkit.core.definition import Definition
 from dqkit.definitions.context import Context, kind_of
-from dqkit.definitions.files import can_load, text_of
+from dqkit.definitions.files import text_of, try_load
 from dqkit.definitions.helpers import user_name
 
 
@@ -39,7 +39,7 @@ def note_change(ws: Context, kind: type[Definition], name: str, action: str = "e
     with ws.database.transaction():
         last = store.changes.last(ws.database, kind_of(ws, kind).folder, name)
         # Text that does not load may spell out a secret.
-        if text != (last.text if last else "") and (not text or can_load(ws, kind, name)):
+        if text != (last.text if last else "") and (not text or try_load(ws, kind, name)):
             author = None if action == "edited" else user_name()
             change = {"at": ws.now(), "action": action if text else "deleted", "author": author}
             store.changes.add(ws.database, kind_of(ws, kind).folder, name, change | {"text": text})
@@ -47,7 +47,7 @@ def note_change(ws: Context, kind: type[Definition], name: str, action: str = "e
 
 
 def last_changed(ws: Context, kind: type[Definition], name: str) -> datetime | None:
-    if can_load(ws, kind, name):
+    if try_load(ws, kind, name):
         note_change(ws, kind, name)
     last = store.changes.last(ws.database, kind_of(ws, kind).folder, name)
     return last.at if last else None

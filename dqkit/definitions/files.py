@@ -85,12 +85,11 @@ def last_good(ws: Context, kind: type[D], name: str) -> D | None:
     return None
 
 
-def can_load(ws: Context, kind: type[Definition], name: str) -> bool:
-    try:
-        load(ws, kind, name).to_data()
-    except DefinitionError:
-        return False
-    return True
+def try_load(ws: Context, kind: type[D], name: str) -> D | None:
+    """None if its file is missing or broken."""
+    with suppress(DefinitionError):
+        return load(ws, kind, name)
+    return None
 
 
 def text_of(ws: Context, kind: type[Definition], name: str) -> str:
@@ -101,10 +100,8 @@ def text_of(ws: Context, kind: type[Definition], name: str) -> str:
 
 def existing_path(ws: Context, kind: type[Definition], name: str) -> Path:
     if not (paths := list(filter(os.path.isfile, _spellings(ws, kind, name)))):
-        known = suggest_names(name, names_of(ws, kind))
-        raise DefinitionError(
-            f"There is no {name!r} among the workspace's {kind_of(ws, kind).folder}. {known}"
-        )
+        folder, known = kind_of(ws, kind).folder, suggest_names(name, names_of(ws, kind))
+        raise DefinitionError(f"There is no {name!r} among the workspace's {folder}. {known}")
     if len(paths) > 1:
         raise DefinitionError(f"{paths[0]} and {paths[1].name} both define {name!r}. Remove one.")
     return paths[0]
@@ -125,9 +122,8 @@ def _parsed(kind: type[Definition], name: str, text: str, origin: str) -> Defini
 def _blamed(fields: dict[str, Any], error: DefinitionError) -> list[str | int]:
     """The keys that lead to the wrong value, which for rules is the first wrong rule."""
     keys: list[str | int] = [*islice(error.problems, 1)]
-    for position, rule in enumerate(
-        fields["rules"] if keys == ["rules"] and isinstance(fields["rules"], list) else ()
-    ):
+    rules = fields["rules"] if keys == ["rules"] else ()
+    for position, rule in enumerate(rules if isinstance(rules, list) else ()):
         try:
             as_rules(rule)
         except DefinitionError:

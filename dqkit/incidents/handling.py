@@ -7,9 +7,9 @@ from typing import Any, get_args
 from dqkit import store
 from dqkit.checks.history.timeline import looks_back
 from dqkit.core.durations import parse_duration
-from dqkit.core.errors import DefinitionError, suggest_names
+from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment
-from dqkit.definitions import Context, can_load, load_monitor, user_name
+from dqkit.definitions import Context, refuse_unknown, try_load, user_name
 from dqkit.incidents.incident import Incident, Verdict, find, load_incident, note_of
 from dqkit.incidents.signs import metric_in
 from dqkit.incidents.tracking import OVERDUE
@@ -54,8 +54,7 @@ def resolve_incident(
 
     `real` keeps its periods out of baselines, `new_level` starts them anew, and `false_alarm` makes it usual.
     """
-    if verdict not in get_args(Verdict):
-        raise DefinitionError(f"{verdict!r} is no verdict. {suggest_names(str(verdict), get_args(Verdict))}")
+    refuse_unknown("verdict", [verdict], get_args(Verdict))
     with ws.database.transaction():
         row, now = find(ws, incident), ws.now()
         failures = store.incidents.listed(ws.database, row.id)[1]
@@ -91,13 +90,10 @@ def incident_of_marks(ws: Context, monitor: Monitor, periods: Sequence[int], not
     number = store.incidents.add(ws.database, now, monitor.owner)
     for period in periods:
         failure = {"incident": number, "monitor": monitor.name, "period": period, "status": "marked"}
-        at = datetime.fromtimestamp(period, monitor.zone)
-        store.incidents.add_failure(
-            ws.database, failure | {"at": at, "cause": note or "Marked by hand", "ended": now}
-        )
-    _change(
-        ws, find(ws, number), note, state="resolved", resolved=now, resolution="real", handler=user_name()
-    )
+        marked = {"at": datetime.fromtimestamp(period, monitor.zone), "cause": note or "Marked by hand"}
+        store.incidents.add_failure(ws.database, failure | marked | {"ended": now})
+    ending = {"state": "resolved", "resolved": now, "resolution": "real", "handler": user_name()}
+    _change(ws, find(ws, number), note, **ending)
     return number
 
 
@@ -119,14 +115,12 @@ def _teach(
         "author": user_name(),
         "at": ws.now(),
     }
-    for name in {each.monitor for each in failures if can_load(ws, Monitor, each.monitor)}:
-        # A period that was fixed and checked again now holds good values.
-        own = [
-            each for each in failures if each.monitor == name and each.status != OVERDUE and not each.fixed
-        ]
-        if not (own := sorted(own, key=lambda each: each.period)):
+    # A period that was fixed and checked again now holds good values.
+    bad = sorted((f for f in failures if f.status != OVERDUE and not f.fixed), key=lambda each: each.period)
+    for name in {each.monitor for each in bad}:
+        if not (monitor := try_load(ws, Monitor, name)):
             continue
-        monitor = load_monitor(ws, name)
+        own = [each for each in bad if each.monitor == name]
         for kind, metric, periods in _lessons(monitor, own, verdict) if verdict else ():
             store.points.mark(ws.database, about | {"monitor": name, "kind": kind, "metric": metric}, periods)
         store.points.unsettle(ws.database, dict.fromkeys(map(monitor.series, monitor.rules), own[0].period))

@@ -12,10 +12,10 @@ import polars as pl
 from dqkit import store
 from dqkit.checks.presenting import printable
 from dqkit.core.durations import format_duration
-from dqkit.core.errors import DefinitionError, suggest_names
+from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import zone
 from dqkit.core.status import Status, worst
-from dqkit.definitions import Context, several
+from dqkit.definitions import Context, refuse_unknown, several
 from dqkit.incidents.lineage import Lineage
 from dqkit.store import TIME, Row
 
@@ -135,8 +135,7 @@ def list_incidents(
 ) -> pl.DataFrame:
     """The incidents, newest first. `monitors` has the most upstream first, and `cause` is that one's."""
     states: Sequence[str] = get_args(State) if state is None else several(state)
-    if stray := [each for each in states if each not in get_args(State)]:
-        raise DefinitionError(f"No incident is {stray[0]!r}. {suggest_names(str(stray[0]), get_args(State))}")
+    refuse_unknown("state", states, get_args(State))
     found = [each for each in read(ws, states) if monitor is None or monitor in each.monitors]
     columns = {name: [getattr(each, name) for each in found] for name in _COLUMNS}
     plain = {"status": list(map(str, columns["status"])), "tasks": list(map(list, columns["tasks"]))}
@@ -152,12 +151,8 @@ def load_incident(ws: Context, incident: "int | Incident") -> Incident:
 
 def find(ws: Context, incident: "int | Incident") -> Row:
     number: Any = incident.id if isinstance(incident, Incident) else incident
-    row = (
-        isinstance(number, Integral)
-        and 0 < int(number) < 2**31
-        and store.incidents.get(ws.database, int(number))
-    )
-    if not row:
+    is_number = isinstance(number, Integral) and 0 < int(number) < 2**31
+    if not is_number or not (row := store.incidents.get(ws.database, int(number))):
         raise DefinitionError(f"There is no incident {number!r}. ws.incidents() lists them.")
     return row
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from dqkit.deadlines import Pipeline
 from dqkit.deadlines.lineage import recommend
-from dqkit.definitions import Context, can_load, load_monitor, usable
+from dqkit.definitions import Context, try_load, usable
 from dqkit.monitors import Monitor
 
 _UNPLACED = 2**30
@@ -26,8 +26,8 @@ class Lineage:
     def tasks(self, monitor: str) -> set[Step]:
         """Those that it runs after or, with none, the last to write its table."""
         if monitor not in self._tasks:
-            known = self._pipelines and can_load(self._ws, Monitor, monitor)
-            self._tasks[monitor] = self._tasks_of(load_monitor(self._ws, monitor)) if known else set()
+            known = try_load(self._ws, Monitor, monitor) if self._pipelines else None
+            self._tasks[monitor] = self._tasks_of(known) if known else set()
         return self._tasks[monitor]
 
     def above(self, monitor: str) -> set[Step]:

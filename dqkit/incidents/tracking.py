@@ -11,7 +11,7 @@ from dqkit import store
 from dqkit.checks.history.timeline import stamp
 from dqkit.core.periods import instant, period_of
 from dqkit.core.status import Status, worst
-from dqkit.definitions import Context, can_load, load_monitor, names_of
+from dqkit.definitions import Context, names_of, try_load
 from dqkit.incidents import signs
 from dqkit.incidents.incident import UNWATCHED, note_of
 from dqkit.incidents.lineage import Lineage, Step
@@ -103,7 +103,7 @@ def end_if_unwatched(ws: Context, name: str) -> None:
     if not (live := store.incidents.live_failures(ws.database, name)):
         return
     exists, now = name in names_of(ws, Monitor), ws.now()
-    if exists and (not can_load(ws, Monitor, name) or load_monitor(ws, name).enabled):
+    if exists and (not (monitor := try_load(ws, Monitor, name)) or monitor.enabled):
         return
     store.incidents.update_failures(ws.database, live, ended=now)
     note = note_of(now, None, f"The monitor {name} was {'disabled' if exists else 'deleted'}.")
@@ -122,9 +122,8 @@ def end_unwatched(ws: Context) -> None:
 
 
 def resolve_if_over(ws: Context, number: int, now: datetime) -> None:
-    if current(ws, number, now).state != "resolved" and not store.incidents.has_live_parts(
-        ws.database, number
-    ):
+    is_resolved = current(ws, number, now).state == "resolved"
+    if not is_resolved and not store.incidents.has_live_parts(ws.database, number):
         store.incidents.update(ws.database, number, state="resolved", resolved=now, resolution="recovered")
 
 
@@ -143,9 +142,8 @@ def _file(ws: Context, monitor: Monitor, new: dict[str, Any], own: Sequence[Row]
         if closed and problems <= set(row.problems) and set(new["signs"]) <= set(row.signs):
             return Tracked(row.incident, f"Incident {row.incident} was resolved.")
     number = next((row.incident for row in reversed(own) if _goes_on(row, new)), None)
-    number = (
-        number or _related(ws, monitor, new, lineage) or store.incidents.add(ws.database, now, monitor.owner)
-    )
+    number = number or _related(ws, monitor, new, lineage)
+    number = number or store.incidents.add(ws.database, now, monitor.owner)
     seen = {problem for row in own if row.incident == number for problem in row.problems}
     more = {"incident": number, "monitor": monitor.name, "depth": lineage.depth(monitor.name)}
     store.incidents.add_failure(ws.database, new | more)
@@ -189,12 +187,8 @@ def _merge(ws: Context, others: Collection[int], into: int) -> None:
     now = ws.now()
     for other in (current(ws, number, now) for number in others):
         if other.state == "open" and not store.events.still_open(ws.database, incident=other.id):
-            kept = current(ws, into, now)
-            notes = [
-                *kept.notes,
-                *other.notes,
-                note_of(now, None, f"Incident {other.id} became part of this."),
-            ]
+            kept, said = current(ws, into, now), f"Incident {other.id} became part of this."
+            notes = [*kept.notes, *other.notes, note_of(now, None, said)]
             store.incidents.merge(ws.database, other.id, into)
             store.incidents.update(ws.database, into, notes=notes, opened=min(kept.opened, other.opened))
 

@@ -12,7 +12,7 @@ from dqkit import store
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.periods import Moment, moment, shift, zone
 from dqkit.core.status import Status
-from dqkit.definitions import Context, can_load, load_monitor, names_of, several
+from dqkit.definitions import Context, names_of, refuse_unknown, several, try_load
 from dqkit.monitors import Monitor, Run
 
 Several = str | Iterable[str] | None
@@ -40,9 +40,8 @@ def list_runs(
     `rule` a part of the name. `since` and `until` bound `at`, both included.
     """
     among = {"monitor": monitor, "status": status, "kind": kind, "owner": owner, "task": task}
-    return store.runs.listed(
-        ws.database, _filter(ws, among, blocked, table, rule, since, until), limit, offset
-    )
+    chosen = _filter(ws, among, blocked, table, rule, since, until)
+    return store.runs.listed(ws.database, chosen, limit, offset)
 
 
 def count_runs(
@@ -99,12 +98,13 @@ def _filter(
     until: Moment | None,
 ) -> store.runs.Filter:
     lists = {name: _listed(name, values) for name, values in among.items() if values is not None}
-    one = isinstance(monitor := among["monitor"], str) and (since or until) and can_load(ws, Monitor, monitor)
-    local = load_monitor(ws, str(monitor)).zone if one else zone()
-    first = None if since is None else moment(since, local)
-    return store.runs.Filter(
-        lists, blocked, table, rule, first, None if until is None else end_of(until, local)
+    one = try_load(ws, Monitor, named) if isinstance(named := among["monitor"], str) else None
+    local = one.zone if one else zone()
+    first, last = (
+        None if since is None else moment(since, local),
+        None if until is None else end_of(until, local),
     )
+    return store.runs.Filter(lists, blocked, table, rule, first, last)
 
 
 def end_of(until: Moment, local: ZoneInfo) -> datetime:
@@ -117,6 +117,5 @@ def end_of(until: Moment, local: ZoneInfo) -> datetime:
 def _listed(name: str, values: Any) -> list[str]:
     listed = [each.name if isinstance(each, Monitor) else str(each) for each in several(values)]
     known = {"status": [each.value for each in Status], "kind": ["run", "test", "backfill"]}.get(name, listed)
-    if stray := [each for each in listed if each not in known]:
-        raise DefinitionError(f"There is no {name} {stray[0]!r}. {suggest_names(stray[0], known)}")
+    refuse_unknown(name, listed, known)
     return listed

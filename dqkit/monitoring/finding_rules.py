@@ -39,14 +39,11 @@ def find_rules(
 
 def clone_rules(ws: Context, rules: str | Batch, to: str | Iterable[str]) -> Batch:
     """Copy what `find_rules` found, or all of a monitor's rules, to the monitors that lack them."""
-    found = (
-        placements_in(load_monitor(ws, rules), load_monitor(ws, rules).rules)
-        if isinstance(rules, str)
-        else rules
-    )
+    if isinstance(rules, str):
+        rules = Batch(ws, placements_in(origin := load_monitor(ws, rules), origin.rules))
     placements: list[Placement] = []
     for target in map(partial(load_monitor, ws), several(to)):
-        placements += placements_in(target, [_transplanted(ws, each, target) for each in found])
+        placements += placements_in(target, [_transplanted(ws, each, target) for each in rules])
     return Batch(ws, placements).attach()
 
 

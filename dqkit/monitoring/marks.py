@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from dqkit import store
@@ -77,19 +78,9 @@ def unaccept_level(
 def list_marks(ws: Context, monitor: str | Monitor) -> list[Mark]:
     """A monitor's incidents and accepted levels, oldest first."""
     monitor = given_or_saved(ws, Monitor, monitor)
+    time_of = partial(datetime.fromtimestamp, tz=monitor.zone)
     rows = store.points.marks_of(ws.database, monitor.name)
-    return [
-        Mark(
-            r.kind,
-            datetime.fromtimestamp(r.period, monitor.zone),
-            r.metric,
-            r.note,
-            r.author,
-            r.at,
-            r.incident,
-        )
-        for r in rows
-    ]
+    return [Mark(r.kind, time_of(r.period), r.metric, r.note, r.author, r.at, r.incident) for r in rows]
 
 
 def _mark_key(

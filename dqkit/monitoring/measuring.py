@@ -182,8 +182,5 @@ def _part(
     if len(spans) < len(spelled) or len(digits) > 1 or not (cycle := cycles.get(digits.pop())):
         return None
     within = during(column, min(start for start, _ in spans), max(end for _, end in spans))
-    return (
-        n.Period(column, cycle),
-        within,
-        [period_of(start, cycle).replace(tzinfo=None) for start, _ in spans],
-    )
+    starts = [period_of(start, cycle).replace(tzinfo=None) for start, _ in spans]
+    return n.Period(column, cycle), within, starts

@@ -9,7 +9,6 @@ from pathlib import Path
 import polars as pl
 
 from dqkit import store
-from dqkit.checks.result import Result
 from dqkit.checks.rows import BROKEN_RULES
 from dqkit.core.errors import DefinitionError, DqError, suggest_names
 from dqkit.core.locations import Location
@@ -77,7 +76,6 @@ def export_problem_rows(
     ws: Context, run: str | Run, path: str | os.PathLike[str], rule: Rule | str | int | None = None
 ) -> Path:
     """Write them as Parquet, or as CSV in which no cell can act as a spreadsheet's formula."""
-
     return export(scan_problem_rows(ws, run, rule), Path(path))
 
 
@@ -98,7 +96,7 @@ def keep_problem_rows(ws: Context, monitor: Monitor, run: Run) -> list[str]:
     """Store the rows of each rule that asks for it and did not pass. Returns lines for the log."""
     lines: list[str] = []
     for position, result in enumerate(run.results):
-        if run.scoped and result.rule.retain and _has_rows_to_keep(result):
+        if run.scoped and result.rule.retain and result.status in (Status.WARNING, Status.CRITICAL):
             lines += _retain_rule(ws, monitor, run, run.scoped, position)
     return lines
 
@@ -130,7 +128,6 @@ def _retain_rule(
 
 
 def _write(ws: Context, path: Path, batches: Iterator[pl.DataFrame]) -> int:
-
     for parent in reversed(path.parents[:-1]):
         (ws.folder / parent).mkdir(mode=0o700, exist_ok=True)
     with private_file(ws.folder / path) as file:
@@ -150,10 +147,6 @@ def _remove(ws: Context, stored: str) -> bool:
         for parent in path.parents[:-2]:
             (ws.folder / parent).rmdir()
     return True
-
-
-def _has_rows_to_keep(result: Result) -> bool:
-    return result.status in (Status.WARNING, Status.CRITICAL)
 
 
 def _table_word(monitor: Monitor) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import timedelta
+from typing import Any
 
 import polars as pl
 
@@ -31,9 +32,10 @@ def prune(
 
     `monitors` are names or globs. A saved monitor keeps its latest period and the values that it judges by.
     """
+    given: Any = before
     is_age = isinstance(before, timedelta) or (isinstance(before, str) and re.search(r"[smhdw]$", before))
-    cutoff = ws.now() - parse_duration(before) if is_age else before  # type: ignore[arg-type]
-    if moment(cutoff, zone()) > ws.now():  # type: ignore[arg-type]
+    cutoff = ws.now() - parse_duration(given) if is_age else given
+    if moment(cutoff, zone()) > ws.now():
         raise DefinitionError(f"{before} is in the future. Give a past date, or an age such as '400d'.")
     saved = names_of(ws, Monitor)
     names = matching(sorted({*saved, *store.pruning.monitors_on_record(ws.database)}), monitors, "monitor")
@@ -41,7 +43,7 @@ def prune(
     loaded = {name: load_monitor(ws, name) for name in names if name in saved}
     counts = {}
     for name in names:
-        first, needed = _kept_from(ws, loaded.get(name), cutoff)  # type: ignore[arg-type]
+        first, needed = _kept_from(ws, loaded.get(name), cutoff)
         counts[name] = store.pruning.count_runs(ws.database, name, first)
         if not dry_run:
             store.pruning.delete(ws.database, name, first, needed, ws.now())
@@ -55,7 +57,7 @@ def _kept_from(ws: Context, monitor: Monitor | None, cutoff: Moment) -> tuple[in
     """The first period whose runs stay, and for each series the first value that a next run would load."""
     if monitor is None:
         return stamp(moment(cutoff, zone())), {}
-    latest: datetime = store.runs.latest(ws.database, [monitor.name], ws.now())["period"].first() or ws.now()  # type: ignore[assignment]
+    latest: Any = store.runs.latest(ws.database, [monitor.name], ws.now())["period"].first() or ws.now()
     again = latest.astimezone(monitor.zone) - parse_duration(monitor.lookback or timedelta())
     first = min(stamp(period_of(each, monitor.every)) for each in (moment(cutoff, monitor.zone), again))
     everything = monitor.replace(rules=[rule.replace(enabled=True) for rule in monitor.rules])

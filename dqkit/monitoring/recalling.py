@@ -1,5 +1,6 @@
 """Loading what a monitor remembers: each metric's past values, and which periods had rows."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
@@ -16,7 +17,7 @@ from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
 from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.rules.signals import record
-from dqkit.store.points import Stored
+from dqkit.store.points import Window
 from dqkit.thresholds import Fluctuation
 from dqkit.thresholds.baselines import parse_baseline
 
@@ -39,16 +40,15 @@ def timelines_of(ws: Context, monitor: Monitor, first: datetime, last: datetime)
         for metric, rules in wanted.items():
             incidents = set(marked(marks, "incident", metric))
             found = _enough_of(ws, monitor, rules, *span, incidents)
-            found, levels = _as_taught(found, rules, marks)
             timelines[metric] = Timeline(
                 monitor.every,
                 incidents,
-                levels,
-                [each.period for each in found],
-                [time_of(each.period) for each in found],
-                [each.point for each in found],
-                [each.rows for each in found],
-                [each.standings for each in found],
+                _teach(found, rules, marks),
+                found.periods,
+                list(map(time_of, found.periods)),
+                found.points,
+                found.rows,
+                found.standings,
                 monitor.lag(first, rules[0]),
                 monitor.name,
                 set(marked(marks, "usual", metric)) - set(_at_new_levels(marks, metric)),
@@ -68,23 +68,19 @@ def _at_new_levels(marks: Sequence[Mark], metric: str) -> list[int]:
     return marked((mark for mark in marks if mark.incident in shifts), "usual", metric)
 
 
-def _as_taught(
-    found: list[Stored], rules: Sequence[Rule], marks: Sequence[Mark]
-) -> tuple[list[Stored], list[int]]:
-    """The periods, with those that people called usual made sound, and where history starts anew."""
+def _teach(found: Window, rules: Sequence[Rule], marks: Sequence[Mark]) -> list[int]:
+    """Makes the periods that people called usual sound, and returns where history starts anew."""
     metric = rules[0].metric_key
     usual, levels = set(marked(marks, "usual", metric)), marked(marks, "level", metric)
     # What an incident found is at a new level, and the other signals keep their past.
     by_signal = usual.intersection(levels) if isinstance(rules[0], Anomalies) else set()
-
-    def taught(each: Stored) -> Stored:
-        if isinstance(rules[0], Anomalies) and isinstance(each.point, list):
-            mark = record.PeriodFlag.NEW_LEVEL if each.period in by_signal else record.PeriodFlag.USUAL
-            each = each._replace(point=record.overruled(each.point, mark))
-        return each._replace(standings=dict.fromkeys(map(standing_key, rules), SOUND))
-
-    found = [taught(each) if each.period in usual else each for each in found]
-    return found, [level for level in levels if level not in by_signal]
+    for period in usual.intersection(found.periods):
+        at = found.periods.index(period)
+        if isinstance(rules[0], Anomalies) and isinstance(found.points[at], list):
+            mark = record.PeriodFlag.NEW_LEVEL if period in by_signal else record.PeriodFlag.USUAL
+            found.points[at] = record.overruled(found.points[at], mark)
+        found.standings[at] = dict.fromkeys(map(standing_key, rules), SOUND)
+    return [level for level in levels if level not in by_signal]
 
 
 def _enough_of(
@@ -94,30 +90,30 @@ def _enough_of(
     first: datetime,
     last: datetime,
     incidents: Collection[int],
-) -> list[Stored]:
+) -> Window:
     """What the thresholds ask for. Where some of that is missing or critical, stand-ins lie further back."""
     rule, names = rules[0], set(map(standing_key, rules))
     since = earliest_needed(rules, first, monitor.every)
     since -= max(_earlier_baselines(each, monitor) for each in rules)
     compares = not rule.by or any(each.threshold and each.threshold.needs_history for each in rules)
 
-    def load(nearest: int) -> tuple[list[Stored], list[Stored]]:
-        bounds = stamp(since), stamp(last), nearest + len(incidents)
-        found = store.points.window(ws.database, monitor.series(rule), *bounds, grouped=bool(rule.by))
-        kept = [each for each in found if each.period not in incidents]
-        return kept, [each for each in kept if each.period < stamp(since)]
+    def load(nearest: int) -> tuple[Window, int]:
+        """With how many of its periods are earlier than what was asked for."""
+        bounds = stamp(since), stamp(last), nearest
+        found = store.points.window(ws.database, monitor.series(rule), *bounds, incidents, bool(rule.by))
+        return found, bisect_left(found.periods, stamp(since))
 
     found, earlier = load(_NEAREST if compares else 1)
-    before = [each for each in found if each.period < stamp(first)]
-    sound = all(each.standings.get(name) is SOUND for each in before for name in names)
+    before = found.standings[: bisect_left(found.periods, stamp(first))]
+    sound = all(each.get(name) is SOUND for name in names for each in before)
     if not compares:
         return found if sound else load(PERIODS_TO_ACCEPT + 1)[0]
-    unbroken = len(before) - len(earlier) >= periods_apart(since, first, monitor.every)
-    if len(earlier) < _NEAREST or (sound and unbroken and earlier[0].point != 0):
+    unbroken = len(before) - earlier >= periods_apart(since, first, monitor.every)
+    if earlier < _NEAREST or (sound and unbroken and found.points[0] != 0):
         return found
     for nearest in _FURTHER_FOR_GROUPS if rule.by else _FURTHER:
         found, earlier = load(nearest)
-        if len(earlier) < nearest or all(_has_a_start(earlier[: nearest // 4], name, rule) for name in names):
+        if earlier < nearest or all(_has_a_start(found, nearest // 4, name, rule) for name in names):
             break
     return found
 
@@ -128,9 +124,10 @@ def _earlier_baselines(rule: Rule, monitor: Monitor) -> timedelta:
     return 3 * max((each.step(monitor.every) for each in named), default=timedelta())
 
 
-def _has_a_start(oldest: Sequence[Stored], name: str, rule: Rule) -> bool:
-    """Whether every group was sound in one of these periods, so that nothing before them can matter."""
-    standings = [each.standings[name] for each in oldest if name in each.standings and each.point != 0]
+def _has_a_start(found: Window, count: int, name: str, rule: Rule) -> bool:
+    """Whether every group was sound in one of the first periods, so that nothing before them can matter."""
+    oldest = zip(found.points[:count], found.standings, strict=False)
+    standings = [each[name] for point, each in oldest if name in each and point != 0]
     if not standings:
         return bool(rule.by)  # Judging every group's whole past again would take too long.
     return not frozenset.intersection(*(each.aside for each in standings))

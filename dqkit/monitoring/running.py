@@ -13,6 +13,7 @@ from dqkit.checks.history.timeline import left_out, stamp
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, name_period, period_of, shift
 from dqkit.definitions import Context, as_saved, given_or_saved, note_change, several
+from dqkit.incidents.signs import problem_of
 from dqkit.monitoring.catching_up import caught_up, missed_times
 from dqkit.monitoring.judge import Judge, Made
 from dqkit.monitoring.lookback import corrections, recent_runs, remark_on
@@ -157,5 +158,5 @@ def _rules_for(ws: Context, monitor: Monitor, run: Run) -> tuple[list[Rule], boo
     return timed, True
 
 
-def _problems(run: Run) -> set[tuple[str, str]]:
-    return {(result.category, result.rule.metric_key) for result in run.failures}
+def _problems(run: Run) -> set[str]:
+    return set(map(problem_of, run.failures))

@@ -12,7 +12,7 @@ from dqkit.checks.history.scans import MOST_PERIODS
 from dqkit.checks.history.timeline import stamp
 from dqkit.core.periods import name_period, shift
 from dqkit.core.status import Status
-from dqkit.definitions import Context, can_load, load_all, load_monitor, names_of, several
+from dqkit.definitions import Context, load_all, load_monitor, names_of, several, try_load
 from dqkit.monitoring.browsing import overview, stored_report
 from dqkit.monitoring.scorecard import scorecard, views
 from dqkit.monitoring.trends import history
@@ -37,10 +37,8 @@ def to_html(
     from dqkit.render.figures import script
     from dqkit.render.html import page, save_page, style
 
-    names = (
-        names_of(ws, Monitor) if monitors is None else [load_monitor(ws, m).name for m in several(monitors)]
-    )
-    chosen = load_all(ws, Monitor) if monitors is None else [load_monitor(ws, name) for name in names]
+    chosen = load_all(ws, Monitor) if monitors is None else [load_monitor(ws, m) for m in several(monitors)]
+    names = names_of(ws, Monitor) if monitors is None else [each.name for each in chosen]
     last = dict(overview(ws).select("monitor", "run_id").iter_rows())
     parts, charted = [], sum(bool(last[each.name]) for each in chosen) <= _MOST_CHARTED
     for monitor in chosen:
@@ -97,7 +95,7 @@ def summary_html(ws: Context, names: list[str]) -> str:
     from dqkit.render.html import fragment
 
     rows = [row for row in overview(ws).iter_rows(named=True) if row["monitor"] in names]
-    rows = [row | {"broken": not can_load(ws, Monitor, row["monitor"])} for row in rows]
+    rows = [row | {"broken": not try_load(ws, Monitor, row["monitor"])} for row in rows]
     rows.sort(key=lambda row: (not row["broken"], not row["blocked"], not row["failed"]))
     blocked = sum(bool(row["blocked"]) for row in rows)
     return fragment("workspace.html", name=ws.folder.name, rows=rows, blocked=blocked)

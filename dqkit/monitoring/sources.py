@@ -13,7 +13,7 @@ from dqkit.core.periods import Moment, moment
 from dqkit.core.schema import Schema
 from dqkit.core.secrets import expand
 from dqkit.core.tables import FileRef, Table, TableRef
-from dqkit.definitions import Context, base_of, given_or_saved, load, names_of, save, usable
+from dqkit.definitions import Context, base_of, free_name, given_or_saved, load, names_of, save, usable
 from dqkit.engine.reach import require_reach
 from dqkit.engine.scoped_table import Opener
 from dqkit.monitors import DataSource, Monitor
@@ -50,14 +50,8 @@ def source_named(ws: Context, given: str | os.PathLike[str]) -> str:
             known = suggest_names(new.connection, saved)
             raise DefinitionError(f"{new.connection!r} is no saved source, URL, database or folder. {known}")
         check_connection(place)
-    word = (
-        re.sub(r"\W+", "_", PurePath(os.path.normpath(place.partition("?")[0])).stem).strip("_") or "source"
-    )
-    taken = {name.casefold() for name in saved}
-    name = next(
-        n for n in (word, *(f"{word}_{i}" for i in range(2, len(saved) + 3))) if n.casefold() not in taken
-    )
-    return save(ws, new.replace(name=name)).name
+    word = re.sub(r"\W+", "_", PurePath(os.path.normpath(place.partition("?")[0])).stem).strip("_")
+    return save(ws, new.replace(name=free_name(word or "source", saved))).name
 
 
 def connection_of(ws: Context, source: str) -> str:

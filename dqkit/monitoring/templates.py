@@ -2,17 +2,25 @@
 
 import glob
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from fnmatch import fnmatchcase
-from functools import partial
-from itertools import count
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from dqkit.core.errors import DefinitionError, DqError, suggest_names
+from dqkit.core.errors import DefinitionError, DqError
 from dqkit.core.locations import Location
 from dqkit.core.schema import Column, Schema
-from dqkit.definitions import Context, can_load, load_all, names_of, several, usable
+from dqkit.definitions import (
+    Context,
+    free_name,
+    load_all,
+    names_of,
+    refuse_unknown,
+    several,
+    try_load,
+    usable,
+)
 from dqkit.monitoring.batch import Batch, Placement, placements_in
 from dqkit.monitoring.sources import list_tables, schemas_of, table_of
 from dqkit.monitors import Monitor
@@ -21,36 +29,13 @@ from dqkit.rules.templates import Catalogue, SqlTemplate, templates
 from dqkit.rules.templates.template import AnyTemplate
 from dqkit.thresholds import Threshold
 
+F = TypeVar("F", bound=Callable[..., Any])
 Patterns = str | Iterable[str]
 
 
 def list_templates(ws: Context) -> Catalogue:
     """The built-in templates, then those saved here."""
     return Catalogue([*templates.values(), *load_all(ws, SqlTemplate)])
-
-
-def apply_template(
-    ws: Context,
-    template: str | AnyTemplate,
-    *,
-    source: str | None = None,
-    tables: Patterns | dict[str, Patterns] = "*",
-    fields: Patterns = "*",
-    types: Patterns = "*",
-    described: str = "",
-    suffix: str = "",
-    scope: str | None = None,
-    every: str | None = None,
-    owner: str | None = None,
-    expect: str | Threshold | None = None,
-    severity: Severity = "strong",
-    **parameters: Any,
-) -> Batch:
-    """`plan_template`, and then attach the rules. Doing it twice adds nothing twice."""
-    return plan_template(
-        ws, template, source=source, tables=tables, fields=fields, types=types, described=described,
-        suffix=suffix, scope=scope, every=every, owner=owner, expect=expect, severity=severity, **parameters,
-    ).attach()  # fmt: skip
 
 
 def plan_template(
@@ -84,25 +69,25 @@ def plan_template(
         found = {name: about for name, about in found.items() if mentions(about, described)}
     schemas = {} if chosen.level == "table" else schemas_of(ws, source, list(found))
     if readable := [schema for schema in schemas.values() if isinstance(schema, Schema)]:
-        _refuse_unknown("field", fields, {column.name for schema in readable for column in schema})
+        _refuse_misspelt("field", fields, {column.name for schema in readable for column in schema})
     monitors.sort(key=lambda monitor: not monitor.enabled)
-    taken = {name.casefold() for name in names_of(ws, Monitor)}
+    taken = names_of(ws, Monitor)
     for table in found:
         if isinstance(schema := schemas.get(table), DqError):
             skipped[table] = str(schema)
             continue
         wanted = tables[table] if isinstance(tables, dict) and table in tables else fields
         if schema and wanted is not fields:
-            _refuse_unknown(f"field of {table}", wanted, [column.name for column in schema])
+            _refuse_misspelt(f"field of {table}", wanted, [column.name for column in schema])
         targets = _targets(chosen, schema, wanted, types, described)
         rules = [_named(r, suffix) for cols in targets for r in chosen.rules(*cols, **parameters)]
         settings = {"source": source, "table": table, "scope": scope, "every": every or "1d"}
-        fresh = Monitor.from_data({"name": _unused(table, source, taken), "owner": owner} | settings)
+        fresh = Monitor.from_data({"name": free_name(_stem(table, source), taken), "owner": owner} | settings)
         monitor = next((each for each in monitors if _serves(ws, each, fresh, scope, every)), fresh)
-        if monitor is not fresh and not can_load(ws, Monitor, monitor.name):
+        if monitor is not fresh and not try_load(ws, Monitor, monitor.name):
             skipped[table] = f"The file of its monitor, {monitor.name!r}, does not load."
             continue
-        taken.add(monitor.name.casefold())
+        taken.append(monitor.name)
         placements += placements_in(monitor, rules, monitor is fresh)
     if not placements:
         why = next(iter(skipped.values()), "Check source=, tables=, fields= and the columns' types.")
@@ -110,12 +95,22 @@ def plan_template(
     return Batch(ws, placements, skipped)
 
 
+def _called_as(model: F) -> Callable[[Any], F]:
+    return wraps(model, assigned=["__annotations__"])  # type: ignore[return-value]
+
+
+@_called_as(plan_template)
+def apply_template(*args: Any, **options: Any) -> Batch:
+    """`plan_template`, and then attach the rules. Doing it twice adds nothing twice."""
+    return plan_template(*args, **options).attach()
+
+
 def _tables_matching(
     ws: Context, source: str | None, tables: Patterns, monitors: list[Monitor]
 ) -> dict[str, str | None]:
     if source:
         known = list_tables(ws, source)
-        _refuse_unknown("table", tables, known)
+        _refuse_misspelt("table", tables, known)
         return {name: known[name] for name in names_matching(known, tables)}
     if tables != "*":
         return dict.fromkeys(map(os.fspath, several(tables)))
@@ -127,9 +122,8 @@ def _serves(ws: Context, monitor: Monitor, wanted: Monitor, scope: str | None, e
     if monitor.source != wanted.source or monitor.table is None:
         return False
     mine, theirs = (table_of(ws, each) for each in (monitor, wanted))
-    same = mine == theirs or (
-        isinstance(mine, str) and isinstance(theirs, str) and Path(mine) == Path(theirs)
-    )
+    are_paths = isinstance(mine, str) and isinstance(theirs, str)
+    same = Path(mine) == Path(theirs) if are_paths else mine == theirs
     return (
         same and (not scope or monitor.scope == wanted.scope) and (not every or monitor.every == wanted.every)
     )
@@ -161,11 +155,10 @@ def names_matching(names: Iterable[str], patterns: Patterns) -> list[str]:
     return [name for name in known if name in given or any(fnmatchcase(name.casefold(), p) for p in loose)]
 
 
-def _refuse_unknown(what: str, patterns: Patterns, known: Collection[str]) -> None:
+def _refuse_misspelt(what: str, patterns: Patterns, known: Collection[str]) -> None:
     """A pattern may match nothing, but a misspelt name must not go unchecked in silence."""
-    for name in several(patterns):
-        if not glob.has_magic(name) and not names_matching(known, name):
-            raise DefinitionError(f"There is no {what} named {name!r}. {suggest_names(name, sorted(known))}")
+    names = (name for name in several(patterns) if not glob.has_magic(name))
+    refuse_unknown(f"{what} named", (n for n in names if not names_matching(known, n)), sorted(known))
 
 
 def mentions(text: str | None, part: str) -> bool:
@@ -176,8 +169,7 @@ def _named(rule: Rule, suffix: str) -> Rule:
     return rule.replace(name=f"{rule.label} {suffix.strip()}") if suffix.strip() else rule
 
 
-def _unused(table: str, source: str | None, taken: set[str]) -> str:
+def _stem(table: str, source: str | None) -> str:
     whole = Path(Location(table).shown)
     path = next((each for each in (whole, *whole.parents) if "*" not in each.name), whole)
-    name = (path.stem if not source or Location(table).is_files else table)[:60] or "table"
-    return next(each for n in count(1) if (each := f"{name}_{n}" if n > 1 else name).casefold() not in taken)
+    return (path.stem if not source or Location(table).is_files else table)[:60] or "table"

@@ -18,7 +18,7 @@ from dqkit.core.errors import DefinitionError, DqError, SourceError
 from dqkit.core.numbers import Unit, plural
 from dqkit.core.periods import PERIOD_NAMES, Cycle, name_period, periods_apart, zone
 from dqkit.core.status import Status
-from dqkit.definitions import Context, last_good, load_monitor, names_of, save, several
+from dqkit.definitions import Context, free_name, names_of, save, several, usable
 from dqkit.explore.profile import profile
 from dqkit.explore.suggest import for_monitor
 from dqkit.explore.timing import Timing, find_timing
@@ -175,12 +175,7 @@ def _each(
 def _watched(ws: Context, source: str) -> dict[str, Monitor]:
     """By table, whatever the monitor is called by now. A broken file counts as what it last said."""
     found: dict[str, Monitor] = {}
-    for name in names_of(ws, Monitor):
-        try:
-            monitor = load_monitor(ws, name)
-        except DefinitionError:
-            if (monitor := last_good(ws, Monitor, name)) is None:  # type: ignore[assignment]
-                continue
+    for monitor in usable(ws, Monitor):
         if monitor.source == source and not dated_path(monitor.table):
             found.setdefault(str(getattr(monitor.table, "path", monitor.table)), monitor)
     return found
@@ -241,15 +236,11 @@ def _is_still(timing: Timing, present: datetime) -> bool:
 
 def _names(ws: Context, source: str, tables: Iterable[str]) -> dict[str, str]:
     """The table's own, or else with the source's before it."""
-    taken, names = {name.casefold() for name in names_of(ws, Monitor)}, {}
+    taken, names = names_of(ws, Monitor), {}
     for table in tables:
-        tried = [
-            name_for(_short(table)),
-            f"{source}.{table}",
-            *(f"{source}.{table}.{n}" for n in range(2, 100)),
-        ]
-        names[table] = next(name for name in tried if name.casefold() not in taken)
-        taken.add(names[table].casefold())
+        own = name_for(_short(table))
+        names[table] = own if free_name(own, taken) == own else free_name(f"{source}.{table}", taken)
+        taken.append(names[table])
     return names
 
 

@@ -4,7 +4,7 @@ from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.baseline import priorities
 from dqkit.deadlines.lineage import Trigger, recommend
-from dqkit.definitions import Context, can_load, given_or_saved, load, load_all, load_pipeline, names_of, save
+from dqkit.definitions import Context, given_or_saved, load_all, load_pipeline, names_of, save, try_load
 from dqkit.monitors import Monitor
 
 
@@ -60,7 +60,7 @@ def recommend_trigger(ws: Context, monitor: str | Monitor) -> list[Trigger]:
 
 def update_graph(ws: Context, pipeline: Pipeline) -> Pipeline:
     """Save a graph that a scheduler describes, keeping the settings that it leaves open."""
-    if not can_load(ws, Pipeline, pipeline.name):
+    if pipeline.name not in names_of(ws, Pipeline):
         return save(ws, pipeline)
     saved = load_pipeline(ws, pipeline)
     merged = saved.replace(**pipeline.given())
@@ -69,9 +69,6 @@ def update_graph(ws: Context, pipeline: Pipeline) -> Pipeline:
 
 def baselines_on(ws: Context, pipeline: Pipeline) -> list[Baseline]:
     """One that is broken is left out: it must not stop a run, and watching reports it."""
-    loaded = (load(ws, Baseline, name) for name in names_of(ws, Baseline) if can_load(ws, Baseline, name))
-    return [
-        each
-        for each in loaded
-        if each.pipeline in (None, pipeline.name) and set(each.tasks) <= set(pipeline.by_name)
-    ]
+    loaded = filter(None, (try_load(ws, Baseline, name) for name in names_of(ws, Baseline)))
+    own = (each for each in loaded if each.pipeline in (None, pipeline.name))
+    return [each for each in own if set(each.tasks) <= set(pipeline.by_name)]

@@ -7,13 +7,13 @@ from typing import Any
 import polars as pl
 
 from dqkit import store
-from dqkit.core.errors import DefinitionError, suggest_names
+from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, instant, moment, zone
 from dqkit.deadlines import Pipeline
 from dqkit.deadlines.liveness import is_dead, process_mark
 from dqkit.deadlines.runs import TIMES, TaskState, read_runs
 from dqkit.deadlines.timetable import RECENT_CYCLES, Timetable
-from dqkit.definitions import Context, given_or_saved, load_pipeline, prepared
+from dqkit.definitions import Context, given_or_saved, load_pipeline, prepared, refuse_unknown
 from dqkit.pipelines.graphs import update_graph
 
 _LOST = "Its process ended without a word."
@@ -62,18 +62,12 @@ def record_task(
     message: str | None = None,
 ) -> None:
     """For a scheduler's hooks: the attempt with this id is now running, or has now ended."""
-    if status not in list(TaskState):
-        raise DefinitionError(f"There is no status {status!r}. {suggest_names(status, map(str, TaskState))}")
+    refuse_unknown("status", [status], list(map(str, TaskState)))
     saved, now = load_pipeline(ws, pipeline), ws.now()
     finished = None if status == TaskState.RUNNING else now
     row = {"task": saved.task(task).name, "finished": finished, "status": TaskState(status).value}
-    store.task_runs.note(
-        ws.database,
-        saved.name,
-        cycle_of(ws, saved, at),
-        attempt,
-        [row | {"started": now, "message": message}],
-    )
+    row |= {"started": now, "message": message}
+    store.task_runs.note(ws.database, saved.name, cycle_of(ws, saved, at), attempt, [row])
 
 
 def cycle_of(ws: Context, pipeline: Pipeline, at: Moment | None, now: datetime | None = None) -> datetime:
@@ -106,9 +100,8 @@ def runs_of(
 ) -> pl.DataFrame:
     """The attempts, in those cycles, of the tasks that the pipeline still has."""
     _fail_dead_tasks(ws)
-    runs = store.task_runs.in_cycles(ws.database, pipeline.name, first, last).filter(
-        pl.col("task").is_in(pipeline.order)
-    )
+    runs = store.task_runs.in_cycles(ws.database, pipeline.name, first, last)
+    runs = runs.filter(pl.col("task").is_in(pipeline.order))
     # Under a coarse clock, a retry can start at the very time that the attempt before it did.
     runs = runs.sort("id").unique(["task", "cycle", "started"], keep="last", maintain_order=True)
     return runs.sort("cycle", "started", maintain_order=True).drop("id")

@@ -124,10 +124,8 @@ def _wait_for(ws: Context, pipeline: Pipeline, task: str, ancestors: Iterable[st
 
 
 def _previous_cycle(ws: Context, pipeline: Pipeline, cycle: datetime) -> datetime | None:
-    return next(
-        iter(store.task_runs.last_cycles(ws.database, pipeline.name, cycle - timedelta(microseconds=1), 1)),
-        None,
-    )
+    before = cycle - timedelta(microseconds=1)
+    return max(store.task_runs.last_cycles(ws.database, pipeline.name, before, 1), default=None)
 
 
 @contextmanager
@@ -135,9 +133,8 @@ def _attempt(
     ws: Context, pipeline: Pipeline, task: Task, cycle: datetime, gates: list[str], will_retry: bool
 ) -> Iterator[list[Outcome]]:
     """Records the block and the gates after it. The outcome lands in the list, errors and all."""
-    note = partial(
-        store.task_runs.note, ws.database, pipeline.name, cycle, os.urandom(6).hex(), process=os.getpid()
-    )
+    attempt = os.urandom(6).hex()
+    note = partial(store.task_runs.note, ws.database, pipeline.name, cycle, attempt, process=os.getpid())
     ended: list[Outcome] = []
     outcome = Outcome(task.name, TaskState.RUNNING, ws.now())
     note([outcome.record])

@@ -158,11 +158,7 @@ def any_for(db: Database, run_id: str) -> bool:
 
 def forget_before(db: Database, cutoff: datetime) -> list[str]:
     """Returns the runs that now have no alert. One whose problem has not ended still counts, and stays."""
-    old = (
-        _c.state.in_(sorted(set(AlertState) - {AlertState.HELD, AlertState.PENDING}))
-        & (_c.due < cutoff)
-        & ~_c.open
-    )
+    old = ~_UNSENT & (_c.due < cutoff) & ~_c.open
     if run_ids := {row.run_id for row in db.rows(sa.select(_c.run_id).where(old))}:
         db.write(alerts.delete().where(old))
     return [each for each in run_ids if each and not db.first(sa.select(_c.id).filter_by(run_id=each))]

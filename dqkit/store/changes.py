@@ -25,6 +25,5 @@ def last_texts(db: Database, collection: str) -> dict[str, str]:
 
 
 def last(db: Database, collection: str, name: str) -> Row | None:
-    return db.first(
-        changes.select().filter_by(collection=collection, name=name).order_by(changes.c.id.desc())
-    )
+    versions = changes.select().filter_by(collection=collection, name=name)
+    return db.first(versions.order_by(changes.c.id.desc()))

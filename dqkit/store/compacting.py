@@ -1,16 +1,12 @@
-"""The migration from a wide row for each result to the compact tables.
+"""The migration from a wide row for each result to the compact tables, by way of `results.Writer`."""
 
-It writes through `results.Writer`, so a later step that changes these tables must leave it a copy.
-"""
-
-import zlib
 from itertools import groupby
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from dqkit.store import tables
-from dqkit.store.encoding import loads, point_cells, short_hash
+from dqkit.store.encoding import loads, point_cells, short_hash, unpack
 from dqkit.store.results import Cells, Writer
 
 _RUNS_AT_ONCE, _POINTS_AT_ONCE = 100, 2_000
@@ -46,7 +42,7 @@ def _copy_results(connection: sa.Connection, results: sa.Table, logs: sa.Table) 
                 Cells(r.status, r.value, _float(r.low), _float(r.expected), _float(r.high), loads(r.detail))
                 for r in rows
             ]
-            writer.add(run, layout, cells, loads(zlib.decompress(packed[run]).decode()))
+            writer.add(run, layout, cells, unpack(packed[run]))
             layouts.append({"run": run, "layout": layout})
         writer.flush()
         connection.execute(set_layout, layouts)

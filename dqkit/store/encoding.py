@@ -3,14 +3,12 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Any, overload
 from zoneinfo import ZoneInfo
-
-import sqlalchemy as sa
 
 from dqkit.checks.history.timeline import Groups, Point, stamp
 from dqkit.checks.result import ByGroup, Result
@@ -63,6 +61,11 @@ def pack(text: str) -> bytes:
 
 def unpack(packed: bytes) -> Any:
     return loads(zlib.decompress(packed).decode())
+
+
+def storable(text: str) -> str:
+    """PostgreSQL's text cannot hold a NUL."""
+    return text.replace("\0", "\ufffd")
 
 
 def short_hash(text: str) -> int:
@@ -199,13 +202,6 @@ def _comparisons(listed: Sequence[list[Any]], zone: ZoneInfo) -> tuple[BaselineV
 
 def rule_id(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def joined(columns: Iterable[sa.ColumnElement[Any]], between_rows: str) -> sa.ColumnElement[str]:
-    """All rows as one text, in any order, with commas between cells. That is the quickest to read."""
-    cells = [sa.func.coalesce(sa.cast(column, sa.Text), "") for column in columns]
-    row = reduce(lambda left, right: left.concat(",").concat(right), cells[1:], cells[0].concat(""))
-    return sa.func.aggregate_strings(row, between_rows)
 
 
 class RetiredRule(Rule):

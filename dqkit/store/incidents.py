@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from dqkit.store.database import Database, Row
+from dqkit.store.encoding import storable
 from dqkit.store.tables import alerts, events, failures, incidents, marks
 
 _c, _f = incidents.c, failures.c
@@ -72,7 +73,7 @@ def add_failure(db: Database, failure: dict[str, Any]) -> None:
     """It takes the place of its incident's earlier one for that monitor and period."""
     same = {name: failure[name] for name in ("incident", "monitor", "period")}
     db.write(failures.delete().filter_by(**same))
-    db.write(failures.insert(), failure | {"cause": failure["cause"].replace("\0", "\ufffd")})
+    db.write(failures.insert(), failure | {"cause": storable(failure["cause"])})
 
 
 def update_failures(db: Database, rows: Sequence[Row], **values: Any) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-_SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+from dqkit.store import tables
+
 _STATES = {"new": "open", "handling": "acknowledged", "ignored": "acknowledged", "recovered": "resolved"}
 
 
@@ -67,33 +68,13 @@ def gather_incidents(connection: sa.Connection, folder: Path) -> None:
 
 
 def _reshaped(connection: sa.Connection) -> Any:
-    def columns(kind: Any, names: str, nullable: bool = True) -> list[sa.Column[Any]]:
-        return [sa.Column(name, kind, nullable=nullable) for name in names.split()]
-
-    new = sa.MetaData()
-    sa.Table(
-        "dq_incidents", new, sa.Column("id", _SERIAL, primary_key=True),
-        *columns(sa.Text, "state", False), *columns(sa.BigInteger, "opened", False),
-        *columns(sa.JSON, "notes", False), *columns(sa.Text, "resolution owner handler"),
-        *columns(sa.BigInteger, "resolved paused_until merged_into"), sqlite_autoincrement=True,
-    )  # fmt: skip
-    sa.Table(
-        "dq_failures", new, sa.Column("id", _SERIAL, primary_key=True),
-        *columns(sa.BigInteger, "incident period at", False), *columns(sa.Text, "monitor status", False),
-        *columns(sa.Text, "cause", False),
-        *columns(sa.JSON, "problems signs", False), *columns(sa.Boolean, "blocked fixed", False),
-        *columns(sa.Integer, "depth", False), *columns(sa.Text, "run_id"), *columns(sa.BigInteger, "ended"),
-        sa.Index("dq_failures_by_incident", "incident"), sa.Index("dq_failures_by_end", "ended", "monitor"),
-        sa.Index("dq_failures_by_monitor", "monitor", "period"),
-    )  # fmt: skip
-    sa.Table(
-        "dq_batches", new, sa.Column("id", sa.Text, primary_key=True),
-        *columns(sa.Text, "process", False), *columns(sa.BigInteger, "heartbeat", False),
-    )  # fmt: skip
-    new.create_all(connection)
-    for table in ("dq_task_events", "dq_marks", "dq_alerts"):
-        connection.exec_driver_sql(f"ALTER TABLE {table} ADD COLUMN incident BIGINT")
+    """The tables as they are stored, where times are plain numbers."""
+    for table in (tables.incidents, tables.failures, tables.batches):
+        table.create(connection)
+    for name in ("dq_task_events", "dq_marks", "dq_alerts"):
+        connection.exec_driver_sql(f"ALTER TABLE {name} ADD COLUMN incident BIGINT")
     connection.exec_driver_sql("ALTER TABLE dq_task_events ADD COLUMN ignored BOOLEAN")
     connection.exec_driver_sql("CREATE INDEX dq_alerts_by_incident ON dq_alerts (incident)")
-    new.reflect(connection, only=["dq_task_events", "dq_marks", "dq_alerts"])
-    return new.tables
+    found = sa.MetaData()
+    found.reflect(connection, only=["dq_incidents", "dq_failures", "dq_task_events", "dq_marks", "dq_alerts"])
+    return found.tables

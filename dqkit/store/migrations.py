@@ -1,7 +1,8 @@
 """Numbered steps from each version of the history database to the next.
 
 All that are due run in one transaction under the write lock, so a process that is killed changes nothing.
-A step names its tables itself, because `tables` describes only the latest version.
+`tables` describes only the latest version. Steps create new tables from it, so a later step that changes
+one of those must leave them a copy.
 """
 
 import hashlib
@@ -19,7 +20,7 @@ from dqkit.rules.base import as_rule
 from dqkit.store.compacting import compact
 from dqkit.store.migrating_incidents import gather_incidents
 from dqkit.store.renaming import Mover
-from dqkit.store.tables import metadata, versions
+from dqkit.store.tables import claims, metadata, versions
 
 
 def _tell_tables_apart(connection: sa.Connection, folder: Path) -> None:
@@ -58,19 +59,12 @@ def _keep_rows_and_standings(connection: sa.Connection, folder: Path) -> None:
         connection.exec_driver_sql(f'ALTER TABLE dq_points ADD COLUMN "{column}" TEXT')
 
 
-def _add_claims(connection: sa.Connection, folder: Path) -> None:
-    connection.exec_driver_sql(
-        "CREATE TABLE dq_claims (monitor TEXT NOT NULL, period BIGINT NOT NULL, batch TEXT NOT NULL, "
-        "process TEXT NOT NULL, heartbeat BIGINT NOT NULL, PRIMARY KEY (monitor, period))"
-    )
-
-
 STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {
     2: _tell_tables_apart,
     3: _keep_rows_and_standings,
     4: gather_incidents,
     5: compact,
-    6: _add_claims,
+    6: lambda connection, folder: claims.create(connection),
 }
 """By the version that each leads to. A step is also given the workspace's folder."""
 

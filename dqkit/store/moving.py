@@ -1,5 +1,6 @@
 """Taking a workspace's history along when it moves from SQLite to PostgreSQL."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -8,6 +9,7 @@ from dqkit.store.database import Database
 from dqkit.store.tables import metadata, runs, task_runs, versions
 
 _AT_ONCE = 1_000
+_RUNS = (runs, task_runs)
 
 
 def move_to_server(file: Path, server: Database) -> bool:
@@ -17,10 +19,10 @@ def move_to_server(file: Path, server: Database) -> bool:
         if not file.exists():
             return True  # Another process has just moved it.
         with local.transaction() as source:
-            if not _has_runs(source):
-                if _has_anything(target):
+            if not _has_rows(source, _RUNS):
+                if _has_rows(target, set(metadata.sorted_tables) - {versions}):
                     return True
-            elif _has_runs(target):
+            elif _has_rows(target, _RUNS):
                 return False
             for table in metadata.sorted_tables:
                 _copy(table, source, target)
@@ -28,12 +30,7 @@ def move_to_server(file: Path, server: Database) -> bool:
     return True
 
 
-def _has_runs(connection: sa.Connection) -> bool:
-    return any(connection.execute(table.select().limit(1)).first() for table in (runs, task_runs))
-
-
-def _has_anything(connection: sa.Connection) -> bool:
-    tables = (table for table in metadata.sorted_tables if table is not versions)
+def _has_rows(connection: sa.Connection, tables: Iterable[sa.Table]) -> bool:
     return any(connection.execute(table.select().limit(1)).first() for table in tables)
 
 

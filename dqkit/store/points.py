@@ -1,7 +1,7 @@
 """The values that later periods are judged against, and the marks that people put on them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -11,26 +11,20 @@ from dqkit.checks.history.timeline import Point, looks_back, rows_behind, stamp
 from dqkit.core.status import Status
 from dqkit.monitors import Monitor, Run
 from dqkit.store.database import Database, Row
-from dqkit.store.encoding import (
-    dumps,
-    joined,
-    loads,
-    point_cells,
-    point_text,
-    read_groups,
-    short_hash,
-    unpack,
-)
+from dqkit.store.encoding import dumps, loads, point_cells, point_text, read_groups, short_hash, unpack
 from dqkit.store.tables import long_points, marks, points
+
+
+def _joined(*columns: sa.ColumnElement[Any]) -> sa.ColumnElement[str]:
+    """All cells of all rows as one text, with the rows in any order. That is the quickest to read."""
+    cells: list[Any] = [sa.func.coalesce(sa.cast(column, sa.Text), "null") for column in columns]
+    return sa.func.aggregate_strings(reduce(lambda left, right: left.concat(",").concat(right), cells), ",")
+
 
 _OF_SERIES = sa.select(points.c.period).where(points.c.series_id == sa.bindparam("series"))
 _EARLIER = _OF_SERIES.where(points.c.period < sa.bindparam("first")).order_by(points.c.period.desc())
 _NEAREST = sa.select(sa.func.min(_EARLIER.limit(sa.bindparam("most")).subquery().c.period)).scalar_subquery()
-_CELLS = [
-    points.c.period,
-    *(sa.func.coalesce(each, "null") for each in points.c["point", "rows", "standings"]),
-]
-_WINDOW = _OF_SERIES.with_only_columns(joined(_CELLS, ",")).where(
+_WINDOW = _OF_SERIES.with_only_columns(_joined(*points.c["period", "point", "rows", "standings"])).where(
     points.c.period.between(sa.func.coalesce(_NEAREST, sa.bindparam("first")), sa.bindparam("last"))
 )
 _OF_ONE = points.update().where(points.c.series_id == sa.bindparam("of"))
@@ -45,35 +39,45 @@ class Stored(NamedTuple):
     standings: dict[str, Standing]
 
 
-def window(db: Database, series: str, first: int, last: int, most: int, grouped: bool) -> list[Stored]:
-    """The points from `first` to `last`, and the `most` nearest before them, oldest first."""
+class Window(NamedTuple):
+    """As `Stored`, for a row of periods, oldest first."""
+
+    periods: list[int]
+    points: list[Any]
+    rows: list[Any]
+    standings: list[dict[str, Standing]]
+
+
+def window(
+    db: Database, series: str, first: int, last: int, most: int, without: Collection[int], grouped: bool
+) -> Window:
+    """The points from `first` to `last`, and the `most` nearest before them, but for those `without`."""
     key = short_hash(series)
     with db.reading() as connection:
-        text = connection.scalar(_WINDOW, {"series": key, "first": first, "last": last, "most": most})
-    cells = iter(loads(f"[{text or ''}]"))
-    listed = sorted(zip(cells, cells, cells, cells, strict=True), key=itemgetter(0))
-    packed: dict[int, bytes] = {}
-    if long := [period for period, point, _, _ in listed if point is None]:
+        bounds = {"first": first, "last": last, "most": most + len(without)}
+        cells = iter(loads(f"[{connection.scalar(_WINDOW, {'series': key} | bounds) or ''}]"))
+    listed = sorted(row for row in zip(cells, cells, cells, cells, strict=True) if row[0] not in without)
+    if long := [row[0] for row in listed if row[1] is None]:
         query = sa.select(*long_points.c["period", "packed"]).filter_by(series_id=key)
         packed = dict(map(tuple, db.rows(query.where(long_points.c.period.between(long[0], long[-1])))))
-    found = []
-    for period, point, rows, standings in listed:
-        if point is None:
-            if period not in packed:
-                continue  # It was pruned between the two queries.
-            point, rows = unpack(packed[period])
-        found.append(
-            Stored(period, read_groups(point) if grouped else point, rows, _read_standings(standings))
-        )
-    return found
+        # One may have been pruned between the two queries.
+        listed = [
+            row if row[1] is not None else (row[0], *unpack(packed[row[0]]), row[3])
+            for row in listed
+            if row[1] is not None or row[0] in packed
+        ]
+    periods, values, rows, texts = map(list, zip(*listed, strict=True) if listed else [()] * 4)
+    standings = [
+        _all_sound(each).copy() if isinstance(each, str) else _read_standings(each) for each in texts
+    ]
+    return Window(periods, list(map(read_groups, values)) if grouped else values, rows, standings)
 
 
 def sizes(db: Database, monitor: Monitor, since: int = -(2**62)) -> dict[int, int]:
     """The rows that were in scope, by period."""
-    query = sa.select(joined(points.c["period", "point"], ",")).where(points.c.period >= since)
-    flat = loads(
-        f"[{db.scalar(query.where(points.c.series_id == short_hash(sizes_of(monitor.subject)))) or ''}]"
-    )
+    query = sa.select(_joined(*points.c["period", "point"])).where(points.c.period >= since)
+    text = db.scalar(query.where(points.c.series_id == short_hash(sizes_of(monitor.subject))))
+    flat = loads(f"[{text or ''}]")
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
@@ -157,9 +161,12 @@ def _standings_text(standings: dict[str, Standing]) -> str | None:
     return dumps(listed) if listed else None
 
 
-def _read_standings(listed: dict[str, Any] | str | None) -> dict[str, Standing]:
-    if isinstance(listed, str):
-        return dict.fromkeys(listed.split(), SOUND)
+@lru_cache(maxsize=1024)
+def _all_sound(names: str) -> dict[str, Standing]:
+    return dict.fromkeys(names.split(), SOUND)
+
+
+def _read_standings(listed: dict[str, Any] | None) -> dict[str, Standing]:
     return {
         name: Standing(*(frozenset(map(tuple, keys)) for keys in each)) if each else SOUND
         for name, each in (listed or {}).items()

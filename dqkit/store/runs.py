@@ -31,6 +31,7 @@ _COLUMNS: dict[str, Any] = {
 }  # fmt: skip
 _OWN_RESULTS = slots.c.layout == runs.c.layout, results.c.slot == slots.c.id, results.c.run == runs.c.id
 _MEASURED = (runs.c.status != "error") | sa.exists().where(*_OWN_RESULTS, results.c.value.is_not(None))
+_INSERT = runs.insert().returning(runs.c.id)
 _LATEST_FIRST = (runs.c.period.desc(), runs.c.id.desc())
 
 
@@ -44,26 +45,26 @@ class Recorder:
 
     def write(self, made: Sequence[tuple[Run, Sequence[Point | None]]]) -> None:
         with self._db.transaction() as connection:
-            self._write(connection, made)
-
-    def _write(self, connection: sa.Connection, made: Sequence[tuple[Run, Sequence[Point | None]]]) -> None:
-        writer = Writer(connection)
-        for run, _ in made:
-            ids = (self._rule_id(position, result.rule) for position, result in enumerate(run.results))
-            layout = writer.layout(tuple(zip(self._series, ids, strict=True)))
-            row = self._run_row(run) | {"layout": layout}
-            number = connection.execute(runs.insert().returning(runs.c.id), row).scalar_one()
-            writer.add(number, layout, list(map(_cells, run.results)), _held(run))
-        writer.flush()
-        self._db.upsert(rules, list(self._rules.values()), overwrite=False)
-        points.write(self._db, self._monitor, [each for each in made if each[0].kind != "test"])
+            writer = Writer(connection)
+            for run, _ in made:
+                ids = (self._rule_id(position, result.rule) for position, result in enumerate(run.results))
+                layout = writer.layout(tuple(zip(self._series, ids, strict=True)))
+                number = connection.execute(_INSERT, self._run_row(run) | {"layout": layout}).scalar_one()
+                writer.add(number, layout, list(map(_cells, run.results)), _held(run))
+            writer.flush()
+            self._db.upsert(rules, list(self._rules.values()), overwrite=False)
+            points.write(self._db, self._monitor, [each for each in made if each[0].kind != "test"])
 
     def _rule_id(self, position: int, judged: Rule) -> str:
         """The monitor's rule is stored, unless it learned its unit only by measuring."""
         if (key := (position, judged.unit)) not in self._rules:
             own = self._monitor.rules[position]
             text = encoding.rule_text(own if own.unit is judged.unit else judged)
-            self._rules[key] = {"id": rule_id(text), "label": _storable(own.label), "definition": text}
+            self._rules[key] = {
+                "id": rule_id(text),
+                "label": encoding.storable(own.label),
+                "definition": text,
+            }
         return self._rules[key]["id"]
 
     def _run_row(self, run: Run) -> dict[str, Any]:
@@ -238,11 +239,6 @@ def _held(run: Run) -> dict[str, Any]:
     queries = [each.query for each in run.results]
     said = {"log": run.log, "remarks": run.remarks, "notes": run.notes}
     return {"policy": run.policy.to_data(), "queries": queries, **said}
-
-
-def _storable(text: str) -> str:
-    """PostgreSQL's text cannot hold a NUL."""
-    return text.replace("\0", "\ufffd")
 
 
 def _frame(rows: Iterable[Any]) -> pl.DataFrame:

@@ -6,12 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from dqkit.checks.history import FAILED
 from dqkit.store import encoding
 from dqkit.store.database import Database, Row
 from dqkit.store.tables import failures, incidents, outcomes, results, rules, runs, slots
 
 _REAL = runs.c.kind != "test"
-_FAILED = ("warning", "critical", "error")
 
 
 def last_run(db: Database, until: datetime) -> Any:
@@ -35,7 +35,7 @@ def counts(db: Database, bounds: Sequence[datetime], by_rule: bool) -> Sequence[
     bucket = sa.case(*((runs.c.at < end, place) for place, end in enumerate(bounds[1:]))).label("bucket")
     tallies = (
         sa.func.count().filter(results.c.status.in_(statuses)).label(name)
-        for name, statuses in (("passed", ["passed"]), ("failed", _FAILED))
+        for name, statuses in (("passed", ["passed"]), ("failed", FAILED))
     )
     rule = [slots.c.rule] if by_rule else []
     # Counting run by run follows the order of the keys, and so needs no sorting of the results.

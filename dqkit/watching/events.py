@@ -9,13 +9,13 @@ import polars as pl
 
 from dqkit import store
 from dqkit.alerting.outbox import notify, withdraw_alerts
-from dqkit.core.errors import DefinitionError, suggest_names
+from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment, instant
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.events import EventState, findings, has_recovered, tightest
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.notices import event_notice, event_topic
-from dqkit.definitions import Context, usable
+from dqkit.definitions import Context, refuse_unknown, usable
 from dqkit.incidents.handling import acknowledge_incident, reopen_incident
 from dqkit.incidents.tracking import current, resolve_if_over, track_task
 from dqkit.store import TIME
@@ -36,9 +36,8 @@ def list_events(
     kind: str | None = None,
 ) -> pl.DataFrame:
     """What watching has found, newest first. `baseline` is the affected one with the least margin."""
-    for given, known in ((state, get_args(EventState)), (kind, ("error", "slow"))):
-        if given and given not in known:
-            raise DefinitionError(f"No event can be {given!r}. {suggest_names(given, known)}")
+    refuse_unknown("state", filter(None, [state]), get_args(EventState))
+    refuse_unknown("kind", filter(None, [kind]), ("error", "slow"))
     wanted = {"baseline": baseline, "pipeline": pipeline, "state": state, "kind": kind}
     rows = store.events.listed(ws.database, **{name: value for name, value in wanted.items() if value})
     records = [row._asdict() | {"note": row.notes[-1]["text"] if row.notes else None} for row in rows[::-1]]
@@ -104,24 +103,16 @@ def update_events(ws: Context, pipeline: Pipeline, forecasts: Sequence[Forecast]
         for kind, task in sorted(found.keys() - known):
             owner = pipeline.task(task).owner or pipeline.owner
             incident = track_task(ws, (pipeline.name, task), kind == "error", owner, instant(now))
-            event = {
-                "kind": kind,
-                "task": task,
-                "incident": incident,
-                "message": found[kind, task],
-                "raised": now,
-            }
-            store.events.add(ws.database, of_cycle | event | {"baseline": ""})
+            event = {"kind": kind, "task": task, "incident": incident, "message": found[kind, task]}
+            store.events.add(ws.database, of_cycle | event | {"raised": now, "baseline": ""})
         for row in still_open(state="handling"):
             current(ws, row.incident, now)
         for row in still_open():
             if not (concerned := affected(row.task)):
                 continue
             over = has_recovered(row.kind, next(each[row.task] for each in states if row.task in each))
-            change = {
-                "message": found.get((row.kind, row.task), row.message),
-                "recovered": now if over else None,
-            }
+            message = found.get((row.kind, row.task), row.message)
+            change = {"message": message, "recovered": now if over else None}
             if not over or not row.baseline:
                 change["baseline"] = tightest(concerned).baseline.name
             store.events.update(ws.database, row.id, change)

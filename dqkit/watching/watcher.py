@@ -1,6 +1,7 @@
 """Watching: forecasts, events, overdue monitors, and the alerts that they owe."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -17,7 +18,7 @@ from dqkit.core.periods import Moment, instant, period_of, zone
 from dqkit.deadlines import Baseline
 from dqkit.deadlines.forecast import Forecast
 from dqkit.deadlines.notices import baseline_notice, unwatchable_notice
-from dqkit.definitions import Context, can_load, last_changed, last_good, load, load_pipeline, names_of
+from dqkit.definitions import Context, last_changed, last_good, load, load_pipeline, names_of, try_load
 from dqkit.incidents.tracking import end_unwatched
 from dqkit.monitoring.problem_rows import tidy
 from dqkit.store.database import StorageError
@@ -52,10 +53,8 @@ class Watch:
         return [*map(line, self.forecasts), *self.events, *overdue, *self.problems]
 
     def __repr__(self) -> str:
-        opening = (
-            f"Watched at {self.now.astimezone(zone()):%Y-%m-%d %H:%M}, {plural(self.sent, 'alert')} sent."
-        )
-        return "\n  ".join([opening, *self.lines])
+        when, sent = self.now.astimezone(zone()), plural(self.sent, "alert")
+        return "\n  ".join([f"Watched at {when:%Y-%m-%d %H:%M}, {sent} sent.", *self.lines])
 
 
 def watch(
@@ -89,7 +88,7 @@ def _look(ws: Context, now: Moment | None) -> Watch:
     names = names_of(ws, Baseline)
     changed = {name: last_changed(ws, Baseline, name) for name in names}
     look = Watch(ws.now(now))
-    by_cycle: dict[tuple[str, datetime], list[Forecast]] = {}
+    by_cycle: dict[tuple[str, datetime], list[Forecast]] = defaultdict(list)
     watched = []
     for name in names:
         try:
@@ -100,15 +99,13 @@ def _look(ws: Context, now: Moment | None) -> Watch:
             baseline = last_good(ws, Baseline, name)
             if baseline and baseline.enabled and baseline.alerting:
                 # The fault in a file may be a secret that it spells out.
-                cause = error if can_load(ws, Baseline, name) else DefinitionError("Its file does not load.")
+                cause = error if try_load(ws, Baseline, name) else DefinitionError("Its file does not load.")
                 notice = unwatchable_notice(baseline, cause, look.now.astimezone(zone(baseline.timezone)))
                 notify(ws, notice, baseline.subscriptions, now=look.now)
     with ws.database.transaction():
         for forecast, known in watched:
             look.forecasts.append(forecast)
-            by_cycle.setdefault((str(forecast.baseline.pipeline), instant(forecast.cycle)), []).append(
-                forecast
-            )
+            by_cycle[str(forecast.baseline.pipeline), instant(forecast.cycle)].append(forecast)
             note_instance(ws, forecast, known)
             if forecast.baseline.alerting and (told := baseline_notice(forecast)):
                 notify(ws, told, forecast.baseline.subscriptions, now=look.now)

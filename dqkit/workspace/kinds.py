@@ -9,18 +9,7 @@ from dqkit.core.definition import Definition
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import machine_zone
 from dqkit.deadlines import Baseline, Pipeline, Task
-from dqkit.definitions import (
-    Context,
-    Kind,
-    can_load,
-    load,
-    load_monitor,
-    load_pipeline,
-    names_of,
-    save,
-    text_of,
-    usable,
-)
+from dqkit.definitions import Context, Kind, load, names_of, save, text_of, try_load, usable
 from dqkit.definitions.context import References
 from dqkit.incidents.tracking import end_if_unwatched
 from dqkit.monitoring.sources import vetted_rules
@@ -34,13 +23,13 @@ from dqkit.workspace.renaming import carry
 
 
 def _prepare_monitor(ws: Context, monitor: Monitor) -> Monitor:
-    before = load_monitor(ws, monitor) if can_load(ws, Monitor, monitor.name) else None
+    before = try_load(ws, Monitor, monitor.name)
     _refuse_missing_owner(monitor)
     # A misspelt task would leave the real one with no gate. Its pipeline may still be to come.
     for trigger in set(monitor.after).difference(before.after if before else ()):
         pipeline, _, task = trigger.partition("/")
-        if can_load(ws, Pipeline, pipeline):
-            load_pipeline(ws, pipeline).task(task)
+        if saved := try_load(ws, Pipeline, pipeline):
+            saved.task(task)
     if monitor.source:
         load(ws, DataSource, monitor.source)
     monitor = monitor.model_copy(update={"rules": tuple(vetted_rules(ws, monitor, monitor.rules))})
@@ -60,8 +49,8 @@ def _prepare_shifts(ws: Context, shifts: ShiftSchedule) -> ShiftSchedule:
 def _prepare_pipeline(ws: Context, pipeline: Pipeline) -> Pipeline:
     if pipeline.timezone:
         return pipeline
-    known = can_load(ws, Pipeline, pipeline.name) and load_pipeline(ws, pipeline).timezone
-    return pipeline.replace(timezone=known or machine_zone())
+    before = try_load(ws, Pipeline, pipeline.name) or pipeline
+    return pipeline.replace(timezone=before.timezone or machine_zone())
 
 
 def _prepare_baseline(ws: Context, baseline: Baseline) -> Baseline:
@@ -120,10 +109,6 @@ def _move_baseline(ws: Context, mover: Mover, old: str, new: str) -> None:
     mover.alerts(lambda row: {"topic": of_cycle.sub(lambda _: f"baseline:{new}", row.topic)}, "topic")
 
 
-def _move_pipeline(ws: Context, mover: Mover, old: str, new: str) -> None:
-    mover.move("pipeline", old, new)
-
-
 def _recipient(folder: str, spelling: str, more: References, **rest: Any) -> Kind:
     """Alerts that wait, and problems that have not ended, stay with whom they were for."""
     references = dict(more)
@@ -174,7 +159,7 @@ KINDS: dict[type[Definition], Kind] = {
         _prepare_pipeline,
         _refuse_pipeline_in_use,
         references={(Baseline, "pipeline"): _NAME, (Monitor, "after"): ("{}/*",)},
-        move_past=_move_pipeline,
+        move_past=lambda ws, mover, old, new: mover.move("pipeline", old, new),
     ),
     Baseline: Kind("baselines", _prepare_baseline, move_past=_move_baseline),
 }

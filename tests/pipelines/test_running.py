@@ -279,3 +279,12 @@ def test_the_record_keeps_no_text_of_a_tasks_own_error(ws):
     ws.run_pipeline(dq.Pipeline("p", [dq.Task("load", run=load)]))
     assert ws.task_runs("p")["message"].to_list() == ["CalledProcessError"]
     assert b"hunter2" not in (ws.folder / "history.sqlite").read_bytes()
+
+
+def test_a_scheduler_does_not_write_over_a_pipeline_file_that_has_a_slip(ws):
+    ws.save(graph := dq.Pipeline("edited", [dq.Task("load")]))
+    path = ws.path_of(dq.Pipeline, "edited")
+    path.write_text(text := path.read_text() + "ownr: ana\n")
+    with pytest.raises(dq.DefinitionError, match="ownr"):
+        ws.update_graph(graph)
+    assert path.read_text() == text

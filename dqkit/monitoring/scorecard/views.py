@@ -44,13 +44,10 @@ def tiles(card: Scorecard) -> list[tuple[str, str, str]]:
     passed, columns, incidents, lasted = cells(card.total)
     watched = f"{card.tables:,} of {card.tables + len(card.unwatched):,}"
     unwatched = f"not {name_some(card.unwatched, 1)}" if card.unwatched else ""
+    unread = f"{name_some(card.unread, 1)} did not answer" if card.unread else ""
     return [
         ("Checks passed", passed, f"of {card.total.whole.checks:,}"),
-        (
-            "Tables watched",
-            watched,
-            f"{name_some(card.unread, 1)} did not answer" if card.unread else unwatched,
-        ),
+        ("Tables watched", watched, unread or unwatched),
         ("Columns covered", columns, "of the watched tables"),
         ("Incidents", incidents, f"{len(card.open_incidents):,} not resolved"),
         ("Time to resolve", lasted, "median"),
@@ -82,14 +79,9 @@ def as_text(card: Scorecard) -> str:
     rows = [[card.by.capitalize(), *HEADER], *([printable(line.name), *cells(line)] for line in card.lines)]
     figures = [f"{name}: {value}" + f" ({remark})" * bool(remark) for name, value, remark in tiles(card)]
     unresolved = [f"Incident {each.id}, {each.subject}: {each.cause}" for each in card.open_incidents]
-    return "\n".join(
-        [
-            *map(
-                printable, [f"{card.title}: {about(card)}", *(f"  {each}" for each in figures), *unresolved]
-            ),
-            *(["", *aligned(rows, right=range(1, 5))] if card.lines else []),
-        ]
-    )
+    opening = [f"{card.title}: {about(card)}", *(f"  {each}" for each in figures), *unresolved]
+    table = ["", *aligned(rows, right=range(1, 5))] if card.lines else []
+    return "\n".join([*map(printable, opening), *table])
 
 
 def as_figure(card: Scorecard) -> "Figure":
@@ -124,13 +116,9 @@ def as_figure(card: Scorecard) -> "Figure":
 def _tone(tally: PassCount) -> str:
     if tally.pass_rate is None:
         return "none"
-    return (
-        Status.PASSED
-        if tally.pass_rate == 1
-        else Status.WARNING
-        if tally.pass_rate >= _FAIR
-        else Status.CRITICAL
-    )
+    if tally.pass_rate == 1:
+        return Status.PASSED
+    return Status.WARNING if tally.pass_rate >= _FAIR else Status.CRITICAL
 
 
 def _day(at: datetime) -> str:
