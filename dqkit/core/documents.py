@@ -58,16 +58,20 @@ def check_version(data: Any, origin: str, newest: int = 1) -> dict[str, Any]:
 dump_document = to_yaml
 
 
-def write_document(path: PathLike, data: Any) -> None:
-    """Keeps the comments of the file that it replaces, and leaves a file that already says this as it is."""
+def write_document(path: PathLike, data: Any) -> str:
+    """Keeps the comments of the file that it replaces, and leaves a file that already says this as it is.
+
+    Returns what the file now holds.
+    """
     new = Outline(to_yaml(data), os.fspath(path))
     text = new.text
     with suppress(DefinitionError):  # There is no earlier file, or none that can be understood.
         old = Outline(read_text(path), os.fspath(path))
         if repr(old.data) == repr(new.data):
-            return
+            return old.text
         text = carry_comments(old, new)
     write_atomically(path, text)
+    return text
 
 
 def write_atomically(path: PathLike, text: str) -> None:

@@ -28,9 +28,7 @@ def export_odcs(tables: Mapping[str, Rules], path: PathLike | None = None) -> st
         "status": "draft",
         "schema": [_table(name, rule_list(rules)) for name, rules in tables.items()],
     }
-    if path:
-        write_document(path, contract)
-    return dump_document(contract)
+    return write_document(path, contract) if path else dump_document(contract)
 
 
 def _table(name: str, rules: list[Rule]) -> Draft:

@@ -1,10 +1,15 @@
 """Types that a database compares in a way of its own."""
 
+import itertools
+import sqlite3
+from contextlib import closing
+
 import duckdb
 import pytest
 
 import dqkit as dq
 from dqkit import rules as r
+from dqkit.sources.sql import catalogue
 from tests.sql_sources import execute
 from tests.support import only, values
 
@@ -41,3 +46,25 @@ def test_a_rule_that_aborts_the_users_transaction_never_lets_the_load_go_on():
     assert dq.check(table, [*rules, r.not_null("nowhere", severity="weak")])
     with pytest.raises(dq.SourceError, match="aborted your open transaction"):
         dq.check(table, [*rules, r.satisfies("s::int > 0", severity="weak", by="s")])
+
+
+@pytest.mark.parametrize("declared", ["integer", "real", "text", "boolean", "date", "datetime", ""])
+def test_sqlite_types_a_column_alike_wherever_an_odd_value_stands(declared):
+    times = [
+        "2026-03-01",
+        "2026-02-30",
+        "2026-03-01 06:00:00",
+        "2026-03-01T06:00:00.25",
+        "2026-03-01 24:00:00",
+    ]
+    cells = [None, 1, 7, 1.5, "x", b"x", *times, "2026-03-01 06:00:00Z", "2026-03-01 06:00:00+00:00"]
+    pairs = list(itertools.product(cells, repeat=2))
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(f"CREATE TABLE t ({', '.join(f'c{at} {declared}' for at in range(len(pairs)))})")
+        usual, odd = zip(*pairs, strict=True)
+        connection.executemany(
+            f"INSERT INTO t VALUES ({', '.join('?' * len(pairs))})", [usual] * 1000 + [odd]
+        )
+        late = catalogue(connection).columns("t").columns
+        connection.execute("DELETE FROM t WHERE rowid < 1000")
+        assert late == catalogue(connection).columns("t").columns

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
+from operator import or_
 from typing import Any, ClassVar
 
 from dqkit.core.errors import MeasureError
@@ -14,7 +15,8 @@ from dqkit.sources.sql.sqlite.dialect import SQLite
 from dqkit.sources.sql.sqlite.functions import register
 
 _STEPS_BETWEEN_SIGNALS = 100_000
-_COLUMNS_AT_ONCE = 400
+_COLUMNS_AT_ONCE, _FIRST_ROWS = 400, 1_000
+_STORED, _WISHED = {"integer": 1, "real": 2, "text": 4, "blob": 8}, 16
 _FLAGS = ("automatic_index", "busy_timeout", "cache_size", "threads")
 _DAY = "date(substr({0}, 1, 10), '+0 days') IS substr({0}, 1, 10)"
 _CLOCK = "substr({0}, 11) GLOB '[ T][0-2][0-9]:[0-5][0-9]*' AND substr({0}, 12) NOT GLOB '*[^0-9:.]*'"
@@ -23,6 +25,12 @@ _FITS = {
     "date": f"length({{0}}) = 10 AND {_DAY}",
     "timestamp": f"{_DAY} AND (length({{0}}) = 10 OR {_CLOCK} AND substr({{0}}, 12, 2) < '24')",
 }
+_USUALLY_FITS = _FITS | {
+    "date": "date({0}, '+0 days') IS {0}",
+    "timestamp": "datetime({0}, '+0 days') IS replace(substr({0}, 1, 19), 'T', ' ') "
+    "AND substr({0}, 20) NOT GLOB '*[^0-9.]*'",
+}
+"""Quicker tests, which only a value that fits can pass."""
 _DECLARED = {"bool": "boolean", "datetime|timestamp": "timestamp", "date": "date", "int": "integer",
              "real|floa|doub|num|dec": "real", "blob": "blob", "": "text"}  # fmt: skip
 
@@ -94,15 +102,23 @@ class SqliteDatabase(CursorDatabase):
         listed = f"SELECT name, type FROM pragma_table_xinfo({', '.join(map(self.text, name[::-1]))})"
         declared = {row[0]: row[1] for row in self.rows(listed)} if name else {}
         wishes = [_wish(declared.get(each, "")) for each in names]
-        probes = [_probe(self.quote(each), wish) for each, wish in zip(names, wishes, strict=True)]
-        held: list[Any] = []
-        for start in range(0, len(probes), _COLUMNS_AT_ONCE):
-            held += self.rows(
-                f"SELECT {', '.join(probes[start : start + _COLUMNS_AT_ONCE])} FROM {relation}"
-            )[0]
-        return [
-            self.column(each, place, _native(wishes[place], held[place])) for place, each in enumerate(names)
-        ]
+        asked = list(zip(map(self.quote, names), wishes, strict=True))
+        held: list[int] = []
+        for start in range(0, len(asked), _COLUMNS_AT_ONCE):
+            held += self._kinds_held(relation, asked[start : start + _COLUMNS_AT_ONCE])
+        return list(map(self.column, names, range(len(names)), map(_native, wishes, held)))
+
+    def _kinds_held(self, relation: str, asked: list[tuple[str, str]]) -> list[int]:
+        """It is quicker to see that a row holds nothing new than to add up what it holds."""
+        sums = ", ".join(f"COALESCE(SUM(DISTINCT {_kind(*each)}), 0)" for each in asked)
+        ((rows, *first),) = self.rows(
+            f"SELECT COUNT(*), {sums} FROM (SELECT * FROM {relation} LIMIT {_FIRST_ROWS})"
+        )
+        if rows < _FIRST_ROWS:
+            return first
+        new = " OR ".join(_is_new(*each, seen) for each, seen in zip(asked, first, strict=True))
+        (later,) = self.rows(f"SELECT {sums} FROM {relation} WHERE {new}")
+        return list(map(or_, first, later))
 
     def tables(self) -> list[TableEntry]:
         found = self.rows(
@@ -124,18 +140,27 @@ def _wish(declared: str) -> str:
     return next(kind for pattern, kind in _DECLARED.items() if re.search(pattern, declared, re.IGNORECASE))
 
 
-def _probe(column: str, wish: str) -> str:
-    """Adds up the kinds of value that the column holds: 1 integers, 2 reals, 4 text, 8 bytes, 16 its wish."""
-    fitting = f"WHEN {_FITS[wish].format(column)} THEN 16 " if wish in _FITS else ""
-    stored = f"CASE typeof({column}) WHEN 'integer' THEN 1 WHEN 'real' THEN 2 WHEN 'text' THEN 4 ELSE 8 END"
-    return f"SUM(DISTINCT CASE WHEN {column} IS NULL THEN NULL {fitting}ELSE {stored} END)"
+def _kind(column: str, wish: str) -> str:
+    """A bit for the kind of value: _WISHED if it is of the declared type, or else for how it is stored."""
+    cases = " ".join(f"WHEN '{name}' THEN {bit}" for name, bit in _STORED.items())
+    stored, fits = f"CASE typeof({column}) {cases} END", _FITS.get(wish, "0").format(column)
+    return f"CASE WHEN {column} IS NULL THEN NULL WHEN {fits} THEN {_WISHED} ELSE {stored} END"
 
 
-def _native(wish: str, held: int | None) -> str:
-    if held is None or held == 16:
+def _is_new(column: str, wish: str, seen: int) -> str:
+    """Whether a value is of none of the kinds that were seen. The cheapest tests come first."""
+    if wish not in _FITS:
+        tests = [f"typeof({column}) <> '{name}'" for name, bit in _STORED.items() if seen & bit]
+        return f"({' AND '.join([*tests, f'{column} IS NOT NULL'])})"
+    usual = _USUALLY_FITS[wish].format(column) if seen & _WISHED else "0"
+    return f"(NOT ({usual}) AND ({_kind(column, wish)}) & {seen} = 0)"
+
+
+def _native(wish: str, held: int) -> str:
+    if held in (0, _WISHED):
         return wish
     if held & 8:
         return "blob"
-    if held & 16:
+    if held & _WISHED:
         held = held & 7 | (1 if wish == "boolean" else 4)
     return {1: "integer", 2: "real", 3: "real", 4: "text"}.get(held, "mixed")

@@ -27,7 +27,17 @@ def _compiled(pattern: str) -> Any:
 
 
 def _matches(text: str | None, pattern: str) -> bool | None:
-    return None if text is None else _compiled(pattern).fullmatch(text.encode()) is not None
+    """Most columns repeat their values, and a match costs ten times a look-up."""
+    if text is None:
+        return None
+    return (_remembered_match if len(text) <= 100 else _match)(text, pattern)
+
+
+def _match(text: str, pattern: str) -> bool:
+    return _compiled(pattern).fullmatch(text.encode()) is not None
+
+
+_remembered_match = lru_cache(maxsize=10_000)(_match)
 
 
 def _local(utc: str | None, zone: str) -> str | None:
