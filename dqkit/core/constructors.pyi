@@ -163,7 +163,8 @@ class ShiftScheduleInit:
 
 class SqlTemplateInit:
     def __init__(
-        self, name: str, query: str, *, parameters: Mapping[str, bool | int | float | str | None] = ...,
+        self, name: str, query: str, *,
+        parameters: Mapping[str, bool | int | float | str | list[bool | int | float | str] | None] = ...,
         flags: str | None = None, rows: str | None = None,
         dimension: Literal['completeness', 'uniqueness', 'validity', 'accuracy', 'consistency', 'timeliness'] = 'accuracy',
         expect: str | Threshold | None = None, description: str | None = None

@@ -42,7 +42,9 @@ class SqlTemplate(constructors.SqlTemplateInit, MakesRules, Definition):
         title="Query",
         examples=["select count(*) from ${tableName} where ${column} < ${least}"],
     )
-    parameters: dict[str, Value | None] = Field({}, title="Parameters", description="Their default values.")
+    parameters: dict[str, Value | list[Value] | None] = Field(
+        {}, title="Parameters", description="Their default values."
+    )
     flags: QueryText | None = Field(None, title="Flags", description="SET statements for this query alone.")
     rows: QueryText | None = Field(None, title="Problem rows", description="A query for the rows to keep.")
     dimension: Dimension = Field("accuracy", title="Dimension")
