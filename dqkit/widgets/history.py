@@ -43,6 +43,7 @@ class HistoryFigure(Slot):
         if self._history is not None:
             drawn = self._history.plot(0, group=self._group.read())
             drawn.layout.annotations = ()
-            self.figure.show(
-                drawn.update_layout(title=None, height=self._height, margin={"t": 8, "l": 8, "r": 8})
+            drawn.update_layout(
+                title=None, height=self._height, margin={"t": 8, "l": 8, "r": 8}, legend_font_size=11
             )
+            self.figure.show(drawn)

@@ -17,7 +17,7 @@ from tests.widgets.shop import shop_workspace
 ws = dq.Workspace(shop_workspace(".", since="2026-02-20").folder, clock=lambda: "2026-03-02 02:30Z")
 dq.demo.nightly.add_to(ws)
 ws.save(ws.monitor("orders").replace(subscriptions=[dq.Subscription("webhook", url="${UNSET_HOOK}")]))
-dq.workbench(ws)
+dq.workbench(ws, monitor="orders")
 """
 _CROWDED = """
 import dqkit as dq
@@ -36,6 +36,19 @@ ws.save(dq.ShiftSchedule("rota", [dq.Shift("2026-03-02", "2026-03-05", "ops")]))
 ws.watch(once=True)
 dq.workbench(ws, monitor="orders")
 """
+
+
+_HOURS_LATER = """
+from dqkit.widgets import AlertsScreen
+
+AlertsScreen(dq.Workspace(ws.folder, clock=lambda: "2026-03-02 09:00Z"))
+"""
+_LONG_QUERY = """select count(*)
+from ${tableName}
+where ${column} not between ${least} and ${most} and status in ${states} and coupon is null and items > 0
+  and ordered_at > current_date - ${days}
+  and country <> 'DE'
+  and amount > ${share}"""
 
 
 def on_a_frame(notebook):
@@ -115,6 +128,9 @@ def on_a_workspace(notebook):
     press(out, "Add rule")
     press(out, "Custom templates")
     yield out, "custom-templates"
+    on_show(out.locator("textarea")).first.fill(_LONG_QUERY)
+    on_show(out.locator("textarea")).nth(1).fill("least: 0\nmost: 2000\nstates: [paid]\ndays: 7\nshare: 0.5")
+    yield out, "long-text"
     tab(out, "Batch")
     yield out, "batch-1"
     press(out, "No nulls")
@@ -161,6 +177,7 @@ def on_a_night(notebook):
     notebook.page.keyboard.press("Enter")
     yield out, "deadlines-error"
     yield notebook.run("dq.check(dq.demo.orders(), ws.monitor('orders').rules[1:5])"), "report"
+    yield notebook.run(_HOURS_LATER), "alerts-past-due"
 
 
 def on_questions(notebook):

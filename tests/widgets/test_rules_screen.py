@@ -254,3 +254,12 @@ def test_naming_a_rule_does_not_judge_its_past_again():
     )
     assert named is first
     assert "critical" in first.lines[0].counts and "critical" not in changed.lines[0].counts
+
+
+def test_a_list_may_be_the_default_of_a_templates_parameter(people):
+    query = "select count(*) from ${tableName} where name in (${names})"
+    template = dq.SqlTemplate("named", query, parameters={"names": ["a", "b, c", "d"]}, expect="= 0")
+    assert dq.SqlTemplate.from_data(template.to_data()) == template
+    screen = RulesScreen(people)
+    screen._start(template)
+    assert screen.editor.preview.result.value == 2

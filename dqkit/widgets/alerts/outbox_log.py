@@ -11,7 +11,19 @@ from dqkit.core.periods import zone
 from dqkit.core.status import Status
 from dqkit.widgets.alerts.subscriptions import message_bubble
 from dqkit.widgets.cells import day_and_time
-from dqkit.widgets.parts import Col, Screen, Still, Table, Text, badge, card, empty, reveal, two_lines
+from dqkit.widgets.parts import (
+    Col,
+    Screen,
+    Still,
+    Table,
+    Text,
+    badge,
+    callout,
+    card,
+    empty,
+    reveal,
+    two_lines,
+)
 from dqkit.workspace import Workspace
 
 Entry = Mapping[str, Any]
@@ -27,9 +39,7 @@ _TONES = {
     "suppressed": Status.SKIPPED,
     "cancelled": Status.SKIPPED,
 }
-_NOBODY_SENDS = (
-    "Some alerts are past their time. They go out by themselves only while dqkit watch is running."
-)
+_PAST_DUE = "Some alerts are past their time. To send them on time, schedule dqkit run --all or dqkit watch."
 
 
 class OutboxLog(Screen):
@@ -40,13 +50,13 @@ class OutboxLog(Screen):
     def __init__(self, ws: Workspace, run_id: str | None = None) -> None:
         super().__init__()
         self._ws, self._zone = ws, zone()
-        self._heading, self.message, self._hint = Text(), Text(), Text(_NOBODY_SENDS, "dq-hint")
+        self._heading, self.message, self._hint = Text(), Text(), Text(callout(Status.WARNING, _PAST_DUE))
         self.table = Table(
             [
                 Col("Raised", lambda each: self._clock(each["created"]), "112px", spare=True),
                 Col("Alert", lambda each: two_lines(each["title"], each["note"])),
                 Col("Goes to", lambda each: two_lines(CHANNELS[each["channel"]].label, each["to"]), "25%"),
-                Col("Delivery", self._delivery, "150px"),
+                Col("Delivery", self._delivery, "164px"),
             ],
             key=lambda each: each["id"],
             on_click=lambda each: self.message.show(message_bubble(each["text"])),

@@ -11,11 +11,10 @@ from dqkit.core.status import Status
 from dqkit.rules.base import listed
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.widgets import cells
-from dqkit.widgets.parts import Background, NoticeBar, Slot, Text
+from dqkit.widgets.parts import Background, NoticeBar, Slot, Text, callout
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import Subject
 
-_LINE = Markup('<div class="dq-notice dq-{}"><span>{}</span></div>')
 _CHECKS = Markup("A run as of {} checks <code>{}</code>: {}")
 _NO_TABLE = "With no table, each run is handed its data: ws.run(name, data=frame)."
 
@@ -45,7 +44,7 @@ class ScopePreview(Slot):
             self.work.run(lambda: self._count(subject), self._take, "Counting rows…", self._failed, pause)
         else:
             self.work.forget()
-            self._line.show(_LINE.format(Status.MEASURED, _NO_TABLE))
+            self._line.show(callout(Status.MEASURED, _NO_TABLE))
 
     def _count(self, subject: Subject) -> _Found:
         (count,) = subject.check([RowCount()])
@@ -75,7 +74,7 @@ class ScopePreview(Slot):
                 labels = listed(tuple(cells.short(each.rule.label) for each in found.failing), most=3)
                 said += f" {plural(len(found.failing), 'rule')} would fail there: {labels}."
             tone = Status.LEARNING if count.value and not found.failing else Status.WARNING
-            self._line.show(_LINE.format(tone, said))
+            self._line.show(callout(tone, said))
 
     def _failed(self, error: object) -> None:
-        self._line.show(_LINE.format(Status.CRITICAL, error))
+        self._line.show(callout(Status.CRITICAL, error))

@@ -48,6 +48,11 @@ def empty(title: object, hint: object = "") -> Markup:
     )
 
 
+def callout(tone: Status, text: object) -> Markup:
+    """Looks like a notice, but stays for as long as it is so."""
+    return Markup('<div class="dq-notice dq-{}"><span>{}</span></div>').format(tone, text)
+
+
 def stats(figures: Mapping[str, object]) -> Markup:
     tile = Markup('<div><div class="dq-muted">{}</div><div class="dq-stat">{}</div></div>')
     return Markup('<div class="dq-stats">{}</div>').format(

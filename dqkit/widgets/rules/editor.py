@@ -41,7 +41,9 @@ class RuleEditor(Slot):
         buttons = row(self._apply, button("Cancel", lambda: self._finish([])))
         self._column, self._profiling = Text("", "dq-panel"), Background(notice).add_class("dq-hidden")
         form = stack(card(self._title, self._place, buttons), self._column, self._profiling)
-        super().__init__(columns(form, card("Preview", self.preview, self._code)))
+        super().__init__(
+            columns(form, card("Preview", self.preview, self._code, hint="On every row, as you type."))
+        )
 
     def edit(
         self, start: Start, schema: Schema | None, column: str | None = None, is_new: bool = True

@@ -33,7 +33,7 @@ from dqkit.widgets.parts import (
 )
 from dqkit.widgets.state.past import rejudged
 from dqkit.widgets.state.session import Session
-from dqkit.widgets.state.subject import BadRows, Subject, needs_history
+from dqkit.widgets.state.subject import BadRows, Subject
 
 _MOST_FINDINGS = 5
 _RECORDED = ""
@@ -70,7 +70,7 @@ class Preview(Slot):
         self.result: Result | None = None
         self.work = Background(notice).add_class("dq-corner")
         self._verdict, self._heading, self._note = Text(), Text("", "dq-heading"), Text()
-        self.rows, self.figure = FrameTable(), HistoryFigure(240)
+        self.rows, self.figure = FrameTable(), HistoryFigure(280)
         self._over = Choice("")
         self._over.widget.observe(
             lambda change: None if change.old is None else self.try_rules(self._rules), "value"
@@ -107,13 +107,13 @@ class Preview(Slot):
 
     def _try(self, subject: Subject, rule: Rule, over: str | None) -> _Tried:
         (result,) = subject.check([rule])
-        if result.status is Status.ERROR and not needs_history(rule):
+        if result.status is Status.ERROR and not rule.needs_history:
             return _Tried(result, None, [], "")
         has_rows = rule.has_problem_rows and (
             result.value if rule.unit is Unit.VIOLATIONS else result.status.failed
         )
         rows = subject.bad_rows(rule) if has_rows else None
-        if not needs_history(rule):
+        if not rule.needs_history:
             return _Tried(result, rows, [], "")
         rule, ws, saved = rule.replace(enabled=True), self._session.ws, self._session.saved
         # What anomalies are judged by is more than the value that a run records.
@@ -170,7 +170,7 @@ class Preview(Slot):
             self._heading.show(cells.count_bad_rows(rows))
             self.rows.set_frame(rows.frame, rows.checked)
         else:
-            groups = None if needs_history(result.rule) else result.groups
+            groups = None if result.rule.needs_history else result.groups
             self._heading.show("" if groups is None else f"{plural(groups.height, 'group')}, the worst first")
             self.rows.set_frame(None if groups is None else _rounded(groups))
 

@@ -14,7 +14,6 @@ from dqkit.widgets.cells import findings
 from dqkit.widgets.parts import Html, empty
 from dqkit.widgets.parts.table import Pager
 from dqkit.widgets.parts.templates import piece
-from dqkit.widgets.state.subject import needs_history
 
 _PERIODS, _RULES, _LABEL_EVERY, _MOST_LINKED = 30, 12, 7, 6
 _UNRUN = empty("No history yet", "Run the monitor, or backfill earlier periods.")
@@ -77,7 +76,7 @@ class Heatmap(Html):
         """Of the rules that fail, one on history has the most to show."""
         ranked = self._ranked(self._window(history))[:_RULES]
         return next(
-            (at for at in ranked if self._failures[at] and needs_history(history.rules[at])), ranked[0]
+            (at for at in ranked if self._failures[at] and history.rules[at].needs_history), ranked[0]
         )
 
     def _elsewhere(self, history: History, window: list[datetime]) -> list[tuple[datetime, Status]]:

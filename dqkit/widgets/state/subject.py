@@ -230,10 +230,6 @@ class Subject:
         return self._home.do(in_turn)
 
 
-def needs_history(rule: Rule) -> bool:
-    return bool(rule.threshold and rule.threshold.needs_history)
-
-
 def _doubts(schema: Schema) -> list[str]:
     found = []
     for name in dict.fromkeys(schema.names):
@@ -262,7 +258,7 @@ def _key(rule: Rule) -> _Key:
 
 
 def _judged(rule: Rule, measurements: Measurements) -> Result:
-    if not needs_history(rule):
+    if not rule.needs_history:
         return judging.judge(rule, measurements)
     if isinstance(rule, Anomalies) and measurements.state:
         return Result(rule, Status.MEASURED, "A monitor compares each period with earlier ones")
