@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import MAX_PREC, Decimal, localcontext
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -26,7 +26,7 @@ _EARLIER = 3
 _SEARCHED = 2_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sample:
     """The values on record for a baseline: one period's, or all of an averaged window's.
 
@@ -38,13 +38,14 @@ class Sample:
     stand_in: str = ""
     earlier: tuple[Number, ...] = ()
 
+    @cached_property
     def mean(self) -> Fraction:
         return _total(map(exact, self.values)) / len(self.values)
 
     def variance(self) -> Fraction:
         count = len(self.values)
         squares = _total(exact(value) ** 2 for value in self.values)
-        return (squares - count * self.mean() ** 2) / (count - 1)
+        return (squares - count * self.mean**2) / (count - 1)
 
 
 @dataclass(frozen=True, slots=True)

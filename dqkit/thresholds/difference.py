@@ -30,7 +30,7 @@ class Difference(constructors.DifferenceInit, Relative):
         return Fixed(normal=self.normal, critical=self.critical)
 
     def compare(self, value: Fraction, sample: Sample, unit: Unit) -> Deviation:
-        level = sample.mean()
+        level = sample.mean
         change = value - level
         normal = parse_limit(self.normal)
         low, high = (None if end is None else float(level) + end for end in (normal.low, normal.high))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from fractions import Fraction
+from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
 from pydantic import Field
@@ -157,10 +157,10 @@ def _reason(band: Band, unit: Unit) -> str:
     counted = unit in (Unit.COUNT, Unit.VIOLATIONS)
     places = 2 - math.floor(math.log10(span or 1))
 
-    def show(number: float, to_whole: Callable[[Fraction], int]) -> str:
+    def show(number: float, to_whole: Callable[[Decimal], int]) -> str:
         # Rounded inwards, so that a value which failed never appears to lie inside.
-        scale = Fraction(10) ** (min(places, 0) if counted else places)
-        return format_value(float(to_whole(Fraction(exact(number)) * scale) / scale), unit)
+        digits = min(places, 0) if counted else places
+        return format_value(float(f"{to_whole(Decimal(exact(number)).scaleb(digits))}e{-digits}"), unit)
 
     if math.isinf(band.low):
         limits = f"at most {show(band.high, math.floor)}"

@@ -84,7 +84,7 @@ class Fluctuation(constructors.FluctuationInit, Relative):
         tightest = limits[0][1]
         if tightest.in_sigmas and len(sample.values) < 2:
             return None
-        level = sample.mean()
+        level = sample.mean
         gap = value - level
         # Squares keep the test exact, as a standard deviation is seldom rational, and need no division by 0.
         squared_scale = sample.variance() if tightest.in_sigmas else level**2
@@ -113,7 +113,7 @@ class Fluctuation(constructors.FluctuationInit, Relative):
 def _is_return(value: Fraction, sample: Sample, tolerance: Fraction) -> bool:
     """Whether the value is near a level that held just before the baseline left it."""
     return any(
-        level and abs(value - level) <= min(tolerance * abs(level), abs(sample.mean() - level) / 2)
+        level and abs(value - level) <= min(tolerance * abs(level), abs(sample.mean - level) / 2)
         for level in (Fraction(exact(each)) for each in sample.earlier)
     )
 

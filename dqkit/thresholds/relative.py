@@ -54,7 +54,7 @@ class Relative(Threshold):
                 comparisons.append(BaselineVerdict(baseline.name, Status.LEARNING))
                 missing.append(baseline.words)
                 continue
-            level = sample.values[0] if sample.period else float(sample.mean())
+            level = sample.values[0] if sample.period else float(sample.mean)
             run = shift(sample.period, past.every, past.lag) if past and sample.period else None
             comparisons.append(BaselineVerdict(baseline.name, outcome.status, level, outcome.change, run))
             judged.append((outcome, level))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -27,6 +28,8 @@ class SignalLayout:
     def __init__(self, keys: Sequence[Key]) -> None:
         self.keys = keys
         self.place = {key: place for place, key in enumerate(keys)}
+        by_column = groupby(keys, lambda key: key[0])
+        self.names = [[column, [name for _, name in own]] for column, own in by_column]
         signals = [signal_of(name) for _, name in keys]
         self.judged = np.array([bool(each.says) for each in signals])
         self.share = np.array([each.scale == "share" for each in signals])
@@ -41,7 +44,7 @@ class SignalLayout:
         among = np.array([each.among for each in signals])
         self._missing = np.where(among == "rows", -1, self.sibling("missing"))
         self._zeros = np.where(among == "nonzero", self.sibling("zeros"), -1)
-        self._deviation = np.where(self.size, self.sibling("size_spread"), -1)
+        self._deviation = self.sibling("size_spread")[self.size]
 
     def sibling(self, name: str) -> Ints:
         """For each signal, the place of its column's signal of this name, or -1."""
@@ -54,9 +57,11 @@ class SignalLayout:
 
     def variance_within(self, values: Floats) -> Floats:
         """Of one row. A table of a row or two a period has only the variance between periods."""
+        variance = self.spread.copy()
         measured = quantiles(_picked(values, self._deviation), 0.75) ** 2
+        variance[self.size] = np.maximum(variance[self.size], measured)
         single = np.median(values[:, self.place[ROWS]]) < 3
-        return np.where(single & ~self.share, 0, np.maximum(self.spread, measured))
+        return np.where(single & ~self.share, 0, variance)
 
     def _named(self, name: str) -> Flags:
         return np.array([each == name for _, each in self.keys])
@@ -140,4 +145,7 @@ def _unscaled(layout: SignalLayout, scaled: Floats) -> Floats:
 
 
 def _picked(values: Floats, places: Ints) -> Floats:
-    return np.where(places < 0, 0, np.nan_to_num(values[:, places]))
+    """Of signals that are never negative. One that is missing or unknown counts as 0."""
+    picked: Floats = np.fmax(values[:, places], 0)
+    picked[:, places < 0] = 0
+    return picked

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -27,10 +26,9 @@ class PeriodFlag(IntEnum):
     NEW_LEVEL = 3
 
 
-def record_of(digest: Digest, marks: Ints) -> Record:
-    names = [[column, [name for _, name in keys]] for column, keys in groupby(digest, lambda key: key[0])]
+def record_of(layout: SignalLayout, digest: Digest, marks: Ints) -> Record:
     marked = [[int(place), int(marks[place])] for place in np.flatnonzero(marks)]
-    return [_VERSION, names, list(digest.values()), marked]
+    return [_VERSION, layout.names, list(digest.values()), marked]
 
 
 def overruled(record: Record, mark: PeriodFlag) -> Record:
@@ -49,11 +47,11 @@ class Earlier:
     marks: Ints
 
     @classmethod
-    def of(cls, records: Sequence[Record], today: Record, layout: SignalLayout) -> "Earlier":
+    def of(cls, records: Sequence[Record], layout: SignalLayout) -> "Earlier":
         shape = (len(records), len(layout.keys))
         values, marks = np.full(shape, np.nan), np.zeros(shape, np.int64)
         for row, (_, names, numbers, marked) in enumerate(records):
-            if names != today[1]:
+            if names != layout.names:
                 places = [layout.place.get(key) for key in _keys(names)]
                 moved = dict(zip(places, numbers, strict=True))
                 numbers = [moved.get(place) for place in range(shape[1])]
@@ -66,7 +64,7 @@ class Earlier:
     @classmethod
     def of_rows(cls, records: Sequence[Record]) -> "Earlier":
         """Of the row count alone, which is every record's first signal."""
-        marks = [marked[0][1] if marked and marked[0][0] == 0 else 0 for *_, marked in records]
+        marks = [marked[0][1] if marked and marked[0][0] == 0 else 0 for _, _, _, marked in records]
         return cls(np.array([record[2][0] for record in records], float)[:, None], np.array(marks)[:, None])
 
     def usable(self) -> Flags:

@@ -37,9 +37,9 @@ def review(digest: Digest, past: Past, band: Dynamic, takes_levels: bool) -> Rev
     needed = _LEAST_HOURS if past.every == "1h" else LEAST_PERIODS
     if len(records) < needed:
         said = f"Learning, with {plural(len(records), 'period')} of history of the {needed} it needs"
-        return Review(0, said, record_of(digest, marks), Status.LEARNING)
+        return Review(0, said, record_of(layout, digest, marks), Status.LEARNING)
     volume = _volume(int(now[layout.place[ROWS]]), Earlier.of_rows(records), past, band)
-    earlier = Earlier.of(records[-_DEPTHS[past.every] :], record_of(digest, marks), layout)
+    earlier = Earlier.of(records[-_DEPTHS[past.every] :], layout)
     now, earlier = _on_own_clock(layout, now, earlier, past)
     usable = earlier.usable()
     limits = learn(layout, earlier.values, usable, now, band.width)
@@ -60,7 +60,7 @@ def review(digest: Digest, past: Past, band: Dynamic, takes_levels: bool) -> Rev
     waited = earlier.streaks() >= np.where(marks == PeriodFlag.WARNING, PERIODS_OF_DOUBT, patience)
     void = (layout.missing & (now == 1)) | (now[layout.place[ROWS]] == 0)
     marks[(marks > PeriodFlag.USUAL) & waited & ~void] = PeriodFlag.NEW_LEVEL
-    return _concluded(scene, marks, record_of(digest, marks))
+    return _concluded(scene, marks, record_of(layout, digest, marks))
 
 
 def _concluded(scene: Scene, marks: Ints, record: Record) -> Review:

@@ -15,6 +15,7 @@ WINDOW = 7
 _TREND_WINDOW = 21
 # The last value alone, a fading mean, and a plain mean.
 _LEVEL_WEIGHTS = np.stack([decay ** np.arange(WINDOW) for decay in (0.0, 0.6, 1.0)], axis=1)
+_LEVEL_WEIGHTS /= _LEVEL_WEIGHTS.sum(axis=0)
 _PICKINESS = 16
 _HALF_LIFE = 40
 _STRAIGHT = 1.7
@@ -104,9 +105,11 @@ def _levels(adjusted: Floats, hours: Floats) -> tuple[Floats, Floats]:
     rows, count = adjusted.shape
     recent = lags(count, WINDOW)
     moves = np.diff(adjusted, prepend=np.nan) / np.maximum(np.diff(hours, prepend=0), 1 / 60)
-    slopes = row_medians(moves[:, lags(count, _TREND_WINDOW)].reshape(-1, _TREND_WINDOW)).reshape(rows, count)
+    slopes = row_medians(moves.take(lags(count, _TREND_WINDOW), axis=1).reshape(-1, _TREND_WINDOW)).reshape(
+        rows, count
+    )
     slopes[:, :3] = 0
-    flat = adjusted[:, recent]
+    flat = adjusted.take(recent, axis=1)
     windows = np.stack([flat, flat + slopes[:, :, None] * (hours[:, None] - hours[recent])], axis=1)
     middles = row_medians(windows.reshape(-1, WINDOW)).reshape(rows, 2, count)
 
@@ -115,7 +118,7 @@ def _levels(adjusted: Floats, hours: Floats) -> tuple[Floats, Floats]:
     rank = int(0.75 * (count - 3) + 0.5)
     usual = 2 * np.partition(misses, rank, axis=2)[:, :, rank, None, None] + 1e-9
     offsets = windows - middles[..., None]
-    offsets[:, :, :WINDOW] = np.nan_to_num(offsets[:, :, :WINDOW])
+    offsets[np.isnan(offsets)] = 0
     pulls = offsets / np.maximum((offsets / usual) ** 2, 1)
-    means = np.moveaxis(pulls @ (_LEVEL_WEIGHTS / _LEVEL_WEIGHTS.sum(axis=0)), 3, 2)
+    means = np.moveaxis(pulls @ _LEVEL_WEIGHTS, 3, 2)
     return (middles[:, :, None] + means).reshape(rows, -1, count), slopes[:, -1]

@@ -1,5 +1,7 @@
 """Order statistics on short arrays, where numpy's own spend most of their time on set-up."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,12 +19,15 @@ def quantile(values: Floats, share: float) -> float:
 def row_medians(rows: Floats) -> Floats:
     """Each row's median, skipping NaN. It is NaN for a row that has nothing else."""
     ordered = np.sort(rows, axis=1)
-    known = (ordered == ordered) @ np.ones(rows.shape[1], dtype=np.int64)
-    each = np.arange(len(rows))
-    medians: Floats = (ordered[each, (known - 1) // 2] + ordered[each, known // 2]) / 2
+    width = rows.shape[1]
+    medians: Floats = (ordered[:, (width - 1) // 2] + ordered[:, width // 2]) / 2
+    short = np.flatnonzero(np.isnan(ordered[:, -1]))
+    known = width - np.isnan(ordered[short]).sum(axis=1)
+    medians[short] = (ordered[short, (known - 1) // 2] + ordered[short, known // 2]) / 2
     return medians
 
 
+@lru_cache(maxsize=8)
 def lags(count: int, depth: int) -> Ints:
     """For each position, the `depth` before it, nearest first. -1 stands in before the start."""
     positions: Ints = np.maximum(np.arange(count)[:, None] - np.arange(1, depth + 1), -1)
