@@ -3,6 +3,7 @@ import re
 from collections import Counter
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import partial
 
 import duckdb
 import polars as pl
@@ -179,3 +180,12 @@ def test_a_page_that_is_written_is_not_also_returned_for_a_notebook_to_print(run
     found = run(*[pl.DataFrame({"x": [1, 2]})] * 2)
     assert found.to_html(tmp_path / "page.html") is None
     assert (tmp_path / "page.html").read_text() == found.to_html()
+
+
+@pytest.mark.parametrize("run", [partial(dq.compare, on="id"), dq.drift])
+def test_no_page_holds_a_value_of_an_ignored_column(run):
+    old = pl.DataFrame({"id": [1, 2], "x": [1, 2], "mail": ["secret1", "secret2"]})
+    new = pl.DataFrame({"id": [2, 3], "x": [5, 6], "mail": ["secret3", "secret4"]})
+    whole, without = run(old, new), run(old, new, ignore="mail")
+    assert "secret" in whole.to_html() + whole.to_json()
+    assert "secret" not in without.to_html() + without.to_json()
