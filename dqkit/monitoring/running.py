@@ -65,9 +65,13 @@ def judge_period(
     table = table_or(ws, saved, data, blank.at)
     if (awake := woken(ws, saved, table, min(blank.at, blank.started))) is not saved:
         saved, blank = awake, blank_run(awake, "run", blank.started, blank.at, blank.task)
-    recent, times = recent_runs(ws, saved, blank), missed_times(ws, saved, blank) if catch_up_until else []
-    rules, too_late = _rules_for(ws, saved, blank)
-    judge = Judge(ws, saved, table, min([*(each.at for each in recent), *times, blank.at]), blank.at)
+    with ws.database.reading():
+        recent, times = (
+            recent_runs(ws, saved, blank),
+            missed_times(ws, saved, blank) if catch_up_until else [],
+        )
+        rules, too_late = _rules_for(ws, saved, blank)
+        judge = Judge(ws, saved, table, min([*(each.at for each in recent), *times, blank.at]), blank.at)
     changes = list(corrections(ws, saved, table, judge, recent, blank.started))
     missed = (
         list(caught_up(ws, saved, table, judge, times, catch_up_until)) if times and catch_up_until else []
