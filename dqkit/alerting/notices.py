@@ -31,9 +31,12 @@ def problems_of(run: Run) -> set[str]:
 
 
 def missed_lines(failed: Sequence[Run]) -> tuple[str, ...]:
-    lines = [f"{run.partition or _clock(run.at)}: {cause_in_words(alerting_results(run))}" for run in failed]
+    def line(run: Run) -> str:
+        when, cause = run.partition or _clock(run.at), cause_in_words(alerting_results(run))
+        return cause if when in cause else f"{when}: {cause}"
+
     opening = f"Checked late, as no run came in time, {plural(len(failed), 'period')} failed:"
-    return opening, *lines[:_MOST_MISSED], *["…"] * (len(lines) > _MOST_MISSED)
+    return opening, *map(line, failed[:_MOST_MISSED]), *["…"] * (len(failed) > _MOST_MISSED)
 
 
 def as_told(result: Result) -> Result:

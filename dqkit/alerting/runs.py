@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from dqkit import store
 from dqkit.alerting import notices
-from dqkit.alerting.batches import has_just_begun
 from dqkit.alerting.dataworks import run_message
+from dqkit.alerting.holding import has_just_begun
 from dqkit.alerting.outbox import cancel_recoveries, notify
 from dqkit.alerting.sender import directory_of, log, page_of, send_alerts
 from dqkit.alerts import Subscription

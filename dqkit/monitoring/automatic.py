@@ -24,10 +24,10 @@ from dqkit.explore.suggest import Suggestions, for_monitor
 from dqkit.explore.suggest_view import SuggestionsView
 from dqkit.explore.timing import Timing, find_timing, timing_of
 from dqkit.monitoring.backfill import PERIODS_TO_FILL, fill
+from dqkit.monitoring.history import history
 from dqkit.monitoring.measuring import Known
 from dqkit.monitoring.running import run_monitor
 from dqkit.monitoring.sources import table_of, table_or
-from dqkit.monitoring.trends import history
 from dqkit.monitors import Monitor, Run
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.rules.plan import Measurements

@@ -21,7 +21,7 @@ from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import scopes
 from dqkit.monitoring.measuring import MeasuredRun, measure_each
 from dqkit.monitoring.problem_rows import keep_problem_rows
-from dqkit.monitoring.recalling import filled_periods, timelines_of
+from dqkit.monitoring.timelines import filled_periods, timelines_of
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import dated_path
 from dqkit.rules.plan import Measurements

@@ -15,7 +15,7 @@ from dqkit.core.periods import Moment, moment, period_of, zone
 from dqkit.definitions import Context, load_monitor, names_of
 from dqkit.monitoring.browsing import matching
 from dqkit.monitoring.problem_rows import tidy
-from dqkit.monitoring.recalling import timelines_of
+from dqkit.monitoring.timelines import timelines_of
 from dqkit.monitors import Monitor
 
 _ALWAYS = -(2**62)

@@ -1,13 +1,11 @@
 """HTML from the templates beside this file. All text is escaped, and nothing is fetched from elsewhere."""
 
-import os
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from dqkit.core.documents import write_atomically
 from dqkit.core.numbers import format_number, format_share, plural
 from dqkit.render.columns import shortened
 from dqkit.render.look import COLORS, SYMBOLS
@@ -48,10 +46,6 @@ def fragment(template: str, **data: Any) -> str:
 
 def page(title: str, *fragments: str) -> str:
     return render("page.html", title=title, body=Markup("".join(fragments)))
-
-
-def save_page(path: str | os.PathLike[str], html: str) -> None:
-    write_atomically(path, html)
 
 
 def _cell(value: Any) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import EllipsisType
 from typing import Any
 
-import dqkit.alerting.batches
+import dqkit.alerting.holding
 import dqkit.alerting.outbox
 import dqkit.alerting.overdue
 import dqkit.alerting.runs
@@ -22,16 +22,16 @@ import dqkit.monitoring.automatic
 import dqkit.monitoring.backfill
 import dqkit.monitoring.browsing
 import dqkit.monitoring.finding_rules
+import dqkit.monitoring.history
 import dqkit.monitoring.incident_rows
 import dqkit.monitoring.marks
 import dqkit.monitoring.problem_rows
 import dqkit.monitoring.pruning
+import dqkit.monitoring.report_page
 import dqkit.monitoring.running
 import dqkit.monitoring.scorecard
-import dqkit.monitoring.site
 import dqkit.monitoring.sources
 import dqkit.monitoring.templates
-import dqkit.monitoring.trends
 import dqkit.monitoring.warehouse
 import dqkit.pipelines.dbt
 import dqkit.pipelines.graphs
@@ -39,7 +39,7 @@ import dqkit.pipelines.records
 import dqkit.pipelines.running
 import dqkit.watching.events
 import dqkit.watching.forecasts
-import dqkit.watching.rounds
+import dqkit.watching.run_all
 import dqkit.watching.watcher
 from dqkit.alerts import Contact, ShiftSchedule
 from dqkit.core.documents import check_version, read_document, write_atomically, write_document
@@ -155,7 +155,7 @@ class Workspace:
     # Running monitors
     auto_monitor = dqkit.monitoring.automatic.auto_monitor
     auto_monitor_all = dqkit.monitoring.warehouse.auto_monitor_all
-    run_all = dqkit.watching.rounds.run_all
+    run_all = dqkit.watching.run_all.run_all
     run = dqkit.monitoring.running.run_monitor
     test_run = dqkit.monitoring.running.test_run
     backfill = dqkit.monitoring.backfill.backfill
@@ -170,8 +170,8 @@ class Workspace:
     count_runs = dqkit.monitoring.browsing.count_runs
     overview = dqkit.monitoring.browsing.overview
     report = dqkit.monitoring.browsing.stored_report
-    history = dqkit.monitoring.trends.history
-    to_html = dqkit.monitoring.site.to_html
+    history = dqkit.monitoring.history.history
+    to_html = dqkit.monitoring.report_page.to_html
     prune = dqkit.monitoring.pruning.prune
     problem_rows = dqkit.monitoring.problem_rows.problem_rows
     scan_problem_rows = dqkit.monitoring.problem_rows.scan_problem_rows
@@ -195,7 +195,7 @@ class Workspace:
     scorecard = dqkit.monitoring.scorecard.scorecard
 
     # Alerts
-    alerts_together = dqkit.alerting.batches.alerts_together
+    alerts_together = dqkit.alerting.holding.alerts_together
     test_alert = dqkit.alerting.runs.test_alert
     preview_alert = dqkit.alerting.runs.preview_alert
     send_alerts = dqkit.alerting.sender.send_alerts
@@ -257,7 +257,7 @@ class Workspace:
         return f"dq.Workspace({str(self.folder)!r})"
 
     def _repr_html_(self) -> str:
-        return dqkit.monitoring.site.summary_html(self, self.names(Monitor))
+        return dqkit.monitoring.report_page.summary_html(self, self.names(Monitor))
 
     def _read_settings(self) -> dict[str, Any]:
         path = self.folder / SETTINGS

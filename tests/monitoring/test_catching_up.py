@@ -22,8 +22,9 @@ def load(bad=(), repeated=()):
 
 
 @pytest.fixture
-def ws():
-    made = dq.Workspace("quality", clock=lambda: made.time)
+def ws(request):
+    history = request.getfixturevalue("history_url") if hasattr(request, "param") else None
+    made = dq.Workspace("quality", history, clock=lambda: made.time)
     made.time, made.heard = FRIDAY, []
     load()
     return made
@@ -90,6 +91,7 @@ def test_a_run_by_hand_hides_no_missed_day(ws):
     assert [run.period.day for run in later(ws, 1)] == [7, 9]
 
 
+@pytest.mark.parametrize("ws", ["postgresql"], indirect=True)
 def test_days_on_which_the_table_was_out_of_reach_are_checked_once_it_is_back(ws):
     watch(ws, "a")
     os.remove("t.parquet")

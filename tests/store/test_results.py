@@ -41,7 +41,7 @@ def test_the_recent_part_of_a_line_is_shorter_for_more_groups(ws, monkeypatch):
 
 
 def test_a_report_of_many_monitors_has_strips_in_place_of_charts(ws, monkeypatch):
-    monkeypatch.setattr("dqkit.monitoring.site._MOST_CHARTED", 0)
+    monkeypatch.setattr("dqkit.monitoring.report_page._MOST_CHARTED", 0)
     run = watch(ws, r.row_count(expect="> 1", name="<enough>"), r.not_null("id"))
     for day, count in [(1, 1), (1, 2), (2, 1), (3, 1), (4, 2)]:
         run(day, count)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from dqkit.checks.exports import as_page
 from dqkit.core.periods import Cycle
 from dqkit.incidents.incident import Incident
 
@@ -95,13 +96,8 @@ class Scorecard:
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str | None:
         """One page that works offline, written to `path` or else returned."""
         from dqkit.monitoring.scorecard.views import as_html
-        from dqkit.render.html import page, save_page
 
-        html = page(f"Data quality: {self.title}", as_html(self))
-        if path is None:
-            return html
-        save_page(path, html)
-        return None
+        return as_page(path, f"Data quality: {self.title}", as_html(self))
 
     def _repr_html_(self) -> str:
         from dqkit.monitoring.scorecard.views import as_html

@@ -8,14 +8,15 @@ from datetime import datetime
 from itertools import groupby
 
 from dqkit import store
+from dqkit.checks.exports import as_page
 from dqkit.checks.history.scans import MOST_PERIODS
 from dqkit.checks.history.timeline import stamp
 from dqkit.core.periods import name_period, shift
 from dqkit.core.status import Status
 from dqkit.definitions import Context, load_all, load_monitor, names_of, several, try_load
 from dqkit.monitoring.browsing import overview, stored_report
+from dqkit.monitoring.history import history
 from dqkit.monitoring.scorecard import scorecard, views
-from dqkit.monitoring.trends import history
 from dqkit.monitors import Monitor, Run
 
 _MOST_CHARTED, _MOST_STRIPS = 12, 8
@@ -35,7 +36,7 @@ def to_html(
     from dqkit.checks.history.pages import charts
     from dqkit.checks.presenting import as_html
     from dqkit.render.figures import script
-    from dqkit.render.html import page, save_page, style
+    from dqkit.render.html import style
 
     chosen = load_all(ws, Monitor) if monitors is None else [load_monitor(ws, m) for m in several(monitors)]
     names = names_of(ws, Monitor) if monitors is None else [each.name for each in chosen]
@@ -54,11 +55,9 @@ def to_html(
     parts = [part.replace(style(), "") for part in parts]
     scores = views.as_html(scorecard(ws)) if monitors is None and names else ""
     summary = scores + summary_html(ws, names)
-    html = page(f"Data quality: {ws.folder.name}", summary, script() if parts and charted else "", *parts)
-    if path is None:
-        return html
-    save_page(path, html)
-    return None
+    return as_page(
+        path, f"Data quality: {ws.folder.name}", summary, script() if parts and charted else "", *parts
+    )
 
 
 def _strips(ws: Context, monitor: Monitor, since: datetime, last: Run) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from dqkit.alerting.batches import alerts_together
+from dqkit.alerting.holding import alerts_together
 from dqkit.checks.history.scans import Progress
 from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment
 from dqkit.definitions import Context
-from dqkit.monitoring.fleet import chosen_monitors, run_due
+from dqkit.monitoring.due import chosen_monitors, run_due
 from dqkit.monitors.runs import Runs
 from dqkit.watching.watcher import watch
 

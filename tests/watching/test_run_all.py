@@ -14,7 +14,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.monitoring import fleet
+from dqkit.monitoring import due
 from tests.alerts.conftest import serve  # noqa: F401
 from tests.workspaces import _in_an_empty_folder, either_ws, history_url  # noqa: F401
 
@@ -82,7 +82,7 @@ def test_names_globs_and_tags_choose(ws):
 
 
 def test_one_that_is_broken_crashes_or_hangs_holds_up_no_other(ws, monkeypatch):
-    heard, release, judge = [], threading.Event(), fleet.judge_period
+    heard, release, judge = [], threading.Event(), due.judge_period
     add(ws, "crashes", "fine", "hangs", subscriptions=dq.Subscription("callback", callback=heard.append))
     Path("quality/monitors/broken.yaml").write_text("rules: [")
 
@@ -91,8 +91,8 @@ def test_one_that_is_broken_crashes_or_hangs_holds_up_no_other(ws, monkeypatch):
             raise MemoryError
         return judged if monitor.name == "fine" or release.wait() else None
 
-    judged = judge(ws, ws.monitor("fine"), fleet.blank_run(ws.monitor("fine"), "run", SIX))
-    monkeypatch.setattr(fleet, "judge_period", misbehave)
+    judged = judge(ws, ws.monitor("fine"), due.blank_run(ws.monitor("fine"), "run", SIX))
+    monkeypatch.setattr(due, "judge_period", misbehave)
     runs = ws.run_all(timeout="1s")
     release.set()
     assert [(run.monitor, run.status) for run in runs] == [
@@ -124,7 +124,7 @@ def test_each_source_takes_its_own_number_at_a_time(ws, monkeypatch):
         Counter(),
         threading.Lock(),
         threading.Barrier(4),
-        fleet.judge_period,
+        due.judge_period,
     )
 
     def counted(ws, monitor, blank, **options):
@@ -136,21 +136,21 @@ def test_each_source_takes_its_own_number_at_a_time(ws, monkeypatch):
             now[monitor.source] -= 1
         return judge(ws, monitor, blank)
 
-    monkeypatch.setattr(fleet, "judge_period", counted)
+    monkeypatch.setattr(due, "judge_period", counted)
     assert [run.status for run in ws.run_all(per_source=2)] == ["passed"] * 8
     assert most == {"a": 2, "b": 2}
 
 
 def test_a_period_that_is_taken_or_recorded_meanwhile_is_not_recorded_again(ws, monkeypatch):
     add(ws, "m")
-    judge, inner = fleet.judge_period, []
+    judge, inner = due.judge_period, []
 
     def meanwhile(ws, monitor, blank, **options):
         inner.append(ws.run_all().left)
         ws.run("m")
         return judge(ws, monitor, blank)
 
-    monkeypatch.setattr(fleet, "judge_period", meanwhile)
+    monkeypatch.setattr(due, "judge_period", meanwhile)
     assert ws.run_all().left == {"m": "already run"}
     assert inner == [{"m": "running elsewhere"}] and ws.count_runs() == 1
 
