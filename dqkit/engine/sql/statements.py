@@ -1,6 +1,7 @@
 """Measures as the fewest statements that pay: one shared scan, and what is faster apart from it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,11 +66,14 @@ class Statements:
         return as_python(values, type_of(measure.value), is_zoned(measure.value))
 
     def _shared(self, measures: Sequence[n.Measure]) -> Statement:
-        scan = self._new_scan()
-        keys, taken = self._keys(scan), [self._aggregate(scan, measure) for measure in measures]
+        scan, shares = self._new_scan(), defaultdict(list)
+        for each in measures:
+            if isinstance(each, n.Aggregate) and each.function == "quantile":
+                shares[each.value].append(each.q)
+        keys, taken = self._keys(scan), [self._aggregate(scan, each, shares) for each in measures]
         return Statement(_grouped(keys, taken, scan.source()), measures)
 
-    def _aggregate(self, scan: Scan, measure: n.Measure) -> str:
+    def _aggregate(self, scan: Scan, measure: n.Measure, among: Mapping[n.Value, list[float | None]]) -> str:
         sql = self._sql
         match measure:
             case n.Count(None):
@@ -90,6 +94,9 @@ class Statements:
                 return sql.total(scan.value(value), type_of(value), column.native if column else "")
             case n.Aggregate("min" | "max" as function, value):
                 return f"{function.upper()}({scan.value(value)})"
+            case n.Aggregate("quantile", value, q) if "quantile_among" in sql.forms:  # They share one sort.
+                listed = ", ".join(sql.constant(float(each or 0)) for each in among[value])
+                return sql.form("quantile_among", scan.value(value), listed, among[value].index(q) + 1)
             case n.Aggregate(function, value, q):
                 plain = np.format_float_positional(float(q or 0), trim="0")  # some take only a literal
                 return sql.form(function, scan.value(value), sql.constant(float(q or 0)), plain)

@@ -3,18 +3,22 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 import polars as pl
 
-from dqkit.core.schema import NESTED, Column, Type
+from dqkit.core.schema import NESTED, TEMPORAL, Column, Type
 
 Row = Sequence[Any]
 BATCH_ROWS = 20_000
 _DIGITS = 38
 _UNSTATED_SCALE = 18
+_AS_GIVEN = {Type.INTEGER: int, Type.FLOAT: float, Type.DECIMAL: Decimal, Type.TEXT: str, Type.DATE: date}
 _BEYOND = re.compile(r"(?P<early>-|.*BC)|infinity|\+?\d{5,}-")
 
 
@@ -37,19 +41,26 @@ def is_uint64(column: Column) -> bool:
 
 
 def _frame(rows: Sequence[Row], columns: Sequence[Column], alone: bool) -> pl.DataFrame:
-    cells = list(zip(*rows, strict=True)) or [()] * len(columns)
-    series = []
-    for position, (column, stored) in enumerate(zip(columns, cells, strict=True)):
-        values = as_python(stored, column.type, column.zoned)
-        if column.type is Type.BOOLEAN:
-            values = [value if value is None else bool(value) for value in values]
-        if column.type is Type.DECIMAL:
-            values = [value if value is not None and value.is_finite() else None for value in values]
-        series.append(pl.Series(f"v{position}", values, _dtype(column, values if alone else None)))
-    return pl.DataFrame(series)
+    cells = (list(map(itemgetter(at), rows)) for at in range(len(columns)))
+    return pl.DataFrame({f"v{at}": _series(each, columns[at], alone) for at, each in enumerate(cells)})
 
 
-def _dtype(column: Column, all_values: list[Any] | None) -> pl.DataType:
+def _series(stored: Sequence[Any], column: Column, alone: bool) -> pl.Series:
+    """Reading each value in Python is slow, and most columns need none of it."""
+    held = set(map(type, stored)) - {NoneType}
+    if held == {str} and column.type in TEMPORAL:
+        with suppress(pl.exceptions.PolarsError):  # An offset or infinity takes the slow way.
+            layout = "%F" if column.type is Type.DATE else "%F %T%.f"
+            return pl.Series(stored).str.to_datetime(layout, time_unit="us").cast(_dtype(column, None))
+    values = stored if held == {_AS_GIVEN.get(column.type)} else as_python(stored, column.type, column.zoned)
+    if column.type is Type.BOOLEAN:
+        values = [value if value is None else bool(value) for value in values]
+    if column.type is Type.DECIMAL:
+        values = [value if value is not None and value.is_finite() else None for value in values]
+    return pl.Series(values, dtype=_dtype(column, values if alone else None))
+
+
+def _dtype(column: Column, all_values: Sequence[Any] | None) -> pl.DataType:
     if column.type is Type.DECIMAL:
         if stated := re.search(r"\((\d+), ?(\d+)\)", column.native):
             return pl.Decimal(_DIGITS, min(int(stated[2]), _DIGITS))

@@ -25,7 +25,7 @@ class DuckDB(Dialect):
         "count_if": "COUNT_IF({0})",
         "sum_float": "SUM(CAST({0} AS DOUBLE))",
         "stddev": "STDDEV_SAMP(CAST({0} AS DOUBLE))",
-        "quantile": "QUANTILE_CONT(CAST({0} AS DOUBLE), {1})",
+        "quantile_among": "QUANTILE_CONT(CAST({0} AS DOUBLE), [{1}])[{2}]",
         "tuple": "ROW({0})",
         "to_text": "CAST({0} AS VARCHAR)",
         "matches": "REGEXP_FULL_MATCH({0}, {1})",
