@@ -280,9 +280,7 @@ class Scan:
             case n.AnyOf(parts):
                 if parts and all(each := [" AND ".join(self._hints(part)) for part in parts]):
                     yield f"({' OR '.join(each)})"
-            case n.Missing(Column() as column) if self._sql.keeps_nulls(column) and not isinstance(
-                column, Part
-            ):
+            case n.Missing(column) if type(column) is Column and self._sql.keeps_nulls(column):
                 yield f"{self.stored(column)} IS NULL"
             case n.Compare(Column() as column, sign, constant):
                 yield from self._hint(column, sign, [constant])

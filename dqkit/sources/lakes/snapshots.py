@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cache
 from importlib.util import find_spec
 from io import BytesIO
@@ -13,8 +13,9 @@ import polars as pl
 
 from dqkit.core.errors import SourceError
 from dqkit.core.locations import Location
+from dqkit.core.schema import Column, Type
 from dqkit.core.secrets import expand
-from dqkit.sources.base import column_of
+from dqkit.sources.base import column_of, key
 from dqkit.sources.lakes.source import LakeSource
 from dqkit.sources.lakes.stores import Store
 
@@ -87,16 +88,27 @@ def _iceberg_source(
                 keys += [values.cast(types[name])] if name in types else []
     snapshot = table.metadata.current_snapshot_id
     note = f"Read at Iceberg snapshot {snapshot}." if snapshot else "The table has no snapshot yet."
-    return _source(place, rows, pl.DataFrame(keys), [task.file.file_size_in_bytes for task in tasks], note)
+    uuids = {field.name for field in table.schema().fields if str(field.field_type) == "uuid"}
+    sizes = [task.file.file_size_in_bytes for task in tasks]
+    return _source(place, rows, pl.DataFrame(keys), sizes, note, uuids)
 
 
 def _source(
-    place: Location, rows: pl.LazyFrame, keys: pl.DataFrame, sizes: list[int], note: str
+    place: Location,
+    rows: pl.LazyFrame,
+    keys: pl.DataFrame,
+    sizes: list[int],
+    note: str,
+    uuids: Container[str] = (),
 ) -> LakeSource:
-    types = rows.collect_schema()
-    columns = map(column_of, types, range(len(types)), types.values())
-    keyed = rows.select(pl.nth(at).alias(f"c{at}") for at in range(len(types)))
-    source = LakeSource(place, columns, keyed, keys, sizes)
+    from dqkit.sources.arrow_types import uuid_text
+
+    columns, values = [], {}
+    for at, (name, dtype) in enumerate(rows.collect_schema().items()):
+        is_uuid = name in uuids
+        columns.append(Column(name, at, Type.TEXT, "Uuid") if is_uuid else column_of(name, at, dtype))
+        values[key(columns[-1])] = uuid_text(pl.nth(at)) if is_uuid else pl.nth(at)
+    source = LakeSource(place, columns, rows.select(**values), keys, sizes)
     source.notes = [note]
     return source
 

@@ -65,8 +65,8 @@ class Dialect:
         return self.form(name, stored) if name in self.forms else stored
 
     def keeps_nulls(self, column: Column) -> bool:
-        """Whether `clean` hides a column from its index, yet makes no value of it missing."""
-        return False
+        """Whether `clean` may hide a time column from its index, yet makes no value of it missing."""
+        return column.type in (Type.TEXT, Type.TIMESTAMP)
 
     def shows_stored(self, column: Column) -> bool:
         """Whether the driver can return the column as it is stored."""

@@ -1,6 +1,8 @@
 import json
+from uuid import UUID
 
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import dqkit as dq
@@ -87,3 +89,13 @@ def test_an_iceberg_folder_is_never_read_at_a_commit_that_failed(tmp_path, monke
     # A table without a catalog commits by giving a file the next plain number.
     (path / "metadata" / "v3.metadata.json").write_text(table.metadata.model_dump_json())
     assert values(path, COUNT) == [3]
+
+
+def test_icebergs_uuids_are_text(tmp_path):
+    table, key = write_iceberg(ROWS, tmp_path / "t"), UUID(int=10)
+    rows = pa.table({"key": pa.array([key.bytes, None], pa.uuid())})
+    with table.update_schema() as schema:
+        schema.union_by_name(rows.schema)
+    table.append(rows)
+    rules = [r.has_format("key", "uuid"), r.not_in_set("key", [str(key).upper()]), r.not_null("key")]
+    assert values(table.metadata_location, *rules) == [0, 1, 4]

@@ -14,6 +14,7 @@ from dqkit.engine.scoped_table import ScopedTable
 from dqkit.engine.sql import known_matches, runner
 from dqkit.expr.nodes import ROWS
 from dqkit.sources.sql import catalogue, check_connection, open_table
+from dqkit.sources.sql.database import SqlDatabase
 from tests.sql_sources import execute
 from tests.support import only, values
 
@@ -22,6 +23,16 @@ def statement_for(table, scope):
     with ScopedTable(open_table(table), dq.check(table, [r.row_count()]).at, scope) as scoped:
         scoped.read([r.row_count()])
         return scoped.runner.describe([ROWS])
+
+
+def uses_an_index(shop, sql):
+    sql = sql.replace("{", "{{").replace("}", "}}")
+    explaining, sign = {
+        "sqlite": ([f"EXPLAIN QUERY PLAN {sql}"], "SEARCH"),
+        "postgres": (["SET LOCAL enable_seqscan = off", f"EXPLAIN {sql}"], "Index Cond"),
+        "mariadb": ([f"EXPLAIN FORMAT=JSON {sql}"], "possible_keys"),
+    }[shop.kind]
+    return sign in str(shop.run(*explaining))
 
 
 def test_the_catalogue_has_tables_views_types_and_comments(shop):
@@ -112,14 +123,23 @@ def test_scopes_can_use_an_index(shop, scope):
         "UPDATE {0} SET at = CASE id WHEN 1 THEN '2026-03-01 12:00:00' END"
         + "::timestamptz" * (shop.kind == "postgres")
     )
-    sql = statement_for(shop.table(), scope).replace("{", "{{").replace("}", "}}")
-    explaining, sign = {
-        "sqlite": ([f"EXPLAIN QUERY PLAN {sql}"], "SEARCH"),
-        "postgres": (["SET LOCAL enable_seqscan = off", f"EXPLAIN {sql}"], "Index Cond"),
-        "mariadb": ([f"EXPLAIN FORMAT=JSON {sql}"], "possible_keys"),
-    }[shop.kind]
-    assert sign in str(shop.run(*explaining))
+    assert uses_an_index(shop, statement_for(shop.table(), scope))
     assert values(shop.table(), r.sum("id"), scope=scope) == [1]
+
+
+@pytest.mark.parametrize("shop", ["sqlite", "postgres", "mariadb"], indirect=True)
+def test_every_scan_of_a_run_over_a_text_column_uses_its_index(shop, tmp_path, monkeypatch):
+    shop.run("ALTER TABLE {0} ADD ds varchar(10) DEFAULT '2026-03-01'", "CREATE INDEX i_{0} ON {0} (ds)")
+    monkeypatch.setenv("SHOP", shop.connection)
+    ws, sent, rows = dq.Workspace(tmp_path), [], SqlDatabase.rows
+    rules = [r.sum("id", expect="> 0"), r.undated_rows("ds")]
+    ws.save(dq.Monitor("m", table=dq.table("${SHOP}", shop.name), over="ds", rules=rules))
+    monkeypatch.setattr(SqlDatabase, "rows", lambda self, sql: sent.append(sql) or rows(self, sql))
+    assert [result.value for result in ws.run("m", at="2026-03-02").results] == [6, 0]
+    assert [uses_an_index(shop, sql) for sql in sent if sql.startswith("SELECT COUNT(*) AS m0")] == [
+        True,
+        True,
+    ]
 
 
 @pytest.mark.parametrize("shop", ["sqlite", "postgres", "mariadb"], indirect=True)

@@ -55,6 +55,9 @@ class MySQL(Dialect):
     sample = "WHERE RAND(1) < {share:.12f}"
     forms = _forms("utf8mb4_0900_bin")
 
+    def keeps_nulls(self, column: Column) -> bool:
+        return column.type is Type.TEXT  # A zero date is missing too.
+
     def hint(self, stored: str, column: Column, sign: str, constants: Sequence[Any]) -> str | None:
         if not column.zoned:
             return super().hint(stored, column, sign, constants)

@@ -67,9 +67,6 @@ class PostgreSQL(Dialect):
     def clean(self, stored: str, column: Column) -> str:
         return f"CAST({stored} AS NUMERIC)" if column.native == "money" else super().clean(stored, column)
 
-    def keeps_nulls(self, column: Column) -> bool:
-        return column.zoned
-
     def shows_stored(self, column: Column) -> bool:
         return column.native in ("real", "double precision")
 
