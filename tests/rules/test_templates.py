@@ -223,10 +223,12 @@ def test_a_custom_template_fills_in_its_parameters_as_values():
 
 
 def test_the_docs_list_the_catalogue():
+    ids = {}
+    for each in dq.templates.values():
+        needs = ", ".join(name for name in each.needs if name != "expect")
+        ids.setdefault((each.kind, each.level, needs), []).append(f"`{each.id}`")
     listed = [
-        f"| `{t.id}` | {t.title} | {t.level} | {t.dimension} | {t.threshold} | "
-        f"{', '.join(t.needs)} | {'yes' * t.can_retain} |"
-        for t in dq.templates.values()
+        f"| `{kind}` | {level} | {needs} | {', '.join(own)} |" for (kind, level, needs), own in ids.items()
     ]
     page = (Path(__file__).parents[2] / "docs/templates.md").read_text(encoding="utf-8")
     assert "\n".join(listed) + "\n" in page, "Put these rows in docs/templates.md:\n" + "\n".join(listed)
