@@ -10,7 +10,7 @@ from dqkit.core.periods import Moment, instant, shift
 from dqkit.definitions import Context, last_changed, usable
 from dqkit.incidents.tracking import track_overdue
 from dqkit.monitors import Monitor
-from dqkit.thresholds.closing import told_closed
+from dqkit.thresholds.days_off import told_closed
 
 RUNS_TO_LEARN_FROM = 1_000
 _MOST_CLOSED = 1_000

@@ -17,7 +17,7 @@ from dqkit.engine.scoped_table import Opener, ScopedTable
 from dqkit.rules.base import Rule
 from dqkit.rules.files import Rules, rules_to_run
 from dqkit.sources.open import open_source
-from dqkit.thresholds.closing import parse_closed
+from dqkit.thresholds.days_off import parse_closed
 
 _WHOLE_PARTITIONS = "It is measured on a partition as a whole. For its past, backfill a monitor."
 

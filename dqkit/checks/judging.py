@@ -13,8 +13,8 @@ from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey, Measurements
 from dqkit.rules.stateful import Stateful
 from dqkit.thresholds import Dynamic, Fixed, Past, Verdict
+from dqkit.thresholds.base import MANY_ROWS
 
-_MANY_ROWS = 20
 _NO_HISTORY = (
     "This threshold compares with earlier periods, and a single check has none. "
     "Use dq.backtest(..., over='a date column'), or save the rule in a monitor."
@@ -94,8 +94,8 @@ def _is_first_void(rule: Rule, value: Number, rows: int | None, past: Past) -> b
     if not is_void(rule, value, rows) or not (earlier := past.values[: past.end]):
         return False
     if rule.unit is Unit.COUNT:
-        return getattr(rule.threshold, "direction", None) != "rise" and min(earlier) >= _MANY_ROWS
-    if rule.unit in (Unit.SHARE, Unit.VIOLATIONS) and (rows or 0) >= _MANY_ROWS:
+        return getattr(rule.threshold, "direction", None) != "rise" and min(earlier) >= MANY_ROWS
+    if rule.unit in (Unit.SHARE, Unit.VIOLATIONS) and (rows or 0) >= MANY_ROWS:
         return getattr(rule.threshold, "direction", None) != "drop" and 2 * max(earlier) < value
     return False
 

@@ -7,9 +7,9 @@ import polars as pl
 
 from dqkit.checks.exports import as_json, as_page
 from dqkit.checks.presenting import printable
-from dqkit.comparing.sides import Names, as_wrong_call, names, opened
+from dqkit.comparing.sides import Names, names, opened
 from dqkit.core.documents import PathLike
-from dqkit.core.errors import DefinitionError, suggest_names
+from dqkit.core.errors import DefinitionError, as_wrong_call, suggest_names
 from dqkit.core.numbers import format_share, plural
 from dqkit.core.periods import Moment
 from dqkit.engine.scoped_table import ScopedTable, unused_name

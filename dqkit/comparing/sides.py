@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from dqkit.core.errors import DefinitionError, MeasureError
 from dqkit.core.periods import Moment, moment, zone
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.sources.open import open_source
@@ -27,11 +26,3 @@ def opened(
         ScopedTable(open_source(second, a.source), now, scope) as b,
     ):
         yield a, b
-
-
-@contextmanager
-def as_wrong_call() -> Iterator[None]:
-    try:
-        yield
-    except MeasureError as error:
-        raise DefinitionError(str(error)) from None

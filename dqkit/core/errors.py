@@ -1,6 +1,7 @@
 """The errors that dqkit raises on purpose. Each message names the cause and what to do."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
@@ -48,6 +49,15 @@ class Blocked(DqError):
     def __init__(self, message: str, report: Any = None) -> None:
         super().__init__(message)
         self.report = report
+
+
+@contextmanager
+def as_wrong_call(field: str | None = None) -> Iterator[None]:
+    """What would put a rule in error is the caller's mistake where no rule is measured."""
+    try:
+        yield
+    except MeasureError as error:
+        raise DefinitionError(str(error), {field: str(error)} if field else None) from None
 
 
 def suggest_names(name: str, known: Iterable[str], most: int = 12) -> str:

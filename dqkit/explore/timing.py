@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from dqkit.core.errors import DefinitionError, MeasureError
+from dqkit.core.errors import DefinitionError, as_wrong_call
 from dqkit.core.periods import Cycle, moment, period_of
 from dqkit.core.schema import TEMPORAL, Type
 from dqkit.engine.frames.times import from_text
@@ -42,10 +42,8 @@ def find_timing(profiled: Profile, every: Cycle | None = None) -> Timing | None:
 def timing_of(profiled: Profile, over: str, every: Cycle | None = None) -> Timing:
     """Without `every`, days are taken unless most have no rows."""
     column, *_ = chosen_columns(profiled.scoped.schema, over)
-    try:
+    with as_wrong_call("over"):
         require_type(column, TIMELIKE, "over=")
-    except MeasureError as error:
-        raise DefinitionError.of_field("over", str(error)) from None
     at, known = profiled.scoped.at, [each for each in profiled.evidence if each.column == column]
     with profiled.scoped as scoped:
         (evidence,) = known or gather(scoped, [column])[1]

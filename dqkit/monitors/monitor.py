@@ -24,7 +24,7 @@ from dqkit.monitors.places import Base, Name, dated_path, is_relative, refuse_se
 from dqkit.rules.base import AnyRule, Rule
 from dqkit.rules.fields import ANY_TIME, ColumnName, Role
 from dqkit.rules.files import rule_list
-from dqkit.thresholds.closing import ClosedDays
+from dqkit.thresholds.days_off import ClosedDays
 
 _HOURS = {"1h": 1, "1d": 24, "1w": 168, "1mo": 672}
 _MOST_LOOKED_BACK = 1_000

@@ -11,6 +11,8 @@ from dqkit.core.numbers import Number, Unit
 from dqkit.core.periods import Cycle, instant
 from dqkit.core.status import Status
 
+MANY_ROWS = 20
+"""A load that always had so many is not empty, or missing a whole column, by chance."""
 Direction = Literal["absolute", "rise", "drop"]
 PERIODS_TO_ACCEPT = 14
 """A weak rule takes a new level after so many critical periods in a row."""
@@ -34,6 +36,8 @@ class Past:
     lag: int = 0
     false_alarms: Sequence[datetime] = ()
     """The periods that failed, and that people then called usual."""
+    of_all_rows: bool = False
+    """Whether a 0 is an empty load. Closed days are not among the periods, so it is then no pattern."""
 
     @property
     def end(self) -> int:

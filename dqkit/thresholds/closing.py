@@ -1,25 +1,13 @@
-"""The days on which a table is closed: as users name them, or as its history shows."""
+"""The days and hours on which a table is closed, as its history shows."""
 
 import warnings
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
-from functools import lru_cache
-from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from dqkit.thresholds.days_off import days_off, on_weekday
 
-from dqkit.core.errors import DefinitionError
-from dqkit.thresholds.days_off import as_holidays, days_off
-
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_WEEKDAY_NAMES = {
-    **{spelled: (day[:3],) for day in _WEEKDAYS for spelled in (day, day[:3], f"{day}s")},
-    "weekend": ("sat", "sun"),
-    "weekends": ("sat", "sun"),
-}
-NEVER = "never"
 DAYS_AROUND = 23
 _WEEK = timedelta(days=7)
 _WEEKS_TO_CLOSE, _WEEKS_TO_OPEN = 2, 3
@@ -27,56 +15,6 @@ _MOST_HOLIDAYS = 0.1
 _LONGEST_BREAK = timedelta(days=16)
 # The calendars that are tried on empty days which nothing else explains.
 _COMMON_HOLIDAYS = "US GB-ENG DE FR CA AU CN JP IN BR ES IT NL MX KR PL SE CH SG".split()  # noqa: SIM905
-
-
-def parse_closed(given: Any) -> tuple[str, ...] | None:
-    if given is None:
-        return None
-    several = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "country")
-    parts = given.split(",") if isinstance(given, str) else list(given) if several else [given]
-    weekdays, codes, dates = set[str](), set[str](), []
-    for part in parts:
-        if (word := str(part).strip().lower() if isinstance(part, str) else "?") in _WEEKDAY_NAMES:
-            weekdays.update(_WEEKDAY_NAMES[word])
-        elif word[:1].isdigit() or isinstance(part, date):
-            dates.append(part)
-        elif word not in (NEVER, ""):
-            try:
-                codes.add(_as_code(part))
-            except DefinitionError:
-                raise DefinitionError(
-                    f"{str(part).strip()[:50]!r} is not a day. Give weekdays like 'sat', a country's "
-                    "holidays like 'US' or 'DE-BY', dates like 2026-12-24, or 'never'."
-                ) from None
-    if len(weekdays) == len(_WEEKDAYS):
-        raise DefinitionError("A table cannot be closed on every day of the week.")
-    in_order = [day[:3] for day in _WEEKDAYS if day[:3] in weekdays]
-    return (*in_order, *sorted(codes), *(as_holidays(dates) or ())) or (NEVER,)
-
-
-def _as_code(part: Any) -> str:
-    if not isinstance(code := as_holidays(part), str):
-        raise DefinitionError("Not a code.")
-    return code
-
-
-ClosedDays = Annotated[tuple[str, ...] | None, BeforeValidator(parse_closed)]
-"""A definition's field of weekdays, holiday codes and dates. None stands for days that are learned."""
-
-
-def told_closed(closed: tuple[str, ...], day: date) -> str | None:
-    """Words that continue "closed …", if the day is one of those named."""
-    listed, codes = _listed(closed)
-    if _WEEKDAYS[day.weekday()][:3] in listed:
-        return _on_weekday(day)
-    if day.isoformat() in listed:
-        return f"on {day}"
-    return next((f"on holidays ({code})" for code in codes if day in days_off(code)), None)
-
-
-@lru_cache(maxsize=64)
-def _listed(closed: tuple[str, ...]) -> tuple[frozenset[str], list[str]]:
-    return frozenset(closed), [each for each in closed if each[0].isupper()]
 
 
 Filled = Mapping[datetime, bool]
@@ -118,7 +56,7 @@ class LearnedCalendar:
                 near.add(time, self._record.get(time, found[time]) if time < at else found[time])
             seen = [filled for time, filled in near.like(at).items() if time != at]
         if _stays_closed(seen) and not (empty and self._was_open_before_the_record(at)):
-            return _on_weekday(at) + f" at {at:%H:%M}" * self._hourly
+            return on_weekday(at) + f" at {at:%H:%M}" * self._hourly
         return self._holiday(at) if empty else None
 
     def _was_open_before_the_record(self, at: datetime) -> bool:
@@ -197,7 +135,3 @@ def _stays_closed(filled: list[bool]) -> bool:
         return False
     lead = filled.count(False) - filled.count(True)
     return bytes([True] * _WEEKS_TO_OPEN) not in bytes(filled) and lead >= _WEEKS_TO_CLOSE
-
-
-def _on_weekday(day: date) -> str:
-    return f"on {_WEEKDAYS[day.weekday()].title()}s"

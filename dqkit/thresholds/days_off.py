@@ -1,4 +1,4 @@
-"""Holidays as users name them: a country's calendar, or a list of dates."""
+"""Holidays and closed days as users name them: weekdays, a country's calendar, or a list of dates."""
 
 from collections.abc import Container, Iterable
 from datetime import date
@@ -11,6 +11,13 @@ from dqkit.core.arguments import Takes
 from dqkit.core.errors import DefinitionError
 
 _MOST = 20_000
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_WEEKDAY_NAMES = {
+    **{spelled: (day[:3],) for day in _WEEKDAYS for spelled in (day, day[:3], f"{day}s")},
+    "weekend": ("sat", "sun"),
+    "weekends": ("sat", "sun"),
+}
+_NEVER = "never"
 
 
 @lru_cache(maxsize=64)
@@ -55,3 +62,57 @@ def _as_date(day: Any) -> str:
 Holidays = Annotated[
     str | tuple[str, ...] | None, BeforeValidator(as_holidays), Takes(str | Iterable[date | str] | None)
 ]
+
+
+def parse_closed(given: Any) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    several = isinstance(given, Iterable) and not isinstance(given, str) and not hasattr(given, "country")
+    parts = given.split(",") if isinstance(given, str) else list(given) if several else [given]
+    weekdays, codes, dates = set[str](), set[str](), []
+    for part in parts:
+        if (word := str(part).strip().lower() if isinstance(part, str) else "?") in _WEEKDAY_NAMES:
+            weekdays.update(_WEEKDAY_NAMES[word])
+        elif word[:1].isdigit() or isinstance(part, date):
+            dates.append(part)
+        elif word not in (_NEVER, ""):
+            try:
+                codes.add(_as_code(part))
+            except DefinitionError:
+                raise DefinitionError(
+                    f"{str(part).strip()[:50]!r} is not a day. Give weekdays like 'sat', a country's "
+                    "holidays like 'US' or 'DE-BY', dates like 2026-12-24, or 'never'."
+                ) from None
+    if len(weekdays) == len(_WEEKDAYS):
+        raise DefinitionError("A table cannot be closed on every day of the week.")
+    in_order = [day[:3] for day in _WEEKDAYS if day[:3] in weekdays]
+    return (*in_order, *sorted(codes), *(as_holidays(dates) or ())) or (_NEVER,)
+
+
+def _as_code(part: Any) -> str:
+    if not isinstance(code := as_holidays(part), str):
+        raise DefinitionError("Not a code.")
+    return code
+
+
+ClosedDays = Annotated[tuple[str, ...] | None, BeforeValidator(parse_closed)]
+"""A definition's field of weekdays, holiday codes and dates. None stands for days that are learned."""
+
+
+def told_closed(closed: tuple[str, ...], day: date) -> str | None:
+    """Words that continue "closed …", if the day is one of those named."""
+    listed, codes = _listed(closed)
+    if _WEEKDAYS[day.weekday()][:3] in listed:
+        return on_weekday(day)
+    if day.isoformat() in listed:
+        return f"on {day}"
+    return next((f"on holidays ({code})" for code in codes if day in days_off(code)), None)
+
+
+@lru_cache(maxsize=64)
+def _listed(closed: tuple[str, ...]) -> tuple[frozenset[str], list[str]]:
+    return frozenset(closed), [each for each in closed if each[0].isupper()]
+
+
+def on_weekday(day: date) -> str:
+    return f"on {_WEEKDAYS[day.weekday()].title()}s"

@@ -115,9 +115,10 @@ class Dynamic(constructors.DynamicInit, Threshold):
         series = Series.of(past.times[window], past.values[window], past.period, past.every)
         width, holidays = self.width, days_off(self.holidays) if self.holidays else None
         strays = {Unit.SHARE: _STRAY_ROWS, Unit.VIOLATIONS: _STRAY_ROWS * (rows or 0)}
-        band = learn(
-            series.with_patterns_in(past.set_aside, strays.get(unit, math.inf)), unit, width, holidays
-        )
+        series = series.with_patterns_in(past.set_aside, strays.get(unit, math.inf))
+        if past.of_all_rows and past.every in ("1h", "1d"):
+            series = series.without_early_outages()
+        band = learn(series, unit, width, holidays)
         if band and rows and past.rows:
             band = allow_for_rows(band, unit, width, rows, past.rows[window])
         if band and past.every == "1d" and unit is not Unit.SHARE and not past.rows:

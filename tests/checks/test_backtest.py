@@ -214,6 +214,21 @@ def test_two_outages_in_a_weekdays_first_weeks_do_not_close_it(first_sundays):
     assert results(counts, r.row_count(expect="> 0"))[27].status == "critical"
 
 
+@pytest.mark.parametrize("rule", [r.row_count(expect=dq.Dynamic()), r.anomalies()])
+@pytest.mark.parametrize("again", [10, 17])
+def test_an_outage_in_the_first_week_does_not_excuse_its_weekday(rule, again):
+    counts = [0 if day in (3, again) else 100 + day % 3 for day in range(20)]
+    assert results(counts, rule)[again].status == "critical"
+
+
+def test_an_outage_on_the_first_day_does_not_excuse_its_hour():
+    hours = [datetime(2026, 3, 2) + timedelta(hours=hour) for hour in range(40) if hour % 24 != 12]
+    past = dq.backtest(
+        pl.DataFrame({"t": hours * 50}), r.row_count(expect=dq.Dynamic()), over="t", every="1h"
+    )
+    assert past.failures()["period"].dt.hour().to_list() == [12, 12]
+
+
 @pytest.mark.parametrize(("month", "day", "said"), [(6, 10, "ccp"), (12, 24, "cpp")])
 def test_an_outage_does_not_close_its_date_a_year_on(month, day, said):
     days = [date(2022, 1, 2) + timedelta(number) for number in range(1_095)]

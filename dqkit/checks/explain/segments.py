@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from dqkit.core.errors import DefinitionError, MeasureError
+from dqkit.core.errors import DefinitionError, as_wrong_call
 from dqkit.core.schema import Column, Type
 from dqkit.engine.scoped_table import ScopedTable
 from dqkit.expr import nodes as n
@@ -19,10 +19,8 @@ _LOOKED_AT, _MOST_COLUMNS = 10_000, 30
 def candidates(scoped: ScopedTable, names: Sequence[str], left_out: Collection[Column]) -> list[Column]:
     """The named columns, or else those with few values among the first rows, the fewest first."""
     if names:
-        try:
+        with as_wrong_call():
             return list(dict.fromkeys(map(scoped.schema.find, names)))
-        except MeasureError as error:
-            raise DefinitionError(str(error)) from None
     columns = [each for each in scoped.schema if each.type in _MOST_VALUES and each not in left_out]
     if not columns:
         return []

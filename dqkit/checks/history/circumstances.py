@@ -12,7 +12,8 @@ from dqkit.core.periods import Cycle
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import Measurements
-from dqkit.thresholds.closing import LearnedCalendar, told_closed
+from dqkit.thresholds.closing import LearnedCalendar
+from dqkit.thresholds.days_off import told_closed
 
 REPEATED_HOUR = "the clocks went back, and the table cannot tell the two hours apart"
 

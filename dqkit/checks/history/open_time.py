@@ -16,7 +16,8 @@ from dqkit.rules.casts import as_time
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.rules.kinds.timeliness import DateGaps, Freshness
 from dqkit.rules.plan import GroupKey, Measurements
-from dqkit.thresholds.closing import LearnedCalendar, told_closed
+from dqkit.thresholds.closing import LearnedCalendar
+from dqkit.thresholds.days_off import told_closed
 
 _DAY = timedelta(days=1)
 _MOST_DAYS = 3_660

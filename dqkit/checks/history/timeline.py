@@ -168,15 +168,14 @@ class Timeline:
         groups: Collection[GroupKey],
         query: str,
     ) -> Result:
-        of_data, averaged = self._of_data(period), rule.unit is Unit.SHARE or rule.kind in _AVERAGES
-        excused = self._false_alarms()
+        averaged = rule.unit is Unit.SHARE or rule.kind in _AVERAGES
+        of_all_rows = rule.unit is Unit.COUNT and not (rule.where or rule.by or rule.needs_rows)
+        of_data, alike = self._of_data(period), (self.lag, self._false_alarms(), of_all_rows)
 
         def past_of(key: GroupKey) -> Past:
             track = tracks.get(key) or Track()
             rows = track.rows if averaged else ()
-            return Past(
-                of_data, self.every, track.times, track.values, rows, track.set_aside, self.lag, excused
-            )
+            return Past(of_data, self.every, track.times, track.values, rows, track.set_aside, *alike)
 
         return judging.judge(rule, measurements, judging.Memory(past_of, groups), query)
 

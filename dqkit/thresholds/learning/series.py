@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from dqkit.core.periods import Cycle
-from dqkit.thresholds.learning.robust import Flags, Floats, Ints, lags_within
+from dqkit.thresholds.base import MANY_ROWS
+from dqkit.thresholds.learning.robust import Flags, Floats, Ints, lags_within, quantile
 
 _EPOCH = date(1970, 1, 1).toordinal()
 HOURS: dict[Cycle, int] = {"1h": 1, "1d": 24, "1w": 168, "1mo": 730}
@@ -99,6 +100,12 @@ class Series:
         order = np.argsort(hours, kind="stable")
         merged = np.concatenate([aside.values[kept], self.values])[order]
         return Series(hours[order], merged, self.every, float(aside.hours[-2]))
+
+    def without_early_outages(self) -> "Series":
+        """An empty period in the first week would pass for the habit of its weekday or hour."""
+        if quantile(self.values[self.values > 0], 0) < MANY_ROWS:
+            return self
+        return self.only((self.values != 0) | (self.hours >= self.hours[0] + HOURS["1w"]))
 
     def same_part_of_month(self) -> Flags:
         if self.every == "1mo":
