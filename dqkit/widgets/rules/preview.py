@@ -70,7 +70,7 @@ class Preview(Slot):
         self.result: Result | None = None
         self.work = Background(notice).add_class("dq-corner")
         self._verdict, self._heading, self._note = Text(), Text("", "dq-heading"), Text()
-        self.rows, self.figure = FrameTable(), HistoryFigure(280)
+        self.rows, self.figure = FrameTable(), HistoryFigure(260)
         self._over = Choice("")
         self._over.widget.observe(
             lambda change: None if change.old is None else self.try_rules(self._rules), "value"
