@@ -8,7 +8,6 @@ from dqkit import store
 from dqkit.alerts import Notice, Subscription
 from dqkit.core.durations import parse_duration
 from dqkit.core.numbers import plural
-from dqkit.deadlines.liveness import is_dead
 from dqkit.definitions import Context
 from dqkit.incidents.incident import Incident, load_incident, name_some
 from dqkit.store import Database, Row
@@ -20,13 +19,7 @@ _MOST_LISTED, _MOST_RULES = 30, 200
 
 def held_since(db: Database, now: datetime) -> datetime | None:
     """While a batch is being run, the alerts of incidents wait if they are newer than this."""
-    alive = False
-    for batch in store.alerts.batches_under_way(db):
-        if is_dead(batch.process, batch.heartbeat):
-            store.alerts.end_batch(db, batch.id)
-        else:
-            alive = True
-    return now - LONGEST_HOLD if alive else None
+    return now - LONGEST_HOLD if store.batches.any_alive(db) else None
 
 
 def after_the_first(db: Database, subscription: Subscription, notice: Notice, due: datetime) -> datetime:

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from dqkit import store
@@ -18,25 +18,23 @@ _BEGUN_HERE: dict[str, tuple[Path, float]] = {}
 
 
 @contextmanager
-def alerts_together(ws: Context) -> Iterator[None]:
+def alerts_together(ws: Context) -> Iterator[str]:
     """Around several runs: their alerts wait for the end of the block, and go as one for each incident.
 
     The wait is noted in the history, so it covers other threads and processes, and ends with this one.
+    It yields the batch's name there.
     """
     name, process = os.urandom(6).hex(), process_mark(os.getpid())
-
-    def beat() -> None:
-        store.alerts.note_batch(ws.database, name, process, datetime.now(UTC))
-
+    beat = partial(store.batches.beat, ws.database, name, process)
     beat()
     _BEGUN_HERE[name] = ws.folder, time.monotonic()
     try:
         with beating(beat):
-            yield
+            yield name
     finally:
         del _BEGUN_HERE[name]
         with suppress(DqError):  # The alerts are stored, and the verdicts stand.
-            store.alerts.end_batch(ws.database, name)
+            store.batches.end(ws.database, name)
             send_alerts(ws)
 
 

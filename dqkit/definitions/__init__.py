@@ -18,32 +18,3 @@ from dqkit.definitions.files import (
 )
 from dqkit.definitions.helpers import file_name, free_name, refuse_unknown, several, user_name
 from dqkit.definitions.saving import as_saved, delete, prepared, save
-
-__all__ = [
-    "FORMAT_VERSION",
-    "Context",
-    "Kind",
-    "as_saved",
-    "base_of",
-    "delete",
-    "file_name",
-    "free_name",
-    "given_or_saved",
-    "last_changed",
-    "last_good",
-    "load",
-    "load_all",
-    "load_monitor",
-    "load_pipeline",
-    "names_of",
-    "note_change",
-    "path_of",
-    "prepared",
-    "refuse_unknown",
-    "save",
-    "several",
-    "text_of",
-    "try_load",
-    "usable",
-    "user_name",
-]

@@ -1,12 +1,11 @@
 """Running all the monitors that are due: measured in threads, and recorded here, once for each period."""
 
 import logging
-import os
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -22,7 +21,6 @@ from dqkit.core.durations import format_duration, parse_duration
 from dqkit.core.errors import DefinitionError, DqError, SourceError, suggest_names
 from dqkit.core.periods import Moment, instant, moment, period_of
 from dqkit.core.tables import TableRef
-from dqkit.deadlines.liveness import beating, is_dead, process_mark
 from dqkit.definitions import Context, load_monitor, names_of, several
 from dqkit.monitoring.browsing import matching
 from dqkit.monitoring.running import Judged, judge_period, record
@@ -66,6 +64,7 @@ def run_due(
     at: Moment | None,
     runs: Runs,
     *,
+    batch: str,
     per_source: int,
     seconds: float,
     progress: Progress,
@@ -75,10 +74,8 @@ def run_due(
     if at is None:
         runs.left |= {each.name: "waiting for its delay" for each in monitors if _is_early(each, now)}
     times = {m.name: moment(now if at is None else at, m.zone) for m in monitors if m.name not in runs.left}
-    with (
-        _claimed(ws, [each for each in monitors if each.name in times], times, runs) as due,
-        reporting(progress, len(due), "Running", "monitors") as report,
-    ):
+    due = _claim(ws, batch, [each for each in monitors if each.name in times], times, runs)
+    with reporting(progress, len(due), "Running", "monitors") as report:
         for ended in _measured(ws, due, times, per_source, seconds, runs):
             _record(ws, ended, runs)
             report(done := done + len(ended))
@@ -95,18 +92,12 @@ def _is_due(ws: Context, monitor: Monitor, at: datetime) -> bool:
     return last is None or (not last.measured and ws.now() - last.started >= _TRIED_AGAIN_AFTER)
 
 
-@contextmanager
-def _claimed(
-    ws: Context, monitors: list[Monitor], times: dict[str, datetime], runs: Runs
-) -> Iterator[list[Monitor]]:
-    """Those that are due and that no living process is running. A killed one's claims are void at once."""
-    batch, db, due = os.urandom(6).hex(), ws.database, {}
-    with db.transaction():
-        claims = store.claims.listed(db)
-        for holder in {row.batch: row for row in claims}.values():
-            if is_dead(holder.process, holder.heartbeat):
-                store.claims.release(db, holder.batch)
-        taken = {(row.monitor, row.period) for row in store.claims.listed(db)}
+def _claim(
+    ws: Context, batch: str, monitors: list[Monitor], times: dict[str, datetime], runs: Runs
+) -> list[Monitor]:
+    """Those that are due and that no living process is running. They are the batch's until it ends."""
+    with ws.database.transaction():
+        taken, due = store.batches.claimed(ws.database), {}
         for monitor in monitors:
             key = monitor.name, stamp(period_of(times[monitor.name], monitor.every))
             if not _is_due(ws, monitor, times[monitor.name]):
@@ -115,13 +106,8 @@ def _claimed(
                 runs.left[monitor.name] = "running elsewhere"
             else:
                 due[key] = monitor
-        store.claims.take(db, due, batch, process_mark(os.getpid()), datetime.now(UTC))
-    try:
-        with beating(lambda: store.claims.renew(db, batch, datetime.now(UTC))):
-            yield list(due.values())
-    finally:
-        with suppress(DqError):
-            store.claims.release(db, batch)
+        store.batches.claim(ws.database, batch, due)
+    return list(due.values())
 
 
 def _measured(

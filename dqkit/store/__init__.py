@@ -2,8 +2,8 @@
 
 from dqkit.store import (
     alerts,
+    batches,
     changes,
-    claims,
     encoding,
     events,
     incidents,
@@ -17,23 +17,3 @@ from dqkit.store import (
 )
 from dqkit.store.database import Database, Row, StorageError
 from dqkit.store.tables import TIME
-
-__all__ = [
-    "TIME",
-    "Database",
-    "Row",
-    "StorageError",
-    "alerts",
-    "changes",
-    "claims",
-    "encoding",
-    "events",
-    "incidents",
-    "points",
-    "problem_rows",
-    "pruning",
-    "results",
-    "runs",
-    "scores",
-    "task_runs",
-]

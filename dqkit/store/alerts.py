@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from dqkit.store.database import Database, Row
-from dqkit.store.tables import alerts, batches, calls
+from dqkit.store.tables import alerts, calls
 
 
 class AlertState(StrEnum):
@@ -108,18 +108,6 @@ def withdraw(db: Database, incident: int, why: str, ended: bool = False) -> None
     db.write(problems.where(_UNSENT, _c.claimant.is_(None)), cancelled)
     if ended:
         db.write(problems, {"open": False})
-
-
-def batches_under_way(db: Database) -> Sequence[Row]:
-    return db.rows(batches.select())
-
-
-def note_batch(db: Database, name: str, process: str, heartbeat: datetime) -> None:
-    db.upsert(batches, [{"id": name, "process": process, "heartbeat": heartbeat}])
-
-
-def end_batch(db: Database, name: str) -> None:
-    db.write(batches.delete().filter_by(id=name))
 
 
 def unfinished_before(db: Database, alert: Row) -> Sequence[Row]:

@@ -86,10 +86,6 @@ def has_live_parts(db: Database, number: int) -> bool:
     return bool(db.first(_LIVE.filter_by(incident=number)) or db.first(unrecovered))
 
 
-def marks_of(db: Database, number: int) -> Sequence[Row]:
-    return db.rows(marks.select().filter_by(incident=number))
-
-
 def delete_marks(db: Database, number: int) -> None:
     db.write(marks.delete().filter_by(incident=number))
 

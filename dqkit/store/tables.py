@@ -148,8 +148,6 @@ claims = sa.Table(
     sa.Column("monitor", sa.Text, primary_key=True),
     sa.Column("period", sa.BigInteger, primary_key=True),
     sa.Column("batch", sa.Text, nullable=False),
-    sa.Column("process", sa.Text, nullable=False),
-    sa.Column("heartbeat", Instant, nullable=False),
 )
 marks = sa.Table(
     "dq_marks",

@@ -33,8 +33,8 @@ def run_all(
         raise DefinitionError("per_source must be at least 1, and timeout more than 0.")
     runs = Runs()
     chosen = chosen_monitors(ws, monitors, tags, runs)
-    with alerts_together(ws):
-        run_due(ws, chosen, at, runs, per_source=per_source, seconds=seconds, progress=progress)
+    with alerts_together(ws) as batch:
+        run_due(ws, chosen, at, runs, batch=batch, per_source=per_source, seconds=seconds, progress=progress)
     runs.sort(key=lambda run: run.monitor)
     look = watch(ws, once=True)
     runs.watched = [line for line in look.lines if line not in look.problems]
