@@ -9,7 +9,6 @@ from typing import Any, cast
 from dqkit.alerts import Notice
 from dqkit.alerts.notice import Level
 from dqkit.checks.history.scans import spells_time
-from dqkit.checks.history.standing import PERIODS_TO_ACCEPT
 from dqkit.checks.result import ByGroup, Result
 from dqkit.core.numbers import plural
 from dqkit.core.periods import period_of
@@ -18,6 +17,7 @@ from dqkit.incidents.signs import cause_in_words, is_of_the_whole, problem_of, w
 from dqkit.monitors import Monitor, Run
 from dqkit.monitors.places import dated_path
 from dqkit.rules.base import Rule
+from dqkit.thresholds.base import PERIODS_TO_ACCEPT
 
 _MOST_MISSED = 7
 

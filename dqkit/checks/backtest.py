@@ -7,8 +7,9 @@ import polars as pl
 
 from dqkit.checks.history import History, Line, columns_of
 from dqkit.checks.history.measured_periods import MeasuredPeriods
-from dqkit.checks.history.scans import TIMELESS, Progress, spells_time
+from dqkit.checks.history.scans import TIMELESS, spells_time
 from dqkit.checks.history.timeline import Timeline, looks_back
+from dqkit.checks.progress import Progress
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError
 from dqkit.core.partitions import depends_on_time

@@ -29,8 +29,8 @@ class Memory:
     groups: Collection[GroupKey] = ()
 
 
-def skipped(rule: Rule) -> Result:
-    return Result(rule, Status.SKIPPED, "The rule is disabled.")
+def skipped(rule: Rule, why: str = "The rule is disabled.") -> Result:
+    return Result(rule, Status.SKIPPED, why)
 
 
 def failed(rule: Rule, error: DqError, rows: int | None = None) -> Result:

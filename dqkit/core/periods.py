@@ -68,6 +68,11 @@ def instant(at: datetime) -> datetime:
     return at.astimezone(UTC)
 
 
+def stamp(period: datetime) -> int:
+    """The whole seconds since 1970, under which history keeps a period."""
+    return int(period.timestamp())
+
+
 def period_of(at: datetime, every: Cycle) -> datetime:
     """The start of the hour, day, week (from Monday) or month that holds the aware time `at`."""
     if every == "1h":

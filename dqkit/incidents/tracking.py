@@ -8,8 +8,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from dqkit import store
-from dqkit.checks.history.timeline import stamp
-from dqkit.core.periods import instant, period_of
+from dqkit.core.periods import instant, period_of, stamp
 from dqkit.core.status import Status, worst
 from dqkit.definitions import Context, names_of, try_load
 from dqkit.incidents import signs

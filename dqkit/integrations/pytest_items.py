@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import pytest
 
 from dqkit.checks.check import check
-from dqkit.checks.history import distinct_labels
+from dqkit.checks.lookup import distinct_labels
 from dqkit.checks.presenting import why_blocked
 from dqkit.checks.report import Report
 from dqkit.core.errors import DefinitionError, DqError

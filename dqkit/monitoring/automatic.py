@@ -12,11 +12,19 @@ import polars as pl
 
 from dqkit.alerts import Subscription
 from dqkit.checks.history import History
-from dqkit.checks.history.scans import Progress
-from dqkit.checks.history.timeline import stamp
+from dqkit.checks.progress import Progress
 from dqkit.core.errors import DefinitionError
 from dqkit.core.locations import Location
-from dqkit.core.periods import PERIOD_NAMES, moments_between, name_period, parse_cycle, period_of, shift, zone
+from dqkit.core.periods import (
+    PERIOD_NAMES,
+    moments_between,
+    name_period,
+    parse_cycle,
+    period_of,
+    shift,
+    stamp,
+    zone,
+)
 from dqkit.core.tables import FileRef, TableRef
 from dqkit.definitions import Context, load_monitor, names_of, save
 from dqkit.explore.profile import profile

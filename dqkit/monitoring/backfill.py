@@ -9,11 +9,11 @@ from threading import Event
 from time import perf_counter
 from typing import Any
 
-from dqkit.checks.history.scans import Progress, listed_moments, reporting
-from dqkit.checks.history.timeline import stamp
+from dqkit.checks.history.scans import listed_moments
+from dqkit.checks.progress import Progress, reporting
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import plural
-from dqkit.core.periods import Cycle, Moment, moment, period_of
+from dqkit.core.periods import Cycle, Moment, moment, period_of, stamp
 from dqkit.definitions import Context, as_saved
 from dqkit.monitoring.judge import Judge, Made
 from dqkit.monitoring.measuring import Known, measure_each, timed_rules

@@ -7,9 +7,8 @@ from time import monotonic
 from typing import Any
 
 from dqkit import store
-from dqkit.checks.history.timeline import stamp
 from dqkit.core.errors import SourceError
-from dqkit.core.periods import Cycle, period_of, shift
+from dqkit.core.periods import Cycle, period_of, shift, stamp
 from dqkit.definitions import Context
 from dqkit.monitoring.judge import Judge, Made
 from dqkit.monitoring.measuring import measure_each, timed_rules

@@ -14,12 +14,11 @@ from time import monotonic
 from dqkit import store
 from dqkit.alerting.runs import send_run_alerts
 from dqkit.checks import judging
-from dqkit.checks.history.scans import Progress, reporting
-from dqkit.checks.history.timeline import stamp
+from dqkit.checks.progress import Progress, reporting
 from dqkit.core.causes import Cause
 from dqkit.core.durations import format_duration, parse_duration
 from dqkit.core.errors import DefinitionError, DqError, SourceError, suggest_names
-from dqkit.core.periods import Moment, instant, moment, period_of
+from dqkit.core.periods import Moment, instant, moment, period_of, stamp
 from dqkit.core.tables import TableRef
 from dqkit.definitions import Context, load_monitor, names_of, several
 from dqkit.monitoring.browsing import matching

@@ -7,11 +7,11 @@ from functools import partial
 import polars as pl
 
 from dqkit import store
-from dqkit.checks.history import History, Line, RuleChoice, find_rule
-from dqkit.checks.history.timeline import stamp
+from dqkit.checks.history import History, Line
+from dqkit.checks.lookup import RuleChoice, find_rule
 from dqkit.checks.result import numbers
 from dqkit.core.errors import DefinitionError
-from dqkit.core.periods import Moment, moment, period_of
+from dqkit.core.periods import Moment, moment, period_of, stamp
 from dqkit.core.status import Status
 from dqkit.definitions import Context, load_monitor
 from dqkit.monitoring.browsing import end_of

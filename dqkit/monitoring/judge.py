@@ -10,11 +10,11 @@ from dqkit import store
 from dqkit.checks import judging
 from dqkit.checks.history.circumstances import REPEATED_HOUR, Circumstances, closed_at
 from dqkit.checks.history.scans import TIMELESS
-from dqkit.checks.history.timeline import Point, left_out, looks_back, stamp
+from dqkit.checks.history.timeline import Point, looks_back
 from dqkit.checks.result import Result
 from dqkit.core.durations import format_duration
 from dqkit.core.errors import DqError
-from dqkit.core.periods import is_repeated, moment, period_of, shift
+from dqkit.core.periods import is_repeated, moment, period_of, shift, stamp
 from dqkit.core.status import Status
 from dqkit.definitions import Context
 from dqkit.engine.scoped_table import ScopedTable
@@ -66,7 +66,10 @@ class Judge:
                 timeline, query = self._timelines[rule.metric_key], _query(measured.scoped, read)
                 result, point = circumstances.judge(timeline, rule, read, blank.period, query)
             else:
-                result, point = left_out(rule, TIMELESS) if rule.enabled else judging.skipped(rule), None
+                result, point = (
+                    judging.skipped(rule, TIMELESS) if rule.enabled else judging.skipped(rule),
+                    None,
+                )
             results.append(result)
             kept.append(point)
         return replace(blank, results=results, scoped=measured.scoped, size=measured.rows), kept

@@ -8,12 +8,11 @@ from datetime import datetime
 from typing import Any
 
 from dqkit import store
-from dqkit.checks.history.timeline import stamp
 from dqkit.checks.result import Result
 from dqkit.core.durations import parse_duration
 from dqkit.core.errors import SourceError
 from dqkit.core.numbers import Number, plural
-from dqkit.core.periods import period_of
+from dqkit.core.periods import period_of, stamp
 from dqkit.core.status import Status
 from dqkit.definitions import Context
 from dqkit.monitoring.judge import Judge, Made

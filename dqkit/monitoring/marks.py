@@ -7,10 +7,9 @@ from functools import partial
 from typing import Literal
 
 from dqkit import store
-from dqkit.checks.history import RuleChoice, find_rule
-from dqkit.checks.history.timeline import stamp
+from dqkit.checks.lookup import RuleChoice, find_rule
 from dqkit.core.errors import DefinitionError
-from dqkit.core.periods import Moment, moment, moments_between, period_of
+from dqkit.core.periods import Moment, moment, moments_between, period_of, stamp
 from dqkit.definitions import Context, given_or_saved, load_monitor, user_name
 from dqkit.incidents.handling import incident_of_marks
 from dqkit.monitoring.browsing import end_of

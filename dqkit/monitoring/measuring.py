@@ -9,10 +9,9 @@ from typing import Any
 
 from dqkit.checks.history.open_time import in_open_time
 from dqkit.checks.history.scans import PeriodScan, spells_time
-from dqkit.checks.history.timeline import stamp
 from dqkit.core.errors import DqError, NoSuchFile, SourceError
 from dqkit.core.partitions import resolve
-from dqkit.core.periods import Cycle, period_of
+from dqkit.core.periods import Cycle, period_of, stamp
 from dqkit.core.schema import TEMPORAL, Column, Type
 from dqkit.definitions import Context
 from dqkit.engine.scoped_table import ScopedTable

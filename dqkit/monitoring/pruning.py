@@ -8,10 +8,9 @@ from typing import Any
 import polars as pl
 
 from dqkit import store
-from dqkit.checks.history.timeline import stamp
 from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError
-from dqkit.core.periods import Moment, moment, period_of, zone
+from dqkit.core.periods import Moment, moment, period_of, stamp, zone
 from dqkit.definitions import Context, load_monitor, names_of
 from dqkit.monitoring.browsing import matching
 from dqkit.monitoring.problem_rows import tidy

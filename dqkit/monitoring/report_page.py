@@ -10,8 +10,7 @@ from itertools import groupby
 from dqkit import store
 from dqkit.checks.exports import as_page
 from dqkit.checks.history.scans import MOST_PERIODS
-from dqkit.checks.history.timeline import stamp
-from dqkit.core.periods import name_period, shift
+from dqkit.core.periods import name_period, shift, stamp
 from dqkit.core.status import Status
 from dqkit.definitions import Context, load_all, load_monitor, names_of, several, try_load
 from dqkit.monitoring.browsing import overview, stored_report

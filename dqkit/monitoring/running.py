@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from dqkit import store
 from dqkit.alerting.runs import queue_run_alerts, send_run_alerts
-from dqkit.checks.history import RuleChoice, find_rule
-from dqkit.checks.history.timeline import left_out, stamp
+from dqkit.checks import judging
+from dqkit.checks.lookup import RuleChoice, find_rule
 from dqkit.core.errors import DefinitionError
-from dqkit.core.periods import Moment, name_period, period_of, shift
+from dqkit.core.periods import Moment, name_period, period_of, shift, stamp
 from dqkit.definitions import Context, as_saved, given_or_saved, note_change, several
 from dqkit.incidents.signs import problem_of
 from dqkit.monitoring.catching_up import caught_up, missed_times
@@ -131,7 +131,7 @@ def _measure_and_judge(
     ws: Context, monitor: Monitor, judge: Judge, blank: Run, table: Any, rules: Sequence[Rule]
 ) -> Made:
     if not monitor.enabled:
-        results = [left_out(rule, "The monitor is disabled.") for rule in monitor.rules]
+        results = [judging.skipped(rule, "The monitor is disabled.") for rule in monitor.rules]
         return replace(blank, results=results), [None] * len(results)
     measured = measure_once(ws, monitor, table, rules, blank.at)
     with closing(measured.scoped) if measured.scoped else nullcontext():

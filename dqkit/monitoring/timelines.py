@@ -8,9 +8,9 @@ from functools import cache, partial
 
 from dqkit import store
 from dqkit.checks.history.scans import MOST_PERIODS
-from dqkit.checks.history.standing import PERIODS_TO_ACCEPT, SOUND, standing_key
-from dqkit.checks.history.timeline import Timeline, earliest_needed, looks_back, stamp
-from dqkit.core.periods import period_of, periods_apart
+from dqkit.checks.history.standing import SOUND, standing_key
+from dqkit.checks.history.timeline import Timeline, earliest_needed, looks_back
+from dqkit.core.periods import period_of, periods_apart, stamp
 from dqkit.definitions import Context
 from dqkit.monitoring.marks import Mark, list_marks, marked
 from dqkit.monitors import Monitor
@@ -19,6 +19,7 @@ from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.rules.signals import record
 from dqkit.store.points import Window
 from dqkit.thresholds import Fluctuation
+from dqkit.thresholds.base import PERIODS_TO_ACCEPT
 from dqkit.thresholds.baselines import parse_baseline
 
 _NEAREST = 4

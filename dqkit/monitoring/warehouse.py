@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from dqkit import store
 from dqkit.alerts import Subscription
-from dqkit.checks.history.scans import Progress, reporting
+from dqkit.checks.progress import Progress, reporting
 from dqkit.core.documents import parse_document
 from dqkit.core.errors import DefinitionError, DqError, SourceError
 from dqkit.core.numbers import Unit, plural

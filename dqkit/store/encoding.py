@@ -10,11 +10,12 @@ from functools import lru_cache
 from typing import Any, overload
 from zoneinfo import ZoneInfo
 
-from dqkit.checks.history.timeline import Groups, Point, stamp
+from dqkit.checks.history.timeline import Groups, Point
 from dqkit.checks.result import ByGroup, Result
 from dqkit.core.causes import Cause
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Number
+from dqkit.core.periods import stamp
 from dqkit.core.status import Status
 from dqkit.monitors.monitor import other_tables
 from dqkit.rules.base import Rule, as_rule

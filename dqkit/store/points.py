@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from dqkit.checks.history.standing import SOUND, Standing, standing_key, standing_of
-from dqkit.checks.history.timeline import Point, looks_back, rows_behind, stamp
+from dqkit.checks.history.timeline import Point, looks_back, rows_behind
+from dqkit.core.periods import stamp
 from dqkit.core.status import Status
 from dqkit.monitors import Monitor, Run
 from dqkit.store.database import Database, Row

@@ -9,12 +9,12 @@ import polars as pl
 import sqlalchemy as sa
 
 from dqkit.checks.history import FAILED
-from dqkit.checks.history.timeline import Point, stamp
+from dqkit.checks.history.timeline import Point
 from dqkit.checks.policy import Policy
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import Unit
-from dqkit.core.periods import zone
+from dqkit.core.periods import stamp, zone
 from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
 from dqkit.store import encoding, points

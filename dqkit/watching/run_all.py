@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from dqkit.alerting.holding import alerts_together
-from dqkit.checks.history.scans import Progress
+from dqkit.checks.progress import Progress
 from dqkit.core.durations import parse_duration
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import Moment

@@ -8,12 +8,11 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from dqkit.checks.history.lines import Line
-from dqkit.checks.history.timeline import stamp
 from dqkit.checks.judging import name_group
 from dqkit.checks.result import Result
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.numbers import Number, Unit, format_value, plural
-from dqkit.core.periods import moments_between, shift
+from dqkit.core.periods import moments_between, shift, stamp
 from dqkit.core.status import Status
 from dqkit.render import figures
 from dqkit.render.figures import Figure, text

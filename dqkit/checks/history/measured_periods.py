@@ -9,8 +9,9 @@ import polars as pl
 
 from dqkit.checks.history.circumstances import REPEATED_HOUR, Circumstances, closed_at
 from dqkit.checks.history.open_time import in_open_time
-from dqkit.checks.history.scans import PeriodScan, Progress, listed_moments, reporting
+from dqkit.checks.history.scans import PeriodScan, listed_moments
 from dqkit.checks.history.timeline import looks_back
+from dqkit.checks.progress import Progress, reporting
 from dqkit.core.errors import DefinitionError, DqError, MeasureError
 from dqkit.core.periods import Cycle, instant, is_repeated, moment, name_period, shift
 from dqkit.core.schema import Column, Type

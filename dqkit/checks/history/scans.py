@@ -1,8 +1,6 @@
 """Measuring many periods: in one grouped scan where the rules allow, and period by period for the rest."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -17,9 +15,6 @@ from dqkit.rules.plan import GroupKey, Measurements
 
 MOST_PERIODS = 20_000
 TIMELESS = "It measures the table as it is today, whatever the run's time, so it has no past to fill in."
-
-Progress = Callable[[int, int], object] | bool | None
-"""A function of the periods done and their total, False for silence, or None for a bar on slow work."""
 
 
 class PeriodScan:
@@ -76,25 +71,3 @@ def listed_moments(first: datetime, last: datetime, every: Cycle) -> list[dateti
             f"{span} is more than the limit of {MOST_PERIODS:,} periods. Give a nearer start and end."
         )
     return moments
-
-
-@contextmanager
-def reporting(
-    progress: Progress, total: int, title: str, unit: str = "periods"
-) -> Iterator[Callable[[int], object]]:
-    """Gives the function to call with the number done."""
-    if callable(progress):
-        progress(0, total)
-        yield lambda done: progress(done, total)
-    elif progress is False:
-        yield lambda done: None
-    else:
-        from tqdm import tqdm
-
-        # A scheduler's log has no use for a bar.
-        watched = progress or "ipykernel" in sys.modules or sys.stderr.isatty()
-        wait = 0 if progress else 2
-        with tqdm(
-            total=total, desc=title, unit=f" {unit}", delay=wait, leave=False, disable=not watched
-        ) as bar:
-            yield lambda done: bar.update(done - bar.n)

@@ -12,7 +12,7 @@ from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.rules.plan import GroupKey
 from dqkit.thresholds import Threshold
-from dqkit.thresholds.base import PERIODS_TO_ACCEPT as PERIODS_TO_ACCEPT
+from dqkit.thresholds.base import PERIODS_TO_ACCEPT
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,24 +9,18 @@ from datetime import datetime
 from typing import Any
 
 from dqkit.checks import judging
-from dqkit.checks.history.standing import (
-    PERIODS_TO_ACCEPT,
-    SOUND,
-    Standing,
-    Track,
-    standing_key,
-    standing_of,
-)
+from dqkit.checks.history.standing import SOUND, Standing, Track, standing_key, standing_of
 from dqkit.checks.judging import is_void
 from dqkit.checks.result import Result
 from dqkit.core.numbers import Number, Unit, plural
-from dqkit.core.periods import Cycle, shift
+from dqkit.core.periods import Cycle, shift, stamp
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.rules.plan import GroupKey, Measurements
 from dqkit.rules.stateful import Stateful
 from dqkit.thresholds import Past
+from dqkit.thresholds.base import PERIODS_TO_ACCEPT
 
 Groups = dict[GroupKey, tuple[Number | None, int]]
 """Each group's value, and for how many periods it has had no rows."""
@@ -40,10 +34,6 @@ _FOLLOWED_FOR = 7
 _MOST_REPLAYED, _LEAST_REPLAYED = 1_000, 60
 _AVERAGES = frozenset({"mean", "median", "quantile", "stddev"})
 _UNSEEN = (None, 0)
-
-
-def stamp(period: datetime) -> int:
-    return int(period.timestamp())
 
 
 @dataclass(slots=True)
@@ -291,10 +281,6 @@ def rows_behind(result: Result, point: Point) -> Rows:
         return None if isinstance(point, dict) else result.rows
     rows = dict(zip(groups.group_keys(), groups.rows, strict=True))
     return [rows.get(key) for key in point]
-
-
-def left_out(rule: Rule, why: str) -> Result:
-    return replace(judging.skipped(rule), message=why)
 
 
 def _groups_of(point: Groups, rows: Any) -> Iterator[tuple[GroupKey, Any, int | None]]:

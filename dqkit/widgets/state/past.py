@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from dqkit.checks.history import History, Line, columns_of
-from dqkit.checks.history.timeline import Timeline, stamp
+from dqkit.checks.history.timeline import Timeline
 from dqkit.checks.result import Result
 from dqkit.core.documents import parse_document
 from dqkit.core.errors import DefinitionError, DqError, MeasureError
 from dqkit.core.numbers import Number
+from dqkit.core.periods import stamp
 from dqkit.core.tables import table_name
 from dqkit.monitors import Monitor, Run
 from dqkit.rules.base import Rule
