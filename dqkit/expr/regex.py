@@ -63,10 +63,10 @@ def check_pattern(pattern: str) -> str:
 
 def respell(pattern: str, spelling: Spelling) -> str:
     """An unanchored pattern with the same meaning, without capturing groups."""
-    return "".join(_respelled(pattern, spelling))
+    return "".join(respelled_tokens(pattern, spelling))
 
 
-def _respelled(pattern: str, spelling: Spelling) -> Iterator[str]:
+def respelled_tokens(pattern: str, spelling: Spelling) -> Iterator[str]:
     for token in _TOKEN.findall(pattern):
         if token.startswith(r"\Q"):
             yield from (_literal(ord(char), spelling) for char in token[2:].removesuffix(r"\E"))

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.engine.frames.fast import duplicates, routing, scan_stats, sieve
+from dqkit.engine.frames.fast import duplicates, routing, scan_stats, tally
 from tests import support
 
 WORDS = ["", " ", "a", "A", "a ", "é", "12", " 1.5", "1e2", "n/a", "2026-02-28", "20260301", "x" * 20, "a\nb"]
@@ -154,12 +154,15 @@ def test_on_a_table_large_enough_for_every_fast_path(any_size_is_large, stored, 
             for col in ("few", "coded", "short")
             for rule in (r.matches(col, r"\w+"), r.distinct_count(col), r.not_blank(col))
         ),
-        r.in_set("short", ["AB", "ABC"]),
+        r.in_set("short", ["AB", "ABC", "", "x", "y"]),
+        r.matches("text", r"[a-z-]+\d*[1-9]"),
+        r.sum("sparse"),
         r.between("group", 0, 1),
         r.not_null("group"),
         r.between("rising", 5, None),
     ]
     monkeypatch.setattr(duplicates, "_HELD_CELLS", 10**9 * held)
+    monkeypatch.setattr(tally, "_MANY_ROWS", 10**9 * held)
     data = frame if stored == "frame" else tmp_path / "t.parquet"
     reference = dq.check(duckdb.read_parquet(str(tmp_path / "t.parquet")), keys + values)
     report = dq.check(data, keys + values)
@@ -178,15 +181,3 @@ def test_footers_answer_only_for_what_they_counted(any_size_is_large, tmp_path):
     assert support.values(tmp_path, *map(r.not_null, rows.column_names)) == [4, 4, 0, 4]
     pq.write_table(rows, tmp_path / "3.parquet", write_statistics=False)
     assert support.values(tmp_path, r.not_null("a")) == [6]
-
-
-texts = st.lists(st.none() | st.text("a\0é", max_size=7), min_size=1, max_size=30)
-
-
-@given(texts, texts)
-def test_a_sieve_holds_only_known_texts(known, others):
-    known = [text for text in {*known, "a"} if text is not None and len(text.encode()) <= sieve.LONGEST]
-    column = pl.Series([*others, *known], dtype=pl.String).slice(1)
-    held = set(column.filter(sieve.Sieve(pl.Series(known)).holds(column)))
-    assert held <= set(known)
-    assert held

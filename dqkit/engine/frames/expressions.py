@@ -18,7 +18,7 @@ from dqkit.sources.base import key
 ROW_INDEX = "row"
 _SIGNS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
 _RUST = Spelling(other=lambda token: f"(?-u:{token})" if token in (r"\b", r"\B") else token)
-_FEW_MEMBERS = 4
+FEW_MEMBERS = 4
 _JSON_TYPES = {Type.INTEGER: pl.Int64(), Type.FLOAT: pl.Float64(), Type.BOOLEAN: pl.Boolean()}
 
 
@@ -36,7 +36,7 @@ class Expressions:
         other._known = {node: pl.col(name) for node, name in columns.items()}
         return other
 
-    def measure(self, measure: n.Measure) -> pl.Expr:
+    def measure(self, measure: n.Measure, grouped: bool = True) -> pl.Expr:
         match measure:
             case n.Count(predicate):
                 return pl.len() if predicate is None else self.value(predicate).sum()
@@ -58,6 +58,8 @@ class Expressions:
                 if scaled_integers.can_wrap(measure):
                     return scaled_integers.wide_sum(value)
                 total = value.cast(pl.Int128 if kind is Type.INTEGER else pl.Float64).sum()
+                if kind is Type.INTEGER and not grouped:
+                    total = scaled_integers.unwrapped_sum(value)
                 if kind is Type.FLOAT and (column := column_under(measure.value)) and column.scale:
                     steps = (value * 10**column.scale).round().cast(pl.Int64).cast(pl.Int128).sum()
                     total = (steps.cast(pl.String) + f"e-{column.scale}").cast(pl.Float64)
@@ -156,7 +158,7 @@ class Expressions:
         value, kind = self.value(node.value), type_of(node.value)
         if not node.constants:
             return pl.when(value.is_not_null()).then(False)
-        if len(node.constants) <= _FEW_MEMBERS or _is_narrow(node.value):
+        if len(node.constants) <= FEW_MEMBERS or _is_narrow(node.value):
             return pl.any_horizontal(
                 self._compare(n.Compare(node.value, "=", each)) for each in node.constants
             )

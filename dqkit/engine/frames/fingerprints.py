@@ -28,8 +28,8 @@ def suspects(rows: pl.LazyFrame, translate: Expressions, key: Sequence[n.Value])
         return None
     repeated = ordered[1:][repeats]
     del ordered, repeats
-    # A table some fifty times as long as the list lets about one innocent row in fifty through.
-    shift = min(max(32 - (len(repeated) * 32).bit_length(), 4), 31)
+    # A table fifty times as long as the list lets one innocent row in fifty through. A megabyte stays cached.
+    shift = max(32 - max((len(repeated) * 32).bit_length(), min(len(prints).bit_length(), 20), 1), 4)
     table = np.zeros(1 << (32 - shift), np.bool_)
     table[repeated >> shift] = True
     chunks = (pl.Series(table.take(prints[at : at + CHUNK] >> shift)) for at in range(0, len(prints), CHUNK))

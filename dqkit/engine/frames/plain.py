@@ -29,5 +29,5 @@ class Job:
         return rows.group_by(self.key_values()).agg(taken) if self.by else rows.select(taken)
 
     def plainly(self, measures: Sequence[n.Measure], rows: pl.LazyFrame | None = None) -> pl.LazyFrame:
-        taken = [self.translate.measure(each).alias(self.names[each]) for each in measures]
+        taken = [self.translate.measure(each, bool(self.by)).alias(self.names[each]) for each in measures]
         return self.per_group(self.rows if rows is None else rows, taken)

@@ -55,6 +55,16 @@ def can_wrap(measure: n.Measure) -> TypeGuard[n.Aggregate]:
     return column is not None and (column.type is Type.DECIMAL or column.native.endswith("Int128"))
 
 
+def unwrapped_sum(value: pl.Expr) -> pl.Expr:
+    """Of integers of up to 64 bits, in half the time of adding in 128. The mean tells how often it wrapped.
+
+    Not for groups, whose means polars adds up less exactly.
+    """
+    wrapped = value.cast(pl.Int64, wrap_numerical=True).fill_null(0).sum()
+    turns = ((value.mean() * value.count() - wrapped) / 2.0**64).round()
+    return wrapped.cast(pl.Int128) + turns.cast(pl.Int128) * pl.lit(2**64, pl.Int128)
+
+
 def wide_sum(value: pl.Expr) -> pl.Expr:
     """The sum's last 128 bits, and a rough sum that tells how often it wrapped. `exact_sum` joins them."""
     scaled = value.to_physical()

@@ -15,10 +15,11 @@ import polars as pl
 import sqlglot
 from sqlglot import exp
 
+from dqkit.engine.frames.expressions import FEW_MEMBERS
 from dqkit.expr.nodes import Condition
 from dqkit.sources.base import key
 
-_LONGEST, _FEW_MEMBERS = 5_000, 4
+_LONGEST = 5_000
 _MOST_DIGITS = 15
 """Numbers this short keep their order as doubles, among themselves and beside any integer."""
 _TEXT = re.compile(r"'[^']*'")
@@ -112,7 +113,7 @@ class _Translation:
             case exp.In() if node.expressions:
                 term, *members = self._alike(node.this, *node.expressions)
                 constants = [each.constant for each in members]
-                if len(members) > _FEW_MEMBERS and term.type in (_INTEGER, _STRING) and None not in constants:
+                if len(members) > FEW_MEMBERS and term.type in (_INTEGER, _STRING) and None not in constants:
                     return term.value.is_in(constants)
                 return pl.any_horizontal(term.value == each.value for each in members)
         if compare := _COMPARISONS.get(type(node)):

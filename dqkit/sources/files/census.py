@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from dqkit.sources.allocation import keep_freed_arrays
 from dqkit.sources.files.decoding import open_bytes
 
 _BLOCK = 1 << 20
@@ -61,8 +62,7 @@ def take_census(file: str, header_lines: int, form: RecordShape) -> Census | Non
         for share in range(1, shares):
             raw.seek(max(size * share // shares, cuts[-1]))
             cuts.append(raw.tell() + len(raw.readline()))
-    # Until it has freed one large array, glibc hands back each small one, which triples the time.
-    np.empty(16 * _BLOCK, np.uint8)
+    keep_freed_arrays()
     with ThreadPoolExecutor(len(cuts)) as pool:
         found = list(pool.map(partial(_of_span, file, form), pairwise([*cuts, 1 << 62])))
     if None in found and len(cuts) > 1:  # A cut may have fallen inside a cell of several lines.

@@ -1,6 +1,6 @@
 """Offers the measures to each fast path, leaves the rest to the plain one, and runs them side by side."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -14,6 +14,7 @@ from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read, leaves
 from dqkit.expr import nodes as n
+from dqkit.sources.allocation import keep_freed_arrays
 from dqkit.sources.base import PolarsSource
 
 FEWEST_ROWS = 50_000
@@ -24,18 +25,17 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
     job, stats = _with_stats(job, source, scoped)
     if stats.height < FEWEST_ROWS:
         return job.plainly(list(job.names)).collect(engine="in-memory")
+    keep_freed_arrays()
     left = dict.fromkeys(job.names)
-    works: list[Callable[[], pl.DataFrame]] = []
     within = shared_where.claims(job, list(left), partial(measure_fast, source=source, scoped=True))
-    for measures, work in chain(
-        within, pushdown.footer_claims(job, stats, source), _claims(job, stats, left)
-    ):
-        works.append(work)
-        for measure in measures:
-            del left[measure]
-    # numpy's sorts use one core and release the GIL, so they overlap with polars' scans.
+    claims = chain(within, pushdown.footer_claims(job, stats, source), _claims(job, stats, left))
+    # numpy uses one core and releases the GIL, so it overlaps with polars' scans.
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        others = [pool.submit(work) for work in works]
+        others = []
+        for measures, work in claims:
+            others.append(pool.submit(work))
+            for measure in measures:
+                del left[measure]
         main = job.plainly(list(left)).collect()
     answers = [other.result() for other in others]
     # An answer without the keys holds for every group.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from dqkit.expr import nodes as n
@@ -25,14 +26,10 @@ class ScanStats:
         """Whether a path that needs pyarrow saves enough to repay importing it."""
         return self.height >= WORTH_ARROW
 
-    @property
-    def sifts(self) -> bool:
-        """Whether a sieve pays. On a file, fetching the batches costs what it saves."""
-        return self.in_memory and self.worth_arrow
-
-    def sample(self, values: pl.LazyFrame) -> pl.Series:
+    def sample(self, values: pl.LazyFrame, small: bool = False) -> pl.Series:
         """Some of one column's values that are not missing."""
+        rows = _SAMPLE_ROWS // 8 if small else _SAMPLE_ROWS
         if not self.in_memory:
-            return values.head(_SAMPLE_ROWS).collect().to_series().drop_nulls()
+            return values.head(rows).collect().to_series().drop_nulls()
         whole = values.collect(engine="in-memory").to_series()
-        return whole.gather_every(max(self.height // _SAMPLE_ROWS, 8) | 1).drop_nulls()
+        return whole[np.arange(0, len(whole), max(len(whole) // rows, 8) | 1, np.uint32)].drop_nulls()

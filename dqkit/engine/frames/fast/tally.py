@@ -1,62 +1,108 @@
-"""Work on text with few values is done once for each, and weighted by how often it occurs."""
+"""Counts on text: the rows that a sieve shows to be harmless are set aside, and a value is tested once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from dqkit.core.schema import Column, Type
-from dqkit.engine.frames.expressions import stored
-from dqkit.engine.frames.fast import sieve
+from dqkit.engine.frames.expressions import FEW_MEMBERS, stored
+from dqkit.engine.frames.fast.pattern_sieve import LONGEST_PATTERN, PatternSieve
 from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
+from dqkit.engine.frames.fast.sieve import Sieve, Words
 from dqkit.engine.frames.plain import Job
 from dqkit.expr import nodes as n
 from dqkit.expr.build import walk
 
 _COSTLY = (n.Matches, n.AsNumber, n.AsTime)
+_STEP, _MANY_ROWS = 1 << 16, 1 << 18
+_MOST, _FEW_VALUES = 0.75, 500
 Tests = dict[str, pl.Expr]
 """Each count's predicate, under the name of its answer."""
+Engine = Literal["auto", "in-memory"]
+Take = Callable[[pl.LazyFrame, Engine], pl.DataFrame]
 
 
 def claims(job: Job, stats: ScanStats, column: Column, measures: Sequence[n.Measure]) -> Iterator[Claim]:
     """`measures` read only `column`."""
     counts = {each: each.predicate for each in measures if isinstance(each, n.Count) and each.predicate}
-    if column.type is not Type.TEXT or job.by or set(counts.values()) <= {n.Missing(column)}:
+    asked = set(counts.values()) - {n.Missing(column)}
+    if column.type is not Type.TEXT or job.by or not asked:
         return
     tests = {job.names[each]: job.translate.value(predicate) for each, predicate in counts.items()}
     values = job.rows.select(stored(column))
     costly = any(isinstance(node, _COSTLY) for node in walk(*counts))
     if column.native != "String":
-        yield list(counts), partial(_by_tally, values, tests)
-    elif costly or stats.sifts:
-        yield list(counts), partial(_by_sample, stats, values, tests, costly)
+        yield list(counts), partial(_by_tally, tests, values, "auto")
+    elif costly or (stats.in_memory and stats.worth_arrow and any(map(_is_slow, walk(*counts)))):
+        yield list(counts), partial(_by_sample, stats, values, tests, costly, _one_pattern(asked, column))
 
 
-def _by_sample(stats: ScanStats, values: pl.LazyFrame, tests: Tests, costly: bool) -> pl.DataFrame:
-    sample = stats.sample(values)
-    if sample.n_unique() <= 0.75 * len(sample):
-        if stats.sifts and (harmless := _harmless(sample, tests)) is not None:
-            holds = sieve.Sieve(harmless).holds
-            chunks = values.collect(engine="in-memory").to_series().get_chunks()
-            rest = [chunk.filter(~holds(chunk)) for chunk in chunks]
-            return _sums(pl.concat([harmless.clear(), *rest]).to_frame().lazy(), tests, "in-memory")
-        if costly:
-            return _by_tally(values, tests)
-    return _sums(values, tests, "auto")
+def _is_slow(node: object) -> bool:
+    return isinstance(node, n.Length) or (isinstance(node, n.InSet) and len(node.constants) > FEW_MEMBERS)
 
 
-def _sums(values: pl.LazyFrame, tests: Tests, engine: Literal["auto", "in-memory"]) -> pl.DataFrame:
+def _one_pattern(asked: set[n.Predicate], column: Column) -> str | None:
+    """The pattern whose matches add to none of the counts."""
+    match list(asked):
+        case [n.Not(n.Matches(value, pattern))] if value == column and len(pattern) <= LONGEST_PATTERN:
+            return pattern
+    return None
+
+
+def _by_sample(
+    stats: ScanStats, values: pl.LazyFrame, tests: Tests, costly: bool, pattern: str | None
+) -> pl.DataFrame:
+    sample = stats.sample(values, small=not costly)
+    distinct = sample.unique()
+    repeats = len(distinct) <= _MOST * len(sample)
+    take = partial(_by_tally if repeats and costly else _sums, tests)
+    if not stats.worth_arrow or sample.is_empty():
+        return take(values, "auto")
+    sieve: Sieve | PatternSieve | None = None
+    if repeats:
+        counted = pl.any_horizontal(tests.values()).fill_null(False)
+        harmless = distinct.to_frame().filter(~counted).to_series()
+        if stats.skips_by_statistics and len(distinct) <= _FEW_VALUES:  # The file's dictionaries sift.
+            return take(values.filter(~pl.first().is_in(harmless.implode(), nulls_equal=True)), "auto")
+        sieve = Sieve(harmless)
+    elif pattern is not None:
+        sieve = PatternSieve(pattern, sample := sample.head(1_000))
+    if sieve and sieve.holds(sample).mean() > _MOST:
+        batches = (
+            [values.collect(engine="in-memory")]
+            if stats.in_memory
+            else values.collect_batches(maintain_order=False)
+        )
+        return _in_batches((_rest(batch.to_series(), sieve.holds) for batch in batches), take)
+    return take(values, "auto")
+
+
+def _rest(texts: pl.Series, holds: Callable[[pl.Series], Words]) -> pl.DataFrame:
+    """A sieve may say anything of a missing value, so those stay."""
+    parts = (chunk.slice(at, _STEP) for chunk in texts.get_chunks() for at in range(0, len(chunk), _STEP))
+    stays = pl.Series(~np.concatenate([np.zeros(0, np.bool_), *map(holds, parts)]))
+    return texts.filter(stays | texts.is_null() if texts.has_nulls() else stays).to_frame()
+
+
+def _in_batches(rests: Iterator[pl.DataFrame], take: Take) -> pl.DataFrame:
+    """Few rows are usually left, but a file's first rows can mislead."""
+    answers, waiting = [], next(rests)
+    for rest in rests:
+        if waiting.height > _MANY_ROWS:
+            answers.append(take(waiting.lazy(), "auto"))
+            waiting = waiting.clear()
+        waiting = waiting.vstack(rest)
+    last = take(waiting.lazy(), "auto" if waiting.height > _MANY_ROWS else "in-memory")
+    return pl.concat([*answers, last]).sum() if answers else last
+
+
+def _sums(tests: Tests, values: pl.LazyFrame, engine: Engine) -> pl.DataFrame:
     return values.select(**{name: test.sum() for name, test in tests.items()}).collect(engine=engine)
 
 
-def _by_tally(values: pl.LazyFrame, tests: Tests) -> pl.DataFrame:
-    tally = values.group_by(pl.first()).len().collect()
+def _by_tally(tests: Tests, values: pl.LazyFrame, engine: Engine) -> pl.DataFrame:
+    tally = values.group_by(pl.first()).len().collect(engine=engine)
     return tally.select(**{name: pl.col("len").filter(test).sum() for name, test in tests.items()})
-
-
-def _harmless(sample: pl.Series, tests: Tests) -> pl.Series | None:
-    """The sample's short values that add to none of the counts, if they are most of it."""
-    counted = pl.any_horizontal(tests.values()).fill_null(False)
-    tally = sample.value_counts().filter(~counted & (pl.first().str.len_bytes() <= sieve.LONGEST))
-    return tally.to_series() if tally["count"].sum() > 0.75 * len(sample) else None
