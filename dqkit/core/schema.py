@@ -127,7 +127,8 @@ class Schema:
         known = list(columns)
         self.names = [column.name for column in known]
         self._column_at: Callable[[int], Column] = known.__getitem__
-        self._shape_of = shape_of
+        # Kept only if needed, as it ties the source into a cycle, which is freed late.
+        self._shape_of = shape_of if any(column.type is Type.JSON for column in known) else None
         self.is_flat = bool(known) and not any(column.type in NESTED for column in known)
 
     @classmethod

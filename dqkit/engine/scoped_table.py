@@ -79,7 +79,8 @@ class ScopedTable:
         text = self.partition and with_clock(self.partition, self.at)
         parts = scopes.bind_scope(text, self.schema, self.zone, meant), self._within
         scope = all_of(*(lifted(each) for each in parts if each))
-        setting = Setting(scope, self.zone, lambda table: self.other(table).runner)
+        whole = self.moved(self.at, None)  # Not self: a cycle would keep the table in memory after the check.
+        setting = Setting(scope, self.zone, lambda table: whole.other(table).runner)
         if isinstance(self.source, PolarsSource):
             return PolarsRunner(self.source, setting, self._fast_paths)
         from dqkit.engine.sql.runner import SqlRunner

@@ -1,8 +1,7 @@
 """Tables that Python already holds: polars, Arrow and pandas."""
 
 import re
-from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, starmap
 from typing import Any
 
@@ -56,30 +55,21 @@ class LazyPolarsFrame(PolarsSource):
         return self._frame
 
 
-class ConvertedFrame(PolarsSource):
-    """Another library's frame, of which only the columns that are used are converted, once."""
+class Converted(dict[int, pl.Series]):
+    """Another library's columns by position, each converted when it is first used."""
 
-    in_memory = True
-    label = "frame"
+    def __init__(self, names: Sequence[str], height: int, convert: Callable[[int], pl.Series]) -> None:
+        self._names, self._height, self._convert = names, height, convert
 
-    def __init__(self, height: int) -> None:
-        self._height = height
-        self._converted: dict[int, pl.Series] = {}
-
-    @abstractmethod
-    def convert(self, position: int) -> pl.Series: ...
-
-    def series(self, position: int) -> pl.Series:
-        if position not in self._converted:
-            try:
-                self._converted[position] = self.convert(position)
-            except (ValueError, NotImplementedError, pl.exceptions.PolarsError) as error:
-                said = str(error).split("\n")[0]
-                raise MeasureError(f"{self.schema.names[position]!r} cannot be read", quoted=said) from None
-        return self._converted[position]
+    def __missing__(self, position: int) -> pl.Series:
+        try:
+            return self.setdefault(position, self._convert(position))
+        except (ValueError, NotImplementedError, pl.exceptions.PolarsError) as error:
+            said = str(error).split("\n")[0]
+            raise MeasureError(f"{self._names[position]!r} cannot be read", quoted=said) from None
 
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
-        converted = [self.series(column.position).alias(key(column)) for column in columns]
+        converted = [self[column.position].alias(key(column)) for column in columns]
         return pl.DataFrame(_chunked_alike(converted) or None, height=self._height).lazy()
 
 
@@ -99,24 +89,24 @@ def _chunked_alike(columns: list[pl.Series]) -> list[pl.Series]:
     ]
 
 
-class ArrowTable(ConvertedFrame):
-    def __init__(self, table: Any) -> None:
-        super().__init__(table.num_rows)
-        self.table = table
-        self.schema = Schema(map(self._column, table.schema, range(table.num_columns)), self.shape_of)
+class ArrowTable(PolarsSource):
+    in_memory = True
+    label = "frame"
 
-    def _column(self, field: Any, position: int) -> Column:
+    def __init__(self, table: Any) -> None:
         from dqkit.sources.arrow_types import described, from_arrow
 
-        values = self.table.column(position)
-        return described(
-            column_of(field.name, position, from_arrow(values.slice(0, 0)).dtype), field, lambda: values
-        )
+        def column(position: int) -> Column:
+            field, values = table.field(position), table.column(position)
+            plain = column_of(field.name, position, from_arrow(values.slice(0, 0)).dtype)
+            return described(plain, field, lambda: values)
 
-    def convert(self, position: int) -> pl.Series:
-        from dqkit.sources.arrow_types import from_arrow
+        self.table = table
+        self._converted = Converted(table.column_names, len(table), lambda at: from_arrow(table.column(at)))
+        self.schema = Schema(map(column, range(table.num_columns)), self.shape_of)
 
-        return from_arrow(self.table.column(position))
+    def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
+        return self._converted.scan(columns)
 
     def size_in_bytes(self) -> int:
         return int(self.table.nbytes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -12,68 +12,65 @@ import pyarrow as pa
 
 from dqkit.core.schema import Column, Schema
 from dqkit.sources.arrow_types import from_arrow, starts_of
-from dqkit.sources.base import column_of
-from dqkit.sources.frames import ConvertedFrame
+from dqkit.sources.base import PolarsSource, column_of
+from dqkit.sources.frames import Converted
 
 _TYPES_OF_OBJECTS = {
     "string", "boolean", "integer", "floating", "decimal", "date", "datetime", "time", "timedelta", "bytes"
 }  # fmt: skip
 
 
-class PandasFrame(ConvertedFrame):
-    prefers_pandas = True
+class PandasFrame(PolarsSource):
+    """Its functions do not refer to it, so that the converted columns are freed as soon as it is."""
+
+    in_memory = prefers_pandas = True
+    label = "frame"
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(len(frame))
-        self.frame = frame.copy(deep=False)
+        self.frame = frame = frame.copy(deep=False)
         index = frame.index.set_names([None] * frame.index.nlevels)
         levels = [
             index.get_level_values(level).rename(str(name))
             for level, name in enumerate(frame.index.names)
             if name is not None and name not in frame.columns
         ]
-        self._dtypes = [*frame.dtypes, *(level.dtype for level in levels)]
-        self._values = dict(enumerate(levels, frame.shape[1]))
-        self._names = [str(name) for name in (*frame.columns, *(level.name for level in levels))]
+        names = [str(name) for name in (*frame.columns, *(level.name for level in levels))]
+        dtypes = [*frame.dtypes, *(level.dtype for level in levels)]
+        self._texts = texts = {at for at, dtype in enumerate(dtypes) if isinstance(dtype, pd.StringDtype)}
 
-    @cached_property
-    def schema(self) -> Schema:  # type: ignore[override]
-        schema = Schema.on_demand(self._names, lambda position: self._column(self._names[position], position))
-        labels = enumerate(self.frame.columns)
-        schema.aliases = {_dotted(label): at for at, label in labels if isinstance(label, tuple)}
-        return schema
+        @cache
+        def values(at: int) -> Any:
+            return frame.iloc[:, at] if at < frame.shape[1] else levels[at - frame.shape[1]]
 
-    def _column(self, name: str, position: int) -> Column:
-        if self._is_text(position):
-            return column_of(name, position, pl.String())
-        column = column_of(name, position, self.series(position).dtype)
-        return replace(column, native=_native(self.values(position)) or column.native)
+        def column(at: int) -> Column:
+            if at in texts:
+                return column_of(names[at], at, pl.String())
+            found = column_of(names[at], at, converted[at].dtype)
+            return replace(found, native=_native(values(at)) or found.native)
 
-    def values(self, position: int) -> Any:
-        if position not in self._values:
-            self._values[position] = self.frame.iloc[:, position]
-        return self._values[position]
+        self._values = values
+        self._converted = converted = Converted(names, len(frame), lambda at: _converted(values(at)))
+        self.schema = Schema.on_demand(names, column)
+        labels = enumerate(frame.columns)
+        self.schema.aliases = {_dotted(label): at for at, label in labels if isinstance(label, tuple)}
 
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
         """Text is the one type that costs a copy. Given several columns at once, polars uses every core."""
-        waiting = [each.position for each in columns if each.position not in self._converted]
-        texts = [at for at in waiting if self._is_text(at)]
+        texts = sorted(self._texts.intersection(each.position for each in columns) - self._converted.keys())
         if len(texts) > 1:
-            table = pa.table({str(at): pa.array(self.values(at)) for at in texts})
+            table = pa.table({str(at): pa.array(self._values(at)) for at in texts})
             self._converted.update(zip(texts, pl.DataFrame(pl.from_arrow(table, rechunk=False)), strict=True))
-        return super().scan(columns)
-
-    def _is_text(self, position: int) -> bool:
-        return isinstance(self._dtypes[position], pd.StringDtype)
-
-    def convert(self, position: int) -> pl.Series:
-        try:
-            return _to_polars(self.values(position))
-        except (pa.ArrowException, TypeError):  # an extension type that Arrow does not know
-            return _as_text(self.values(position)).cast(pl.Binary)
+        return self._converted.scan(columns)
 
     def size_in_bytes(self) -> int:
         return int(self.frame.memory_usage(deep=True).sum())
+
+
+def _converted(values: Any) -> pl.Series:
+    try:
+        return _to_polars(values)
+    except (pa.ArrowException, TypeError):  # an extension type that Arrow does not know
+        return _as_text(values).cast(pl.Binary)
 
 
 def _dotted(label: tuple[Any, ...]) -> str:

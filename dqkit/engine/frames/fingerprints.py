@@ -12,7 +12,7 @@ from dqkit.engine.frames.expressions import Expressions
 from dqkit.expr import nodes as n
 from dqkit.expr.build import type_of
 
-CHUNK = 1 << 17
+_CHUNK = 1 << 17
 
 
 def suspects(rows: pl.LazyFrame, translate: Expressions, key: Sequence[n.Value]) -> pl.Series | None:
@@ -32,5 +32,7 @@ def suspects(rows: pl.LazyFrame, translate: Expressions, key: Sequence[n.Value])
     shift = max(32 - max((len(repeated) * 32).bit_length(), min(len(prints).bit_length(), 20), 1), 4)
     table = np.zeros(1 << (32 - shift), np.bool_)
     table[repeated >> shift] = True
-    chunks = (pl.Series(table.take(prints[at : at + CHUNK] >> shift)) for at in range(0, len(prints), CHUNK))
+    chunks = (
+        pl.Series(table.take(prints[at : at + _CHUNK] >> shift)) for at in range(0, len(prints), _CHUNK)
+    )
     return pl.concat(chunks, rechunk=True)

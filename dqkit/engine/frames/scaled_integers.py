@@ -55,11 +55,10 @@ def can_wrap(measure: n.Measure) -> TypeGuard[n.Aggregate]:
     return column is not None and (column.type is Type.DECIMAL or column.native.endswith("Int128"))
 
 
-def unwrapped_sum(value: pl.Expr) -> pl.Expr:
-    """Of integers of up to 64 bits, in half the time of adding in 128. The mean tells how often it wrapped.
-
-    Not for groups, whose means polars adds up less exactly.
-    """
+def whole_sum(value: pl.Expr, grouped: bool) -> pl.Expr:
+    """Adding in 64 bits takes half the time of 128, and the mean tells how often the sum wrapped."""
+    if grouped:  # polars works out a group's mean less exactly.
+        return value.cast(pl.Int128).sum()
     wrapped = value.cast(pl.Int64, wrap_numerical=True).fill_null(0).sum()
     turns = ((value.mean() * value.count() - wrapped) / 2.0**64).round()
     return wrapped.cast(pl.Int128) + turns.cast(pl.Int128) * pl.lit(2**64, pl.Int128)

@@ -1,5 +1,6 @@
 """The scope's rows as a lazy frame, with what polars cannot stream worked out beforehand."""
 
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,11 @@ Marked = n.Condition | n.Repeated | n.Some | n.Derived
 MARKS = pl.col("^m[0-9]+$")
 
 
+class _Names(dict[Marked, str]):
+    def __call__(self, node: Marked) -> str:
+        return key(node) if isinstance(node, n.Derived) else self.setdefault(node, f"m{len(self)}")
+
+
 class FrameScan:
     """A condition or a search for repeats takes a pass of its own, and leaves one bit per row."""
 
@@ -28,8 +34,8 @@ class FrameScan:
         self.source = source
         self.setting = setting
         self.fast_paths = fast_paths and source.rereads_cheaply
+        self._name_of = _Names()
         self.translate = Expressions(setting, self._name_of)
-        self._names: dict[Marked, str] = {}
         self._marks: dict[Marked, pl.Series] = {}
         self._whole = FrameScan(source, replace(setting, scope=None), fast_paths) if setting.scope else None
         self._of_elements: dict[Part, FrameScan] = {}
@@ -70,11 +76,6 @@ class FrameScan:
         first = next(batches, None)
         yield pl.DataFrame(schema=frame.collect_schema()) if first is None else first
         yield from batches
-
-    def _name_of(self, node: Marked) -> str:
-        if isinstance(node, n.Derived):
-            return key(node)
-        return self._names.setdefault(node, f"m{len(self._names)}")
 
     def _work_out(self, marked: Sequence[Marked]) -> None:
         conditions = [node for node in marked if isinstance(node, n.Condition)]
@@ -156,7 +157,8 @@ class _ElementScan(FrameScan):
 
     def __init__(self, of_rows: FrameScan, elements: Part) -> None:
         super().__init__(of_rows.source, of_rows.setting, of_rows.fast_paths)
-        self._of_rows, self._elements, self._names = of_rows, elements, of_rows._names
+        self._of_rows: FrameScan = weakref.proxy(of_rows)
+        self._elements, self._name_of, self.translate = elements, of_rows._name_of, of_rows.translate
 
     def rows(self, *wanted: n.Value | n.Measure) -> pl.LazyFrame:
         read = leaves(wanted)

@@ -16,8 +16,9 @@ import polars as pl
 from dqkit.sources.allocation import keep_freed_arrays
 from dqkit.sources.files.decoding import open_bytes
 
-_BLOCK = 1 << 20
-_BLOCKS_PER_THREAD = 8
+_BLOCK = 1 << 22
+"""With smaller ones, threads spend more time handing over the GIL than counting."""
+_BLOCKS_PER_THREAD = 2
 _LONGEST_RECORD = 1 << 24
 Mask = np.ndarray[Any, Any]
 
@@ -76,7 +77,8 @@ def take_census(file: str, header_lines: int, form: RecordShape) -> Census | Non
 
 
 def _of_span(file: str, form: RecordShape, span: tuple[int, int]) -> Census | None:
-    census, text, held, left = Census(), bytearray(_BLOCK), 0, span[1] - span[0]
+    census, held, left = Census(), 0, span[1] - span[0]
+    text = bytearray(min(_BLOCK, os.path.getsize(file) + 1))
     with open_bytes(file) as raw:
         raw.seek(span[0])
         while (count := raw.readinto(memoryview(text)[held : held + left])) or held:
@@ -115,7 +117,7 @@ def _of_block(text: bytearray, size: int, form: RecordShape) -> tuple[int, Censu
         return 0, Census()
     ends = feeds[lines]
     starts, used = np.concatenate([[0], ends[:-1] + 1]), int(ends[-1]) + 1
-    if not text.isascii() and not _is_utf8(text[:used]):
+    if codes.max() > 127 and not _is_utf8(text[:used]):
         return None
     cells = _running_count(edges)
     counts, first = np.diff(_count_before(edges, cells, ends), prepend=-1), codes[starts]
@@ -130,21 +132,21 @@ def _of_block(text: bytearray, size: int, form: RecordShape) -> tuple[int, Censu
     census.has_quotes = has_quotes
     for earlier, at in enumerate(blanks):
         census.blanks.append((at - earlier, int(lines[at]) + 1, bytes(text[starts[at] : ends[at]])))
-    if form.integers and (odd := _odd_integers(text, codes, marks)).any():
+    if form.integers and (odd := _odd_integers(codes, marks)).any():
         in_step = (counts[:last] == width).all()
         census.misread = _columns_of(odd, edges, cells, width) if in_step else set(range(width))
     return used, census
 
 
-def _odd_integers(text: bytearray, codes: Mask, marks: Mask) -> Mask:
-    """Where a cell starts with a spare zero, a space or a plus sign."""
-    signs = _mask(codes < ord("0"))
-    zeros = _mask(codes == ord("0")) & ~_before(signs | marks)
-    odd = zeros | signs & _before(zeros)
-    if b" " in text or b"+" in text or b"\t" in text:
-        odd |= _mask(codes <= ord("+"))
-    starts: Mask = odd & _after(marks) & ~marks
-    return starts
+def _odd_integers(codes: Mask, marks: Mask) -> Mask:
+    """Where a cell of several bytes starts with a zero, a space or a plus sign, even after a minus."""
+    low = _mask(codes <= ord("0")) & ~marks
+    odd: Mask = low & _after(marks) & ~_before(marks)
+    if odd.any():
+        odd &= ~_mask(codes == ord("-")) | _before(low)
+    if np.count_nonzero(odd) > len(odd) // 16:  # Fractions such as 0.5 are too many to place.
+        odd &= ~_before(_mask(codes == ord(".")))
+    return odd
 
 
 def _columns_of(mask: Mask, edges: Mask, cells: Mask, width: int) -> set[int]:

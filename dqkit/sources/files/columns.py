@@ -38,26 +38,26 @@ class TextColumns:
     """Columns go by key: c0, c1 and so on, in the order of `names`."""
 
     def __init__(
-        self, parts: Sequence[TextPart], style: Style, missing: Sequence[str], is_json: bool
+        self, parts: Sequence[TextPart], style: Style, missing: Sequence[str], is_json: bool, spool: Spool
     ) -> None:
         """`missing` are the texts that are missing in every column."""
-        self._parts, self._style, self._missing, self._is_json = parts, style, list(missing), is_json
+        self.parts, self._style, self._missing, self.is_json = parts, style, list(missing), is_json
         if self._missing == [""] and not any(part.has_empty_texts for part in parts):
             self._missing = []
         self._line_up()
-        self._spool = Spool()
+        self._spool = spool
         self._scanned: dict[str, _Scanned] = {}
         self._typed: dict[str, Typed] = {}
         self._heights: list[int] | None = None
 
     def find_all_names(self) -> None:
         """Those that `names` lacked come after the others."""
-        for part in self._parts:
+        for part in self.parts:
             part.all_names()
         self._line_up()
 
     def _line_up(self) -> None:
-        self.names, moves = line_up(self._parts)
+        self.names, moves = line_up(self.parts)
         self._positions = [{key: at for at, key in enumerate(move.values())} for move in moves]
 
     @property
@@ -88,7 +88,7 @@ class TextColumns:
     ) -> Iterator[pl.DataFrame]:
         """At least one. Those of small files are joined, as each costs a query."""
         waiting, count, heights = [pl.DataFrame(schema=dict.fromkeys(keys, pl.String))], 0, []
-        for part, own in zip(self._parts, self._positions, strict=True):
+        for part, own in zip(self.parts, self._positions, strict=True):
             held = [key for key in keys if key in own]
             typed = {own[key]: dtype for key, dtype in (numbers or {}).items() if key in own}
             heights.append(0)
@@ -125,8 +125,12 @@ class TextColumns:
         found = self._read(keys, self._first_searches(keys))
         if misjudged := [key for key in keys if key not in found]:
             found |= self._read(misjudged, {})
-        texts = {key: each for key, each in found.items() if not each.guessed}
-        finish_searches([(each.search, stacked(each.frames).lazy()) for each in texts.values()])
+        texts = [(each, stacked(each.frames).lazy()) for each in found.values() if not each.guessed]
+        finish_searches([(each.search, rows) for each, rows in texts])
+        if texts and not self.is_json:
+            held = markers_in([rows for _, rows in texts], self._style.missing)
+            for (each, _), markers in zip(texts, held, strict=True):
+                each.markers = markers
         for each in found.values():
             each.search.fitting = [each.guessed] if each.guessed else each.search.fitting
         self._scanned |= found
@@ -134,7 +138,7 @@ class TextColumns:
     def _first_searches(self, keys: list[str]) -> dict[str, Search]:
         """For the columns whose first rows hold a value."""
         held = [key for key in keys if key in self._positions[0]]
-        first = self._parts[0].first_rows([self._positions[0][key] for key in held])
+        first = self.parts[0].first_rows([self._positions[0][key] for key in held])
         first.columns = held
         searches = {column.name: Search(column, self._style) for column in self._cleaned(first)}
         return {key: search for key, search in searches.items() if search.seen}
@@ -165,8 +169,7 @@ class TextColumns:
         guesses = {
             key: each.guessed for key, each in found.items() if each.guessed and batch[key].dtype == pl.String
         }
-        asked = [each for key, parser in guesses.items() for each in parser.at_a_glance(pl.col(key), key)]
-        tried = batch.lazy().select(asked).collect(engine="in-memory")
+        tried = _tried(batch, guesses) if guesses else batch
         for key, scanned in list(found.items()):
             values: pl.Series | None = (column := batch[key])
             if key in guesses:
@@ -184,14 +187,11 @@ class TextColumns:
         scanned = self._scanned[key]
         rows, choice = stacked(scanned.frames), InferredType(scanned.guessed)
         if not scanned.guessed:
-            if (
-                self._is_json
-                and rows.lazy().select(pl.first().str.starts_with(NESTED).any()).collect().item()
-            ):
+            if self.is_json and rows.lazy().select(pl.first().str.starts_with(NESTED).any()).collect().item():
                 return Typed(structured(rows, self._choose_alone, self._spool))
             choice = choose(scanned.search, self._habits, rows.lazy())
             rows = rows.select(choice.convert(pl.col(key)).alias(key))
-            if (choice.parser is None or choice.strays) and not choice.empty and not self._is_json:
+            if (choice.parser is None or choice.strays) and not choice.empty and scanned.markers:
                 rows = self._without_markers(key, rows)
         is_float = rows.collect_schema()[key] == pl.Float64
         return Typed(rows, choice, _places(rows.lazy()) if is_float else 0)
@@ -212,14 +212,10 @@ class TextColumns:
 
     def _means_missing(self, marker: str) -> bool:
         """Whether it stands among the file's numbers, dates or booleans."""
-        return any(
-            marker in each.markers if each.guessed else markers_in(stacked(each.frames).lazy(), (marker,))
-            for each in self._all_scanned()
-            if each.search.fitting
-        )
+        return any(marker in each.markers for each in self._all_scanned() if each.search.fitting)
 
     def _without_markers(self, key: str, rows: Rows) -> Rows:
-        found, text = markers_in(rows.lazy(), self._style.missing), pl.col(key)
+        found, text = set(self._scanned[key].markers), pl.col(key)
         if "NA" in found and holds_countries(rows.lazy()):
             found.remove("NA")
         quoted = self._quoted_nulls(key) if "NULL" in found else []
@@ -235,7 +231,7 @@ class TextColumns:
 
     def _quoted_nulls(self, key: str) -> list[int]:
         found, above = [], 0
-        for part, own, height in zip(self._parts, self._positions, self.heights(), strict=True):
+        for part, own, height in zip(self.parts, self._positions, self.heights(), strict=True):
             found += (
                 [above + row for row in part.quoted_nulls(own[key]) if row < height] if key in own else []
             )
@@ -243,10 +239,17 @@ class TextColumns:
         return found
 
 
+def _tried(batch: pl.DataFrame, guesses: dict[str, Parser]) -> pl.DataFrame:
+    """For each key, the values as `key=`, and as `key?` whether each needs a closer look."""
+    values = {f"{key}=": parser.convert(pl.col(key)) for key, parser in guesses.items()}
+    unclear = {f"{key}?": parser.unclear(pl.col(key), pl.col(f"{key}=")) for key, parser in guesses.items()}
+    return batch.lazy().with_columns(**values).select(*values, **unclear).collect()
+
+
 def _confirmed(scanned: _Scanned, text: pl.Series, tried: pl.DataFrame) -> pl.Series | None:
     """The batch's values, if all fit the guess. Only those unclear at a glance get a close look."""
     assert scanned.guessed
-    values, unclear = tried[text.name], tried[f"{text.name}?"]
+    values, unclear = tried[f"{text.name}="].alias(text.name), tried[f"{text.name}?"]
     if not unclear.any():
         return values
     parser, bare = scanned.guessed.wider or scanned.guessed, scanned.search.text

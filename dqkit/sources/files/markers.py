@@ -1,5 +1,6 @@
 """Whether `NA` or `NULL` beside other text is a missing value."""
 
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -8,12 +9,15 @@ import polars as pl
 ALWAYS_MISSING = frozenset({"NULL", "#N/A"})
 
 
-def markers_in(text: pl.LazyFrame, markers: tuple[str, ...]) -> set[str]:
-    """Those of the markers that the one column holds."""
+def markers_in(texts: Sequence[pl.LazyFrame], markers: tuple[str, ...]) -> list[set[str]]:
+    """For each frame, those of the markers that its one column holds."""
     lengths = pl.first().str.len_bytes()
-    shortest, longest = text.select(low=lengths.min(), high=lengths.max()).fill_null(0).collect().row(0)
-    asked = [(pl.first() == each).any().alias(each) for each in markers if shortest <= len(each) <= longest]
-    return {answer.name for answer in text.select(asked).collect() if answer.item()}
+    spans = pl.collect_all(text.select(low=lengths.min(), high=lengths.max()).fill_null(0) for text in texts)
+    asked = [
+        text.select((pl.first() == each).any().alias(each) for each in markers if low <= len(each) <= high)
+        for text, (low, high) in zip(texts, (span.row(0) for span in spans), strict=True)
+    ]
+    return [{answer.name for answer in found if answer.item()} for found in pl.collect_all(asked)]
 
 
 def holds_figures(text: pl.LazyFrame, markers: tuple[str, ...]) -> bool:

@@ -41,11 +41,10 @@ class Parser:
     native: bool = False
     """Whether polars' own readers take the same spelling."""
 
-    def at_a_glance(self, text: pl.Expr, name: str) -> list[pl.Expr]:
-        """The values, and as `name?` whether each needs a closer look."""
-        value = self.convert(text)
+    def unclear(self, text: pl.Expr, value: pl.Expr) -> pl.Expr:
+        """Whether a text, which was converted to this value, needs a closer look."""
         clear = self.plain(text, value) if self.plain else self.fits(text)
-        return [value.alias(name), (~clear.fill_null(False) & text.is_not_null()).alias(f"{name}?")]
+        return ~clear.fill_null(False) & text.is_not_null()
 
     def fits(self, text: pl.Expr) -> pl.Expr:
         matches = text.str.contains(f"^(?:{self.pattern})$")

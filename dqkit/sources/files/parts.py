@@ -1,6 +1,5 @@
 """What every reader gives, a part of a table, and how the parts of many files become one."""
 
-import gc
 import os
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -104,13 +103,7 @@ class Spool:
     MEMORY = 2_000_000_000
     LITTLE = 128_000_000
 
-    _uncollected = 0
-
     def __init__(self) -> None:
-        # Python does not see polars' memory, so a loop over files would pile up dead sources' columns.
-        if Spool._uncollected > 4 * self.LITTLE:
-            Spool._uncollected = 0
-            gc.collect()
         self._held = self._files = 0
         self._folder: TemporaryDirectory[str] | None = None
 
@@ -118,7 +111,6 @@ class Spool:
         needed = self._held + size
         fits = needed <= self.MEMORY and (needed <= self.LITTLE or needed <= _free_memory() // 4)
         self._held += size if fits else 0
-        Spool._uncollected += size
         return fits
 
     def keep(self, rows: pl.DataFrame) -> Rows:

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from dqkit.core.schema import Type
-from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
-from dqkit.engine.frames.fingerprints import CHUNK, suspects
+from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats, pieces
+from dqkit.engine.frames.fingerprints import suspects
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read
 from dqkit.expr import nodes as n
@@ -58,7 +58,7 @@ def _integer_surplus(keys: pl.Series) -> int | None:
     """Exact for keys that rise or lie close together; None for others."""
     if keys.dtype in (pl.Int128, pl.UInt128, pl.UInt64):
         return None
-    chunks = [chunk.to_numpy() for chunk in keys.drop_nulls().get_chunks() if len(chunk)]
+    chunks = [piece.to_numpy() for piece in pieces(keys.drop_nulls())]
     edges_rise = all(before[-1] < after[0] for before, after in pairwise(chunks))
     if edges_rise and all((chunk[1:] > chunk[:-1]).all() for chunk in chunks):
         return 0
@@ -67,6 +67,5 @@ def _integer_surplus(keys: pl.Series) -> int | None:
         return None
     seen = np.zeros(high - low + 1, np.bool_)
     for chunk in chunks:
-        for start in range(0, len(chunk), CHUNK):
-            seen[chunk[start : start + CHUNK].astype(np.int64, copy=False) - low] = True
+        seen[chunk.astype(np.int64, copy=False) - low] = True
     return sum(map(len, chunks)) - int(np.count_nonzero(seen))

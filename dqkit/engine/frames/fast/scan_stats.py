@@ -8,7 +8,7 @@ import polars as pl
 
 from dqkit.expr import nodes as n
 
-_SAMPLE_ROWS = 16_384
+_SAMPLE_ROWS, _PIECE = 16_384, 1 << 17
 WORTH_ARROW = 500_000
 
 Claim = tuple[Sequence[n.Measure], Callable[[], pl.DataFrame]]
@@ -33,3 +33,9 @@ class ScanStats:
             return values.head(rows).collect().to_series().drop_nulls()
         whole = values.collect(engine="in-memory").to_series()
         return whole[np.arange(0, len(whole), max(len(whole) // rows, 8) | 1, np.uint32)].drop_nulls()
+
+
+def pieces(values: pl.Series) -> list[pl.Series]:
+    """Of a size that suits numpy: they stay in the cache, and each call repays handing over the GIL."""
+    chunks = values.get_chunks() if len(values) >= values.n_chunks() * _PIECE // 2 else [values]
+    return [chunk.slice(at, _PIECE) for chunk in chunks for at in range(0, len(chunk), _PIECE)]

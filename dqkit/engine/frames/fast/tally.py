@@ -10,14 +10,14 @@ import polars as pl
 from dqkit.core.schema import Column, Type
 from dqkit.engine.frames.expressions import FEW_MEMBERS, stored
 from dqkit.engine.frames.fast.pattern_sieve import LONGEST_PATTERN, PatternSieve
-from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
+from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats, pieces
 from dqkit.engine.frames.fast.sieve import Sieve, Words
 from dqkit.engine.frames.plain import Job
 from dqkit.expr import nodes as n
 from dqkit.expr.build import walk
 
 _COSTLY = (n.Matches, n.AsNumber, n.AsTime)
-_STEP, _MANY_ROWS = 1 << 16, 1 << 18
+_MANY_ROWS = 1 << 18
 _MOST, _FEW_VALUES = 0.75, 500
 Tests = dict[str, pl.Expr]
 """Each count's predicate, under the name of its answer."""
@@ -82,8 +82,7 @@ def _by_sample(
 
 def _rest(texts: pl.Series, holds: Callable[[pl.Series], Words]) -> pl.DataFrame:
     """A sieve may say anything of a missing value, so those stay."""
-    parts = (chunk.slice(at, _STEP) for chunk in texts.get_chunks() for at in range(0, len(chunk), _STEP))
-    stays = pl.Series(~np.concatenate([np.zeros(0, np.bool_), *map(holds, parts)]))
+    stays = pl.Series(~np.concatenate([np.zeros(0, np.bool_), *map(holds, pieces(texts))]))
     return texts.filter(stays | texts.is_null() if texts.has_nulls() else stays).to_frame()
 
 
