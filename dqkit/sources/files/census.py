@@ -162,6 +162,7 @@ def _columns_of(mask: Mask, edges: Mask, cells: Mask, width: int) -> set[int]:
 
 def has_long_numbers(text: bytes) -> bool:
     """Whether some number may have more digits than a float holds, or an exponent of three."""
+    keep_freed_arrays()
     for start in range(0, len(text), _BLOCK):
         codes = np.frombuffer(memoryview(text)[start : start + _BLOCK + 16], np.uint8)
         figures = _mask(codes - ord("-") <= ord("9") - ord("-"))

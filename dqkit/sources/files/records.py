@@ -5,7 +5,9 @@ polars reads a block of lines wherever that provably loses nothing, and Python's
 
 import json
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -23,7 +25,7 @@ NESTED = "\ufdd0"
 """Starts a cell that holds a list or an object. Unicode keeps this character for such inner uses."""
 
 LARGE = 100_000
-_BLOCK = 1 << 23
+_BLOCK, _AT_ONCE = 1 << 23, 2
 _FIRST_LINES = 100
 _MOST_SPELLED = 300
 _FEW_KEYS = 100
@@ -108,13 +110,20 @@ class _Lines(_Records):
         typed = {
             self.names[at]: dtype for at, dtype in numbers.items() if kinds[self.names[at]] <= {int, Number}
         }
-        for number, block in enumerate(self._blocks()):
-            cells = (
-                None
-                if any(each & {list, dict} for each in kinds.values())
-                else _by_polars(block, kinds, typed)
-            )
-            yield _as_cells(self._decoded(block, number), wanted, self.file) if cells is None else cells
+        is_flat = not any(each & {list, dict} for each in kinds.values())
+
+        def cells_of(number: int, block: bytes) -> pl.DataFrame:
+            cells = _by_polars(block, kinds, typed) if is_flat else None
+            return _as_cells(self._decoded(block, number), wanted, self.file) if cells is None else cells
+
+        # One block is read and proved sound while polars parses another.
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            started = deque[Future[pl.DataFrame]]()
+            for number, block in enumerate(self._blocks()):
+                started.append(pool.submit(cells_of, number, block))
+                if len(started) > _AT_ONCE * is_flat:
+                    yield started.popleft().result()
+            yield from (each.result() for each in started)
 
     def _blocks(self) -> Iterator[bytes]:
         return utf8_blocks(self.file, self.encoding, _BLOCK)
@@ -158,13 +167,20 @@ def _by_polars(
     for at, name in enumerate(kinds):
         column: pl.Series | None = cells[name]
         if name not in numbers:
-            if cells[name].str.starts_with("[").any() or cells[name].str.starts_with("{").any():
+            if cells.select(_is_nested(pl.nth(at)).any()).item():
                 return None
             column = _as_written(cells[name], lines) if kinds[name] != {str} or has_long() else column
         if column is None:
             return None
         columns.append(column.alias(f"c{at}"))
     return pl.DataFrame(columns or None, height=cells.height)
+
+
+def _is_nested(text: pl.Expr) -> pl.Expr:
+    """Comparing is quicker than `starts_with`."""
+    return text.is_between(pl.lit("["), pl.lit("\\"), "left") | text.is_between(
+        pl.lit("{"), pl.lit("|"), "left"
+    )
 
 
 def _as_written(cells: pl.Series, read_lines: Callable[[], pl.Series]) -> pl.Series | None:

@@ -36,7 +36,8 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
             others.append(pool.submit(work))
             for measure in measures:
                 del left[measure]
-        main = job.plainly(list(left)).collect()
+        only_marks = stats.in_memory and not keys_read([*left, *job.by])  # Bits are not worth streaming.
+        main = job.plainly(list(left)).collect(engine="in-memory" if only_marks else "auto")
     answers = [other.result() for other in others]
     # An answer without the keys holds for every group.
     constants = [column for each in answers if not set(job.keys) & set(each.columns) for column in each]
