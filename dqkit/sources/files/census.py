@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dqkit.sources.allocation import keep_freed_arrays
 from dqkit.sources.files.decoding import open_bytes
+from dqkit.sources.raw_arrays import keep_freed_arrays
 
-_BLOCK = 1 << 22
+_BLOCK = 1 << 21
 """With smaller ones, threads spend more time handing over the GIL than counting."""
-_BLOCKS_PER_THREAD = 2
+_BLOCKS_PER_THREAD = 4
 _LONGEST_RECORD = 1 << 24
 Mask = np.ndarray[Any, Any]
 
@@ -99,43 +99,71 @@ def _of_span(file: str, form: RecordShape, span: tuple[int, int]) -> Census | No
 
 def _of_block(text: bytearray, size: int, form: RecordShape) -> tuple[int, Census] | None:
     """The length and the census of the whole records that `text` starts with."""
-    codes, separator, width = np.frombuffer(text, np.uint8, size), ord(form.separator), form.width
-    separators, breaks = _mask(codes == separator), _mask(codes == ord("\n"))
-    feeds, has_quotes = _places(breaks), form.quoting and b'"' in text
-    lines, edges = np.arange(len(feeds)), separators | breaks
-    marks = edges
-    if has_quotes or b"\r" in text:
+    codes = np.frombuffer(text, np.uint8, size)
+    feeds = ends = _mask(codes == ord("\n"))
+    marks = edges = _mask(codes == ord(form.separator)) | feeds
+    unwritten = _mask(codes <= ord('"')) | edges
+    is_bare = np.array_equal(unwritten, edges)
+    has_quotes = form.quoting and not is_bare and b'"' in text
+    if has_quotes or (not is_bare and b"\r" in text):
         returns = _mask(codes == ord("\r"))
         quotes = _mask(codes == ord('"')) if has_quotes else np.zeros_like(edges)
         quoted, marks = _within(quotes), edges | quotes | returns
         stray = quotes & quoted & ~_after(marks) | quotes & ~quoted & ~_before(marks)
-        if (stray | returns & ~quoted & ~_before(breaks)).any():
+        if (stray | returns & ~quoted & ~_before(feeds)).any():
             return None
-        edges &= ~quoted
-        lines = np.flatnonzero(~(quoted[feeds >> 6] >> (feeds & 63).view(np.uint64)) & 1)
-    if not len(lines):
+        edges, ends = edges & ~quoted, feeds & ~quoted
+    if not (used := _after_last(text, ends, size)):
         return 0, Census()
-    ends = feeds[lines]
-    starts, used = np.concatenate([[0], ends[:-1] + 1]), int(ends[-1]) + 1
     if codes.max() > 127 and not _is_utf8(text[:used]):
         return None
-    cells = _running_count(edges)
-    counts, first = np.diff(_count_before(edges, cells, ends), prepend=-1), codes[starts]
-    blank = np.zeros(len(ends), bool)
-    if width > 1 and ((first <= ord(" ")) | (first == separator) | (first == ord('"'))).any():
-        filled = _mask(codes > ord(" ")) & ~marks
-        blank = np.diff(_count_before(filled, _running_count(filled), ends), prepend=0) == 0
-    if ((counts != width) & ~(blank & (counts < width))).any():
+    may_be_blank = form.width > 1 and np.count_nonzero(_after(ends) & unwritten & _before(unwritten))
+    census: Census | None
+    if not may_be_blank and _all_are_full(edges, ends, form.width):
+        last = bytes(text[_after_last(text, ends, used - 1) : used - 1])
+        census = Census(_count(feeds) - text.count(b"\n", used, size), _count(ends), last=last)
+    elif not (census := _record_by_record(text, feeds, ends, edges, _mask(codes > ord(" ")) & ~marks, form)):
         return None
-    blanks, last = np.flatnonzero(blank).tolist(), len(ends) - 1 - int(blank[::-1].argmin())
-    census = Census(int(lines[-1]) + 1, len(ends) - len(blanks), last=bytes(text[starts[last] : ends[last]]))
     census.has_quotes = has_quotes
-    for earlier, at in enumerate(blanks):
-        census.blanks.append((at - earlier, int(lines[at]) + 1, bytes(text[starts[at] : ends[at]])))
-    if form.integers and (odd := _odd_integers(codes, marks)).any():
-        in_step = (counts[:last] == width).all()
-        census.misread = _columns_of(odd, edges, cells, width) if in_step else set(range(width))
+    if form.integers and np.count_nonzero(odd := _odd_integers(codes, marks)):
+        in_step = not census.blanks or census.blanks[0][0] == census.rows
+        census.misread = _columns_of(odd, edges, form.width) if in_step else set(range(form.width))
     return used, census
+
+
+def _after_last(text: bytearray, ends: Mask, size: int) -> int:
+    """Where the last record that ends within `size` bytes does, or 0."""
+    at = text.rfind(b"\n", 0, size)
+    while at >= 0 and not int(ends[at >> 6]) >> (at & 63) & 1:
+        at = text.rfind(b"\n", 0, at)
+    return at + 1
+
+
+def _all_are_full(edges: Mask, ends: Mask, width: int) -> bool:
+    """Whether `width` cells close each record. A round takes the first end that is left in each word."""
+    surplus = np.cumsum(np.bitwise_count(edges) - np.bitwise_count(ends) * np.int32(width), dtype=np.int32)
+    while np.count_nonzero(ends):
+        first = ends & -ends
+        later = np.bitwise_count(edges & -first) - np.bitwise_count(ends := ends ^ first) * np.int32(width)
+        if np.count_nonzero((later - surplus != 1) & (first != 0)):
+            return False
+    return True
+
+
+def _record_by_record(
+    text: bytearray, feeds: Mask, ends: Mask, edges: Mask, filled: Mask, form: RecordShape
+) -> Census | None:
+    places = _places(ends)
+    starts, lines = np.concatenate([[0], places[:-1] + 1]), _count_before(feeds, places) + 1
+    counts = np.diff(_count_before(edges, places), prepend=-1)
+    blank = (np.diff(_count_before(filled, places), prepend=0) == 0) & (form.width > 1)
+    if ((counts != form.width) & ~(blank & (counts < form.width))).any():
+        return None
+    blanks, last = np.flatnonzero(blank).tolist(), len(places) - 1 - int(blank[::-1].argmin())
+    census = Census(int(lines[-1]), len(places) - len(blanks), last=bytes(text[starts[last] : places[last]]))
+    for earlier, at in enumerate(blanks):
+        census.blanks.append((at - earlier, int(lines[at]), bytes(text[starts[at] : places[at]])))
+    return census
 
 
 def _odd_integers(codes: Mask, marks: Mask) -> Mask:
@@ -149,8 +177,8 @@ def _odd_integers(codes: Mask, marks: Mask) -> Mask:
     return odd
 
 
-def _columns_of(mask: Mask, edges: Mask, cells: Mask, width: int) -> set[int]:
-    found, words = np.zeros(width, bool), np.flatnonzero(mask)
+def _columns_of(mask: Mask, edges: Mask, width: int) -> set[int]:
+    found, words, cells = np.zeros(width, bool), np.flatnonzero(mask), _running_count(edges)
     bits: Mask = mask[words]
     while len(words):
         lowest: Mask = bits & -bits
@@ -182,14 +210,11 @@ def _mask(flags: Mask) -> Mask:
 
 
 def _places(mask: Mask) -> Mask:
-    """Of the bits that are set. Unless two share a byte, an eighth of the search finds them."""
-    octets = mask.view(np.uint8)
-    at = np.flatnonzero(octets != 0)
-    below = octets[at] - 1
-    if (octets[at] & below).any():
-        return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
-    places: Mask = at * 8 + np.bitwise_count(below)
-    return places
+    return np.flatnonzero(np.unpackbits(mask.view(np.uint8), bitorder="little").view(bool))
+
+
+def _count(mask: Mask) -> int:
+    return int(np.bitwise_count(mask).sum(dtype=np.uint32))
 
 
 def _after(mask: Mask) -> Mask:
@@ -219,8 +244,8 @@ def _running_count(mask: Mask) -> Mask:
     return np.cumsum(np.bitwise_count(mask), dtype=np.int64)
 
 
-def _count_before(mask: Mask, running: Mask, places: Mask) -> Mask:
-    words = places >> 6
+def _count_before(mask: Mask, places: Mask) -> Mask:
+    words, running = places >> 6, _running_count(mask)
     counts: Mask = running[words] - np.bitwise_count(mask[words] >> (places & 63).view(np.uint64))
     return counts
 

@@ -8,11 +8,11 @@ import polars as pl
 from dqkit.sources.files.inference import InferredType, Search, choose, choose_parsers, finish_searches
 from dqkit.sources.files.markers import ALWAYS_MISSING, holds_countries, holds_figures, markers_in
 from dqkit.sources.files.nested import structured
-from dqkit.sources.files.parsers import Parser, Style
-from dqkit.sources.files.parts import BATCH_ROWS, Rows, Spool, TextPart, line_up, stacked
+from dqkit.sources.files.parsers import SHORT_FRACTION, Parser, Style
+from dqkit.sources.files.parts import BATCH_ROWS, Numeric, Rows, Spool, TextPart, line_up, stacked
 from dqkit.sources.files.records import NESTED
 
-_MOST_PLACES = 8
+_MOST_PLACES, _MANY = 8, 100_000
 
 
 @dataclass(frozen=True)
@@ -84,13 +84,13 @@ class TextColumns:
         return [self._typed[key] for key in keys]
 
     def _batches(
-        self, keys: Sequence[str], numbers: dict[str, pl.DataType] | None = None
+        self, keys: Sequence[str], numbers: dict[str, Numeric] | None = None
     ) -> Iterator[pl.DataFrame]:
         """At least one. Those of small files are joined, as each costs a query."""
         waiting, count, heights = [pl.DataFrame(schema=dict.fromkeys(keys, pl.String))], 0, []
         for part, own in zip(self.parts, self._positions, strict=True):
             held = [key for key in keys if key in own]
-            typed = {own[key]: dtype for key, dtype in (numbers or {}).items() if key in own}
+            typed = {own[key]: each for key, each in (numbers or {}).items() if key in own}
             heights.append(0)
             for batch in part.batches([own[key] for key in held], typed):
                 batch.columns = held
@@ -122,9 +122,9 @@ class TextColumns:
     def _scan(self, keys: Iterable[str]) -> None:
         if not (keys := [key for key in keys if key not in self._scanned]):
             return
-        found = self._read(keys, self._first_searches(keys))
+        found = self._read(keys, self._first_rows(keys))
         if misjudged := [key for key in keys if key not in found]:
-            found |= self._read(misjudged, {})
+            found |= self._read(misjudged, pl.DataFrame())
         texts = [(each, stacked(each.frames).lazy()) for each in found.values() if not each.guessed]
         finish_searches([(each.search, rows) for each, rows in texts])
         if texts and not self.is_json:
@@ -135,25 +135,27 @@ class TextColumns:
             each.search.fitting = [each.guessed] if each.guessed else each.search.fitting
         self._scanned |= found
 
-    def _first_searches(self, keys: list[str]) -> dict[str, Search]:
-        """For the columns whose first rows hold a value."""
+    def _first_rows(self, keys: list[str]) -> pl.DataFrame:
         held = [key for key in keys if key in self._positions[0]]
         first = self.parts[0].first_rows([self._positions[0][key] for key in held])
         first.columns = held
-        searches = {column.name: Search(column, self._style) for column in self._cleaned(first)}
-        return {key: search for key, search in searches.items() if search.seen}
+        return self._cleaned(first)
 
-    def _read(
-        self, keys: list[str], searches: dict[str, Search], natively: bool = True
-    ) -> dict[str, _Scanned]:
+    def _read(self, keys: list[str], first: pl.DataFrame, natively: bool = True) -> dict[str, _Scanned]:
         """Leaves out a column whose first guess fails once some of its text is gone."""
-        found = {key: _Scanned(search, search.first_guess()) for key, search in searches.items()}
-        natively = natively and not set(self._missing) - {""}
-        numbers = {
-            key: each.guessed.dtype
-            for key, each in found.items()
-            if natively and each.guessed and each.guessed.native and not each.search.has_markers
-        }
+        searches = {column.name: Search(column, self._style) for column in first}
+        found = {key: _Scanned(each, each.first_guess()) for key, each in searches.items() if each.seen}
+        numbers = {}
+        if natively and not set(self._missing) - {""}:
+            native = {
+                key: each.guessed for key, each in found.items() if each.guessed and each.guessed.native
+            }
+            held = first.select(
+                pl.col(key).filter(pl.col(key).is_in(self._style.missing)).first() for key in native
+            )
+            for key, parser in native.items():
+                numbers[key] = Numeric(parser.dtype, marker := held[key].item())
+                found[key].markers.update(filter(None, [marker]))
         try:
             for number, batch in enumerate(self._batches(keys, numbers)):
                 for key in keys if number == 0 else ():
@@ -162,7 +164,7 @@ class TextColumns:
         except pl.exceptions.ComputeError:
             if not numbers:
                 raise
-            return self._read(keys, searches, natively=False)
+            return self._read(keys, first, natively=False)
         return found
 
     def _take(self, batch: pl.DataFrame, found: dict[str, _Scanned]) -> None:
@@ -243,7 +245,12 @@ def _tried(batch: pl.DataFrame, guesses: dict[str, Parser]) -> pl.DataFrame:
     """For each key, the values as `key=`, and as `key?` whether each needs a closer look."""
     values = {f"{key}=": parser.convert(pl.col(key)) for key, parser in guesses.items()}
     unclear = {f"{key}?": parser.unclear(pl.col(key), pl.col(f"{key}=")) for key, parser in guesses.items()}
-    return batch.lazy().with_columns(**values).select(*values, **unclear).collect()
+    for key in [key for key, parser in guesses.items() if parser is SHORT_FRACTION and batch.height >= _MANY]:
+        from dqkit.sources.files.fractions import odd_fractions
+
+        if (odd := odd_fractions(batch[key])).sum() < batch.height // 10:
+            unclear[f"{key}?"] = (pl.col(f"{key}=").is_null() | odd) & pl.col(key).is_not_null()
+    return batch.lazy().with_columns(**values).select(*values, **unclear).collect(engine="in-memory")
 
 
 def _confirmed(scanned: _Scanned, text: pl.Series, tried: pl.DataFrame) -> pl.Series | None:

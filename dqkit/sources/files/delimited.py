@@ -18,7 +18,7 @@ import polars as pl
 
 from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.tables import FileRef
-from dqkit.sources.files.decoding import is_utf8, open_text
+from dqkit.sources.files.decoding import is_utf8, open_bytes, open_text
 from dqkit.sources.files.grids import Grid, footnotes_start
 from dqkit.sources.files.header import HEAD_ROWS, Row, is_blank
 from dqkit.sources.files.layouts import Layout, find_layout
@@ -27,6 +27,7 @@ from dqkit.sources.files.parts import BATCH_ROWS, Numbers, Spool, text_schema, u
 LARGE = 200_000
 MANY_INTEGERS = 6
 _INTEGER = re.compile("-?[0-9]+")
+_FIRST_BYTES = 1 << 19
 _BATCH_CELLS = 500_000
 _LONGEST_CELL = 100_000_000
 _LIMIT_LOCK = RLock()
@@ -64,13 +65,16 @@ class _Regular(_Delimited):
     safe: set[int]
     """The columns that polars can read as integers without loss, or fail to."""
 
-    def scan(self, numbers: Numbers) -> pl.LazyFrame:
+    def scan(self, numbers: Numbers, start: bytes | None = None) -> pl.LazyFrame:
+        # One column that is known to hold a marker shows what it means in all the others.
+        marker = next((each.marker for each in numbers.values() if each.marker), None)
         rows = pl.scan_csv(
-            unmapped(self.file),
+            start or unmapped(self.file),
             has_header=False,
             separator=self.layout.separator,
             quote_char='"' if self.layout.quoting else None,
-            schema=text_schema(len(self.names)) | {f"c{at}": dtype for at, dtype in numbers.items()},
+            schema=text_schema(len(self.names)) | {f"c{at}": each.dtype for at, each in numbers.items()},
+            null_values={f"c{at}": marker for at in numbers} if marker else None,
             skip_lines=len(self.layout.opening),
             missing_columns="insert",
             glob=False,
@@ -80,16 +84,19 @@ class _Regular(_Delimited):
         return rows.head(self.height) if self.left_out or self.notes else rows
 
     def first_rows(self, positions: Sequence[int]) -> pl.DataFrame:
-        # The last of the sample may be cut short, or be the row of totals.
-        rows = [row for row in self.layout.sample[:-1] if len(row) == len(self.names)][: self.height]
-        return pl.DataFrame(
-            [pl.Series(f"c{at}", [row[at] or None for row in rows], pl.String) for at in positions]
-        )
+        """polars would parse megabytes to give a file's head, so it is handed the first records alone."""
+        with open_bytes(self.file) as raw:
+            start = [*islice(raw, len(self.layout.opening)), raw.read(_FIRST_BYTES) + raw.readline()]
+            is_open = self.layout.quoting and start[-1].count(b'"') % 2 == 1
+            while is_open:
+                start.append(line := next(raw))
+                is_open = line.count(b'"') % 2 == 0
+        return self.scan({}, b"".join(start)).select(f"c{at}" for at in positions).collect()
 
     def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
         if not positions:
             return super().batches(positions, numbers)
-        safe = {at: dtype for at, dtype in numbers.items() if dtype == pl.Int64 and at in self.safe}
+        safe = {at: each for at, each in numbers.items() if each.dtype == pl.Int64 and at in self.safe}
         rows = self.scan(safe).select(f"c{at}" for at in positions)
         return iter(rows.collect_batches(chunk_size=BATCH_ROWS))
 

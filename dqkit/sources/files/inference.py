@@ -67,7 +67,6 @@ class Search:
         first = first_rows.drop_nulls().head(_SAMPLE_ROWS).to_list()
         sample = _values(first, style)
         self.seen, self.void = sample, False
-        self.has_markers = not set(style.missing).isdisjoint(first)
         self.fitting: list[Parser] = []
         self._candidates: Iterator[Parser] = candidates(sample, style)
         self._advance()

@@ -154,6 +154,7 @@ def _survives_as_float(text: pl.Expr, value: pl.Expr) -> pl.Expr:
     return digits(text) == digits(value.cast(pl.String))
 
 
+SHORT_FRACTION = _fractions(".", False)[0]
 WITH_DECIMAL_COMMA = _fractions(",", grouped=True)[1]
 
 # Dates and times.

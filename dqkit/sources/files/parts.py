@@ -6,12 +6,22 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import polars as pl
 
 BATCH_ROWS = 250_000
 Rows = pl.DataFrame | pl.LazyFrame
-Numbers = Mapping[int, pl.DataType]
+
+
+class Numeric(NamedTuple):
+    """What a column's first rows hold: numbers, and maybe a word for a missing one, such as NA."""
+
+    dtype: pl.DataType
+    marker: str | None
+
+
+Numbers = Mapping[int, Numeric]
 
 
 @dataclass

@@ -108,7 +108,9 @@ class _Lines(_Records):
         wanted, first = self.named(positions), self.records
         kinds = {name: {type(each.get(name)) for each in first} - {type(None)} for name in wanted.values()}
         typed = {
-            self.names[at]: dtype for at, dtype in numbers.items() if kinds[self.names[at]] <= {int, Number}
+            self.names[at]: each.dtype
+            for at, each in numbers.items()
+            if kinds[self.names[at]] <= {int, Number}
         }
         is_flat = not any(each & {list, dict} for each in kinds.values())
 

@@ -112,6 +112,28 @@ def test_polars_reads_numbers_only_where_nothing_is_lost(tmp_path, monkeypatch, 
     path = write(tmp_path / "a.csv", "n,x,t\n" + "1,-1.5, 01.\n" * 120 + f"{last}\n3,4,y\n")
     by_python = read(path)
     monkeypatch.setattr(delimited, "LARGE", 0)
+    monkeypatch.setattr(delimited, "_FIRST_BYTES", 100)
+    monkeypatch.setattr(columns, "_MANY", 0)
     for many in (1, 9):
         monkeypatch.setattr(delimited, "MANY_INTEGERS", many)
+        assert repr(read(path)) == repr(by_python)
+
+
+PIECES = st.sampled_from([*"0019.-+eE ", "NA", "nan", "inf", "12345678", "400", '"'])
+
+
+@settings(max_examples=250)
+@given(st.lists(PIECES, max_size=5).map("".join), st.sampled_from(["7", "-0.5"]), st.sampled_from(["", "NA"]))
+def test_numbers_that_polars_reads_are_those_of_the_text(tmp_path_factory, late, usual, gap):
+    late = '"{}"'.format(late.replace('"', "")) if '"' in late else late
+    path = write(
+        tmp_path_factory.mktemp("n") / "a.csv",
+        f"x,t\n{usual},a\n{gap},NA\n" + f"{usual},b\n" * 40 + f"{late},c\n",
+    )
+    by_python = read(path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "LARGE", 0)
+        patch.setattr(delimited, "_FIRST_BYTES", 12)
+        patch.setattr(delimited, "MANY_INTEGERS", 1)
+        patch.setattr(columns, "_MANY", 0)
         assert repr(read(path)) == repr(by_python)

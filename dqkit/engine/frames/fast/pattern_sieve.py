@@ -15,8 +15,8 @@ from operator import or_
 import numpy as np
 import polars as pl
 
-from dqkit.engine.frames.fast.sieve import Words
 from dqkit.expr.regex import Spelling, respelled_tokens
+from dqkit.sources.raw_arrays import Words
 
 _STARTS, _ENDS, _UNKNOWN = ("^", r"\A"), ("$", r"\z"), (r"\b", r"\B")
 _SIGNS = {"*": "0,", "+": "1,", "?": "0,1"}

@@ -14,8 +14,8 @@ from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats
 from dqkit.engine.frames.plain import Job
 from dqkit.engine.frames.scan import MARKS, keys_read, leaves
 from dqkit.expr import nodes as n
-from dqkit.sources.allocation import keep_freed_arrays
 from dqkit.sources.base import PolarsSource
+from dqkit.sources.raw_arrays import keep_freed_arrays
 
 FEWEST_ROWS = 50_000
 _HELD_CELLS = 50_000_000

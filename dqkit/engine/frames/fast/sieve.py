@@ -1,16 +1,10 @@
-"""Setting aside the rows that hold one of some known short texts, by comparing machine words.
-
-Arrow's string view is two words: four bytes of length, then a text of up to twelve bytes, padded with zeros.
-Looking those up takes a third of the time of polars' own `is_in`.
-"""
-
-from typing import Any
+"""Setting aside the rows that hold one of some known short texts, in a third of the time of `is_in`."""
 
 import numpy as np
 import polars as pl
 
-Words = np.ndarray[Any, Any]
-LONGEST = 12
+from dqkit.sources.raw_arrays import LONGEST_INLINE, Words, string_views
+
 _IN_FIRST_WORD = 4
 _SCRAMBLER = np.uint64(0x9E3779B97F4A7C15)
 _BOTH_TRUE = 0x0101
@@ -21,9 +15,9 @@ class Sieve:
     """A hash table with one text a slot. A text that loses its slot, or is too long, is not set aside."""
 
     def __init__(self, known: pl.Series) -> None:
-        views = _views(known)
+        views = string_views(known)
         lengths = views[:, 0].astype(np.uint32)
-        views = views[lengths <= LONGEST]
+        views = views[lengths <= LONGEST_INLINE]
         self._width = 1 if (lengths <= _IN_FIRST_WORD).all() else 2
         bits = min(max(len(known) * 64, 1024).bit_length(), 16)
         self._shift = np.uint64(64 - bits)
@@ -33,7 +27,7 @@ class Sieve:
         self._table[slots] = words[winners]
 
     def holds(self, texts: pl.Series) -> Words:
-        words = np.ascontiguousarray(_views(texts)[:, : self._width])
+        words = np.ascontiguousarray(string_views(texts)[:, : self._width])
         same: Words = self._table.take(self._slots(words), axis=0, mode="clip") == words
         return (same if self._width == 1 else same.view(np.uint16) == _BOTH_TRUE).ravel()
 
@@ -42,8 +36,3 @@ class Sieve:
         mixed *= _SCRAMBLER
         mixed >>= self._shift
         return mixed.view(np.int64)
-
-
-def _views(texts: pl.Series) -> Words:
-    array = texts.to_arrow(compat_level=pl.CompatLevel.newest())
-    return np.frombuffer(array.buffers()[1], np.uint64, 2 * len(array), 16 * array.offset).reshape(-1, 2)

@@ -11,10 +11,11 @@ from dqkit.core.schema import Column, Type
 from dqkit.engine.frames.expressions import FEW_MEMBERS, stored
 from dqkit.engine.frames.fast.pattern_sieve import LONGEST_PATTERN, PatternSieve
 from dqkit.engine.frames.fast.scan_stats import Claim, ScanStats, pieces
-from dqkit.engine.frames.fast.sieve import Sieve, Words
+from dqkit.engine.frames.fast.sieve import Sieve
 from dqkit.engine.frames.plain import Job
 from dqkit.expr import nodes as n
 from dqkit.expr.build import walk
+from dqkit.sources.raw_arrays import Words
 
 _COSTLY = (n.Matches, n.AsNumber, n.AsTime)
 _MANY_ROWS = 1 << 18

@@ -1,0 +1,23 @@
+"""Telling plain decimal fractions by their bytes, in a third of the time of a pattern."""
+
+import numpy as np
+import polars as pl
+
+from dqkit.sources.raw_arrays import LONGEST_INLINE, keep_freed_arrays, string_views
+
+_LETTERS = np.uint64(0x4040404040404040)
+_ZERO_AND_DIGIT = 0x3030
+
+
+def odd_fractions(texts: pl.Series) -> pl.Series:
+    """Of texts that polars reads as floats, those that are long or are not spelled like 0, 12 or -0.25."""
+    keep_freed_arrays()
+    views = string_views(texts)
+    lengths, heads = views.view(np.uint32)[:, 0].copy(), views.view(np.uint32)[:, 1].copy()
+    heads >>= (heads.astype(np.uint8) == ord("-")) * np.uint32(8)
+    odd = (lengths > LONGEST_INLINE) | ((views[:, 0] | views[:, 1]) & _LETTERS != 0)
+    odd |= (heads.astype(np.uint8) < ord("0")) | (heads & 0xF0FF == _ZERO_AND_DIGIT)
+    last = np.arange(3, 16 * len(views), 16)
+    last += lengths
+    odd |= views.view(np.uint8).take(last, mode="clip") == ord(".")
+    return pl.Series(odd)
