@@ -1,5 +1,7 @@
 """Frames with the types that people really have."""
 
+import gc
+import weakref
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -11,6 +13,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
+from dqkit.sources.open import open_source
 from tests.support import values
 
 
@@ -79,3 +82,21 @@ def test_a_pandas_frame_in_many_pieces_keeps_its_rows_together(step):
     frame["other"] = pd.concat([whole["text"][:9_001], whole["text"][9_001:]])
     rules = [r.satisfies("n::varchar = text and text = other"), r.satisfies("n < 20000 or text = '20500'")]
     assert [result.value for result in dq.check(frame, rules).results] == [0, 999]
+
+
+@pytest.mark.parametrize("kind", ["polars", "pandas", "arrow", "csv", "parquet"])
+def test_a_table_is_freed_as_soon_as_its_report_is(kind, tmp_path):
+    """Python does not see polars' memory, so a loop over large tables would pile them up."""
+    frame = pl.DataFrame({"n": [1, 2], "t": ["a", "b"]})
+    frame.write_csv(tmp_path / "t.csv")
+    frame.write_parquet(tmp_path / "t.parquet")
+    held = {"polars": frame, "pandas": frame.to_pandas(), "arrow": frame.to_arrow()}
+    source = open_source(held.get(kind, tmp_path / f"t.{kind}"))
+    alive = weakref.ref(source)
+    gc.disable()
+    try:
+        assert dq.check(source, [r.unique("n"), r.satisfies("n > 0"), r.matches("t", "[ab]")]).ok
+        del source
+        assert alive() is None
+    finally:
+        gc.enable()

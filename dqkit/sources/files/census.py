@@ -102,10 +102,8 @@ def _of_block(text: bytearray, size: int, form: RecordShape) -> tuple[int, Censu
     codes = np.frombuffer(text, np.uint8, size)
     feeds = ends = _mask(codes == ord("\n"))
     marks = edges = _mask(codes == ord(form.separator)) | feeds
-    unwritten = _mask(codes <= ord('"')) | edges
-    is_bare = np.array_equal(unwritten, edges)
-    has_quotes = form.quoting and not is_bare and b'"' in text
-    if has_quotes or (not is_bare and b"\r" in text):
+    has_quotes = form.quoting and b'"' in text
+    if has_quotes or b"\r" in text:
         returns = _mask(codes == ord("\r"))
         quotes = _mask(codes == ord('"')) if has_quotes else np.zeros_like(edges)
         quoted, marks = _within(quotes), edges | quotes | returns
@@ -117,11 +115,10 @@ def _of_block(text: bytearray, size: int, form: RecordShape) -> tuple[int, Censu
         return 0, Census()
     if codes.max() > 127 and not _is_utf8(text[:used]):
         return None
-    may_be_blank = form.width > 1 and np.count_nonzero(_after(ends) & unwritten & _before(unwritten))
     census: Census | None
-    if not may_be_blank and _all_are_full(edges, ends, form.width):
-        last = bytes(text[_after_last(text, ends, used - 1) : used - 1])
-        census = Census(_count(feeds) - text.count(b"\n", used, size), _count(ends), last=last)
+    if not _may_have_blanks(codes, ends, marks) and (rows := _full_records(edges, ends, form.width)):
+        lines = _count(feeds) - text.count(b"\n", used, size) if has_quotes else rows
+        census = Census(lines, rows, last=bytes(text[_after_last(text, ends, used - 1) : used - 1]))
     elif not (census := _record_by_record(text, feeds, ends, edges, _mask(codes > ord(" ")) & ~marks, form)):
         return None
     census.has_quotes = has_quotes
@@ -139,15 +136,25 @@ def _after_last(text: bytearray, ends: Mask, size: int) -> int:
     return at + 1
 
 
-def _all_are_full(edges: Mask, ends: Mask, width: int) -> bool:
-    """Whether `width` cells close each record. A round takes the first end that is left in each word."""
-    surplus = np.cumsum(np.bitwise_count(edges) - np.bitwise_count(ends) * np.int32(width), dtype=np.int32)
-    while np.count_nonzero(ends):
+def _may_have_blanks(codes: Mask, ends: Mask, marks: Mask) -> bool:
+    """Whether some record has nothing written in its first two bytes."""
+    unwritten = _mask(codes <= ord(" ")) | marks
+    starts = _after(ends) & unwritten
+    return bool(np.count_nonzero(starts) and np.count_nonzero(starts & _before(unwritten)))
+
+
+def _full_records(edges: Mask, ends: Mask, width: int) -> int:
+    """How many there are if all have `width` cells, or 0. A round takes the first end left in each word."""
+    owed = np.bitwise_count(ends) * np.int32(width)
+    surplus, records = np.cumsum(np.bitwise_count(edges) - owed, dtype=np.int32), 0
+    surplus += owed - (width - 1)
+    while count := np.count_nonzero(held := ends != 0):
         first = ends & -ends
-        later = np.bitwise_count(edges & -first) - np.bitwise_count(ends := ends ^ first) * np.int32(width)
-        if np.count_nonzero((later - surplus != 1) & (first != 0)):
-            return False
-    return True
+        if np.count_nonzero((np.bitwise_count(edges & -first) == surplus) & held) < count:
+            return 0
+        ends, records = ends ^ first, records + count
+        surplus -= width
+    return records
 
 
 def _record_by_record(

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from dqkit.sources.files.inference import InferredType, Search, choose, choose_parsers, finish_searches
-from dqkit.sources.files.markers import ALWAYS_MISSING, holds_countries, holds_figures, markers_in
+from dqkit.sources.files.markers import ALWAYS_MISSING, MANY_TEXTS, holds_countries, holds_figures, markers_in
 from dqkit.sources.files.nested import structured
 from dqkit.sources.files.parsers import SHORT_FRACTION, Parser, Style
 from dqkit.sources.files.parts import BATCH_ROWS, Numeric, Rows, Spool, TextPart, line_up, stacked
 from dqkit.sources.files.records import NESTED
 
-_MOST_PLACES, _MANY = 8, 100_000
+_MOST_PLACES = 8
 
 
 @dataclass(frozen=True)
@@ -125,12 +125,9 @@ class TextColumns:
         found = self._read(keys, self._first_rows(keys))
         if misjudged := [key for key in keys if key not in found]:
             found |= self._read(misjudged, pl.DataFrame())
-        texts = [(each, stacked(each.frames).lazy()) for each in found.values() if not each.guessed]
-        finish_searches([(each.search, rows) for each, rows in texts])
-        if texts and not self.is_json:
-            held = markers_in([rows for _, rows in texts], self._style.missing)
-            for (each, _), markers in zip(texts, held, strict=True):
-                each.markers = markers
+        finish_searches(
+            [(each.search, stacked(each.frames).lazy()) for each in found.values() if not each.guessed]
+        )
         for each in found.values():
             each.search.fitting = [each.guessed] if each.guessed else each.search.fitting
         self._scanned |= found
@@ -179,10 +176,12 @@ class TextColumns:
             elif column.dtype != pl.String:
                 values = column if scanned.guessed else None
             if values is None and column.dtype == pl.String and not scanned.frames:
-                values, scanned.guessed = column, None
+                values, scanned.guessed, scanned.markers = column, None, set()
             if values is None:
                 del found[key]
             elif len(values) or not scanned.frames:
+                if not scanned.guessed and not self.is_json:
+                    scanned.markers |= markers_in(values, sorted({*self._style.missing} - scanned.markers))
                 scanned.frames.append(self._spool.keep(values.to_frame()))
 
     def _settled(self, key: str) -> Typed:
@@ -245,8 +244,10 @@ def _tried(batch: pl.DataFrame, guesses: dict[str, Parser]) -> pl.DataFrame:
     """For each key, the values as `key=`, and as `key?` whether each needs a closer look."""
     values = {f"{key}=": parser.convert(pl.col(key)) for key, parser in guesses.items()}
     unclear = {f"{key}?": parser.unclear(pl.col(key), pl.col(f"{key}=")) for key, parser in guesses.items()}
-    for key in [key for key, parser in guesses.items() if parser is SHORT_FRACTION and batch.height >= _MANY]:
-        from dqkit.sources.files.fractions import odd_fractions
+    for key in [
+        key for key, parser in guesses.items() if parser is SHORT_FRACTION and batch.height >= MANY_TEXTS
+    ]:
+        from dqkit.sources.files.glances import odd_fractions
 
         if (odd := odd_fractions(batch[key])).sum() < batch.height // 10:
             unclear[f"{key}?"] = (pl.col(f"{key}=").is_null() | odd) & pl.col(key).is_not_null()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.sources.files import census, columns, delimited, grids
+from dqkit.sources.files import census, columns, delimited, grids, markers
 from tests.sources.files.reading import read, write
 from tests.sources.files.test_inference import CASES, TEXT
 
@@ -113,7 +113,7 @@ def test_polars_reads_numbers_only_where_nothing_is_lost(tmp_path, monkeypatch, 
     by_python = read(path)
     monkeypatch.setattr(delimited, "LARGE", 0)
     monkeypatch.setattr(delimited, "_FIRST_BYTES", 100)
-    monkeypatch.setattr(columns, "_MANY", 0)
+    monkeypatch.setattr(columns, "MANY_TEXTS", 0)
     for many in (1, 9):
         monkeypatch.setattr(delimited, "MANY_INTEGERS", many)
         assert repr(read(path)) == repr(by_python)
@@ -135,5 +135,6 @@ def test_numbers_that_polars_reads_are_those_of_the_text(tmp_path_factory, late,
         patch.setattr(delimited, "LARGE", 0)
         patch.setattr(delimited, "_FIRST_BYTES", 12)
         patch.setattr(delimited, "MANY_INTEGERS", 1)
-        patch.setattr(columns, "_MANY", 0)
+        patch.setattr(columns, "MANY_TEXTS", 0)
+        patch.setattr(markers, "MANY_TEXTS", 0)
         assert repr(read(path)) == repr(by_python)

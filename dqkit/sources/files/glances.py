@@ -1,4 +1,6 @@
-"""Telling plain decimal fractions by their bytes, in a third of the time of a pattern."""
+"""Looking at many short texts as machine words, in a third of the time that polars takes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -21,3 +23,11 @@ def odd_fractions(texts: pl.Series) -> pl.Series:
     last += lengths
     odd |= views.view(np.uint8).take(last, mode="clip") == ord(".")
     return pl.Series(odd)
+
+
+def likely_held(texts: pl.Series, words: Sequence[str]) -> list[str]:
+    """Those of the words whose length and first four bytes some text has."""
+    keep_freed_arrays()
+    firsts = string_views(texts)[:, 0].copy()
+    wanted = string_views(pl.Series(words, dtype=pl.String))[:, 0]
+    return [word for word, first in zip(words, wanted, strict=True) if (firsts == first).any()]
