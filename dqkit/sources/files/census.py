@@ -8,19 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dqkit.sources.files.decoding import open_bytes
-from dqkit.sources.raw_arrays import keep_freed_arrays
+from dqkit.sources.raw_arrays import Words, keep_freed_arrays
 
 _BLOCK = 1 << 21
 """With smaller ones, threads spend more time handing over the GIL than counting."""
 _BLOCKS_PER_THREAD = 4
 _LONGEST_RECORD = 1 << 24
-Mask = np.ndarray[Any, Any]
+Mask = Words
 
 
 @dataclass(frozen=True)
@@ -148,8 +147,8 @@ def _full_records(edges: Mask, ends: Mask, width: int) -> int:
     owed = np.bitwise_count(ends) * np.int32(width)
     surplus, records = np.cumsum(np.bitwise_count(edges) - owed, dtype=np.int32), 0
     surplus += owed - (width - 1)
-    while count := np.count_nonzero(held := ends != 0):
-        first = ends & -ends
+    while count := int(np.count_nonzero(held := ends != 0)):
+        first: Mask = ends & -ends
         if np.count_nonzero((np.bitwise_count(edges & -first) == surplus) & held) < count:
             return 0
         ends, records = ends ^ first, records + count

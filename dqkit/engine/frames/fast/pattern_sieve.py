@@ -104,7 +104,7 @@ class _Walk:
         if node.most is None and isinstance(node.body, str) and node.body in self._places:
             # The carry of an addition runs to the end of each stretch of such characters.
             places = self._places[node.body]
-            return (((at & places) + places) ^ places) | at  # type: ignore[no-any-return]
+            return (((at & places) + places) ^ places) | at
         reached = at
         for _ in count() if node.most is None else range(node.most - node.least):
             at = self.past(node.body, at) & ~reached

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from dqkit.expr import nodes as n
@@ -32,7 +31,7 @@ class ScanStats:
         if not self.in_memory:
             return values.head(rows).collect().to_series().drop_nulls()
         whole = values.collect(engine="in-memory").to_series()
-        return whole[np.arange(0, len(whole), max(len(whole) // rows, 8) | 1, np.uint32)].drop_nulls()
+        return whole.gather_every(max(len(whole) // rows, 8) | 1).drop_nulls()
 
 
 def pieces(values: pl.Series) -> list[pl.Series]:
