@@ -46,15 +46,7 @@ def write_iceberg(frame, path, by=None, **properties):
         with table.update_spec() as spec:
             spec.add_identity(by)
     table.append(rows)
-    write_hint(table)
     return table
-
-
-def write_hint(table):
-    """It lets the table be read from its folder."""
-    folder, _, name = table.metadata_location.rpartition("/")
-    with table.io.new_output(f"{folder}/version-hint.text").create(overwrite=True) as hint:
-        hint.write(name.encode())
 
 
 WRITERS = {"delta": write_delta, "iceberg": write_iceberg}

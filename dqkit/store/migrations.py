@@ -59,12 +59,19 @@ def _keep_rows_and_standings(connection: sa.Connection, folder: Path) -> None:
         connection.exec_driver_sql(f'ALTER TABLE dq_points ADD COLUMN "{column}" TEXT')
 
 
+def _make_claims(connection: sa.Connection, folder: Path) -> None:
+    """Version 6 gave them more columns. A claim lasts only as long as its batch, so none is copied."""
+    claims.drop(connection, checkfirst=True)
+    claims.create(connection)
+
+
 STEPS: dict[int, Callable[[sa.Connection, Path], None]] = {
     2: _tell_tables_apart,
     3: _keep_rows_and_standings,
     4: gather_incidents,
     5: compact,
-    6: lambda connection, folder: claims.create(connection),
+    6: _make_claims,
+    7: _make_claims,
 }
 """By the version that each leads to. A step is also given the workspace's folder."""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
+from itertools import islice
 from threading import RLock
 
 import polars as pl
@@ -14,7 +15,7 @@ from dqkit.sources.base import column_of, key
 from dqkit.sources.files.columns import TextColumns, Typed
 from dqkit.sources.files.source import FileSource, errors_in_plain_words
 
-_LONE_READS = 2
+_LONE_READS, _MOST_MENTIONS = 2, 100
 
 
 class TextTable:
@@ -152,5 +153,5 @@ def _words(mentions: Iterable[object]) -> Iterator[str]:
             yield each
             yield from re.findall(r"\w+", each)
             yield from re.findall('"([^"]+)"', each)
-        elif isinstance(each, tuple | list):
-            yield from _words(each[:100])
+        elif isinstance(each, tuple | list | dict):
+            yield from _words(islice(each, _MOST_MENTIONS))

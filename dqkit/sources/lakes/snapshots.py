@@ -114,7 +114,7 @@ def _source(
 
 
 def _current_metadata(store: Store) -> str:
-    """Without a catalog, writing v7.metadata.json is the commit. With one, a failed commit leaves a file."""
+    """The newest, unless a twin or the hint shows that its commit may have failed. v7 is its own commit."""
     if METADATA.fullmatch(os.path.basename(store.path)):
         return store.path
     names = store.names(folder := posixpath.join(store.path, "metadata"))
@@ -123,7 +123,8 @@ def _current_metadata(store: Store) -> str:
     latest = [name for name, number in numbers.items() if number == last]
     hint = store.read(posixpath.join(folder, _HINT)).decode().strip() if _HINT in names else ""
     for name in latest:
-        if hint in (name, name.removesuffix(".metadata.json")) or (name[0] == "v" and len(latest) == 1):
+        is_undisputed = len(latest) == 1 and (name[0] == "v" or not hint)
+        if is_undisputed or hint in (name, name.removesuffix(".metadata.json")):
             return posixpath.join(folder, name)
     raise SourceError(
         f"Only its catalog knows which commits to {store.place.shown} went through. Give "

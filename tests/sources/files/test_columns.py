@@ -138,3 +138,13 @@ def test_numbers_that_polars_reads_are_those_of_the_text(tmp_path_factory, late,
         patch.setattr(columns, "MANY_TEXTS", 0)
         patch.setattr(markers, "MANY_TEXTS", 0)
         assert repr(read(path)) == repr(by_python)
+
+
+def test_a_schema_rule_reads_its_columns_in_one_pass(tmp_path, monkeypatch):
+    passes, batches = [], grids.Grid.batches
+    monkeypatch.setattr(
+        grids.Grid, "batches", lambda grid, at, numbers: passes.append(at) or batches(grid, at, numbers)
+    )
+    path = write(tmp_path / "a.csv", "a,b,c,d\n1,2,3,4\n")
+    assert dq.check(path, [r.schema(dict.fromkeys("abcd", "integer"))]).ok
+    assert passes == [[0, 1, 2, 3]]

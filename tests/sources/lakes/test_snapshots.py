@@ -8,7 +8,7 @@ import pytest
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.sources.open import open_source
-from tests.lakes import write_delta, write_hint, write_iceberg
+from tests.lakes import write_delta, write_iceberg
 from tests.support import values
 
 pytestmark = pytest.mark.slow
@@ -34,7 +34,6 @@ def test_iceberg_is_read_at_one_snapshot(tmp_path):
     table = write_iceberg(ROWS, path := tmp_path / "t", by="ds")
     before, first = open_source(path), table.metadata_location
     table.delete("id = 1")
-    write_hint(table)
     assert [values(each, COUNT) for each in (before, first, path)] == [[3], [3], [2]]
     assert dq.check(path, [COUNT]).notes == (
         f"Read at Iceberg snapshot {table.current_snapshot().snapshot_id}.",
@@ -75,17 +74,16 @@ def test_a_period_of_text_reads_only_the_partitions_near_it(tmp_path, write):
     assert values(tmp_path / "t", r.sum("id"), scope="ds during 2026-03-01") == [3]
 
 
-def test_an_iceberg_folder_is_never_read_at_a_commit_that_failed(tmp_path, monkeypatch):
+def test_an_iceberg_folder_that_shows_a_failed_commit_is_refused(tmp_path, monkeypatch):
     table = write_iceberg(ROWS, path := tmp_path / "t")
+    (path / "metadata" / "version-hint.text").write_text(table.metadata_location.rpartition("/")[2])
     write = table.catalog._write_metadata
     monkeypatch.setattr(table.catalog, "_write_metadata", lambda **file: (write(**file), 1 / 0))
     with pytest.raises(ZeroDivisionError):
         table.append(ROWS.to_arrow())
     assert values(table.metadata_location, COUNT) == [3]
-    for _ in ("with a hint that may be out of date", "without one"):
-        with pytest.raises(dq.SourceError, match=r"Only its catalog knows.*00002-"):
-            dq.check(path, [COUNT])
-        (path / "metadata" / "version-hint.text").unlink(missing_ok=True)
+    with pytest.raises(dq.SourceError, match=r"Only its catalog knows.*00002-"):
+        dq.check(path, [COUNT])
     # A table without a catalog commits by giving a file the next plain number.
     (path / "metadata" / "v3.metadata.json").write_text(table.metadata.model_dump_json())
     assert values(path, COUNT) == [3]
