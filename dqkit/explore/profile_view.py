@@ -8,7 +8,7 @@ from dqkit.core.durations import format_duration
 from dqkit.core.numbers import format_number, format_share, plural
 from dqkit.core.schema import NUMERIC, Type
 from dqkit.explore.columns import ColumnProfile, Histogram
-from dqkit.render.columns import aligned, roughly
+from dqkit.render.columns import aligned, roughly, shortened
 
 if TYPE_CHECKING:
     from dqkit.explore.profile import Profile
@@ -31,7 +31,7 @@ def shown(value: Any) -> str:
         case timedelta():
             return format_duration(value)
         case str():
-            short = printable(value if len(value) <= _LONGEST else value[: _LONGEST - 1] + "…")
+            short = printable(shortened(value, _LONGEST))
             return short if value and value == value.strip() else f'"{short}"'
         case int() if 1_800 <= value <= 2_200:
             # As likely a year as a quantity.

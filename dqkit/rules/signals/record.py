@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,17 @@ class PeriodFlag(IntEnum):
     NEW_LEVEL = 3
 
 
+class _Figures(list[float | None]):
+    """A record's values. A backtest reads them again for each later period, so they keep their array."""
+
+    @cached_property
+    def array(self) -> Floats:
+        return np.array(self, float)
+
+
 def record_of(layout: SignalLayout, digest: Digest, marks: Ints) -> Record:
     marked = [[int(place), int(marks[place])] for place in np.flatnonzero(marks)]
-    return [_VERSION, layout.names, list(digest.values()), marked]
+    return [_VERSION, layout.names, _Figures(digest.values()), marked]
 
 
 def overruled(record: Record, mark: PeriodFlag) -> Record:
@@ -56,7 +65,7 @@ class Earlier:
                 moved = dict(zip(places, numbers, strict=True))
                 numbers = [moved.get(place) for place in range(shape[1])]
                 marked = [(places[at], mark) for at, mark in marked if places[at] is not None]
-            values[row] = numbers
+            values[row] = getattr(numbers, "array", numbers)
             for place, mark in marked:
                 marks[row, place] = mark
         return cls(values, marks)
