@@ -257,3 +257,19 @@ def test_holidays_are_told_or_learned():
 def test_wrong_closed_days_are_refused(closed, said):
     with pytest.raises(dq.DefinitionError, match=said):
         dq.backtest(table_of([1]), r.row_count(), over="d", closed=closed)
+
+
+def test_periods_of_a_few_values_that_always_repeat_are_no_double_loads():
+    # Each day has 36 lines in one, two or three equal baskets, so its counts are all even.
+    baskets = [[3, 3, 2, 3, 1, 3, 3][day % 7] for day in range(28)]
+    lines = [
+        (date(2026, 3, 1) + timedelta(day), basket)
+        for day, count in enumerate(baskets)
+        for basket in range(count)
+    ]
+    table = pl.DataFrame(
+        [(day, basket) for day, basket in lines for _ in range(36 // baskets[day.day - 1])],
+        ["d", "basket"],
+        orient="row",
+    )
+    assert not dq.backtest(table, r.anomalies(ignore="basket"), over="d").failing_periods

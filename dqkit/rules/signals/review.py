@@ -47,13 +47,15 @@ def review(digest: Digest, past: Past, band: Dynamic, takes_levels: bool) -> Rev
     marks[layout.place[ROWS]] = _MARKS.get(volume.status, PeriodFlag.USUAL)
     scene = Scene(layout, now, limits, volume)
 
-    twin, stale = _loaded_before(layout, now, np.where(usable, earlier.values, np.nan), earlier.values)
+    usual = np.where(usable, earlier.values, np.nan)
+    twin, stale = _loaded_before(layout, now, usual, earlier.values)
     marks[stale] = PeriodFlag.CRITICAL
     if twin:
         scene = replace(scene, twin=name_period(past.times[-twin], past.every), stale=stale)
     copies, repeats = layout.place[COPIES], layout.place.get(REPEATS, -1)
     # Where rows are mostly alike anyway, their few counts can all be even by chance.
-    if now[copies] > 1 and 1 - now[repeats] < 0.7 * (1 - limits.usual[repeats]):
+    seen_before = limits.usual[repeats] > 0.5 and (usual[:, repeats] >= now[repeats]).any()
+    if now[copies] > 1 and 1 - now[repeats] < 0.7 * (1 - limits.usual[repeats]) and not seen_before:
         marks[[copies, repeats]] = PeriodFlag.CRITICAL
 
     patience = PERIODS_TO_ACCEPT if takes_levels else math.inf
