@@ -2,7 +2,7 @@ from .alerts import AlertsScreen as AlertsScreen
 from .batch.screen import BatchScreen as BatchScreen
 from .bench import Workbench as Workbench
 from .bench import workbench as workbench
-from .deadlines import DeadlinesScreen as DeadlinesScreen
+from .deadlines.screen import DeadlinesScreen as DeadlinesScreen
 from .explore import ExploreScreen as ExploreScreen
 from .monitor.screen import MonitorScreen as MonitorScreen
 from .overview.screen import OverviewScreen as OverviewScreen

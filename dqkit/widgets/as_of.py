@@ -6,7 +6,9 @@ import ipywidgets as w
 
 from dqkit.core.errors import DefinitionError
 from dqkit.core.periods import moment, zone
-from dqkit.widgets.parts import Slot, Text, make, mark
+from dqkit.widgets.parts.base import make, mark
+from dqkit.widgets.parts.layout import Slot
+from dqkit.widgets.parts.markup import Text
 from dqkit.widgets.state.session import Session
 
 

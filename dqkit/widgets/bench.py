@@ -9,20 +9,12 @@ from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.core.status import Status
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.forms import Choice
-from dqkit.widgets.parts import (
-    NoticeBar,
-    Pages,
-    Screen,
-    Still,
-    Tabs,
-    Text,
-    Widget,
-    badge,
-    dotted,
-    reveal,
-    row,
-)
+from dqkit.widgets.forms.controls import Choice
+from dqkit.widgets.parts.base import Widget, reveal
+from dqkit.widgets.parts.layout import Pages, row
+from dqkit.widgets.parts.markup import Tabs, Text, badge, dotted
+from dqkit.widgets.parts.notice import NoticeBar
+from dqkit.widgets.parts.screen import Screen, Still
 from dqkit.widgets.questions import ask_to_drop
 from dqkit.widgets.workspace_picker import WorkspacePicker
 

@@ -9,7 +9,9 @@ from dqkit.core.numbers import plural
 from dqkit.monitors import Monitor
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
-from dqkit.widgets.parts import Screen, Still, discard, empty
+from dqkit.widgets.parts.base import discard
+from dqkit.widgets.parts.markup import empty
+from dqkit.widgets.parts.screen import Screen, Still
 from dqkit.widgets.state.saving import users_of
 from dqkit.widgets.state.session import Session
 

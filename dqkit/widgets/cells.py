@@ -14,7 +14,7 @@ from dqkit.explore.profile_view import line_for
 from dqkit.render.columns import shortened
 from dqkit.rules.base import Rule
 from dqkit.rules.kinds.anomalies import Anomalies
-from dqkit.widgets.parts import badge, dotted, tag, tagged, two_lines
+from dqkit.widgets.parts.markup import badge, dotted, tag, tagged, two_lines
 from dqkit.widgets.parts.templates import macro
 from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows
 

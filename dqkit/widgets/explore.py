@@ -14,25 +14,13 @@ from dqkit.rules.base import Rule, listed
 from dqkit.sources.base import Source
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE, BenchScreen
-from dqkit.widgets.forms import Choice
-from dqkit.widgets.parts import (
-    Background,
-    Col,
-    Still,
-    Table,
-    Text,
-    action,
-    badge,
-    card,
-    columns,
-    dotted,
-    empty,
-    mark,
-    reveal,
-    row,
-    two_lines,
-)
-from dqkit.widgets.parts.screen import MOST_STILL_ROWS
+from dqkit.widgets.forms.controls import Choice
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import mark, reveal
+from dqkit.widgets.parts.layout import card, columns, row
+from dqkit.widgets.parts.markup import Text, action, badge, dotted, empty, two_lines
+from dqkit.widgets.parts.screen import MOST_STILL_ROWS, Still
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.state.subject import Subject
 from dqkit.widgets.watch_offer import WatchOffer
 

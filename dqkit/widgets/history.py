@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import partial
 
 from dqkit.checks.history import History
-from dqkit.widgets.forms import Choice
-from dqkit.widgets.parts import FigureView, Slot, reveal
+from dqkit.widgets.forms.controls import Choice
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.figure import FigureView
+from dqkit.widgets.parts.layout import Slot
 
 _MOST_GROUPS = 200
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from dqkit.widgets.parts import NoticeBar
-from dqkit.widgets.parts.notice import Holds
+from dqkit.widgets.parts.notice import Holds, NoticeBar
 from dqkit.widgets.state.saving import Seen, delete_as_seen, noun_of, put_back, save_as_seen, users_of
 
 if TYPE_CHECKING:

@@ -9,8 +9,10 @@ from dqkit.core.locations import Location
 from dqkit.core.numbers import plural
 from dqkit.core.secrets import expand, literal_secrets
 from dqkit.monitors import DataSource
-from dqkit.widgets.forms import Form
-from dqkit.widgets.parts import Screen, card, reveal, row
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import card, row
+from dqkit.widgets.parts.screen import Screen
 from dqkit.widgets.questions import save_or_ask
 from dqkit.widgets.state.saving import Seen
 from dqkit.widgets.state.session import Session

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING
 from markupsafe import Markup
 
 from dqkit.monitors import Monitor
-from dqkit.widgets.forms import typed
-from dqkit.widgets.parts import Background, Slot, Text, card, reveal
+from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Slot, card
+from dqkit.widgets.parts.markup import Text
 
 if TYPE_CHECKING:
     from dqkit.widgets.bench_screen import BenchScreen

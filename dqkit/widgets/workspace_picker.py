@@ -4,8 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dqkit.widgets.forms import typed
-from dqkit.widgets.parts import Screen, Slot, Text, card, row, two_lines
+from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.parts.layout import Slot, card, row
+from dqkit.widgets.parts.markup import Text, two_lines
+from dqkit.widgets.parts.screen import Screen
 
 if TYPE_CHECKING:
     from dqkit.workspace import Workspace

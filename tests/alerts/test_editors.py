@@ -1,6 +1,10 @@
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.widgets.alerts import AlertsScreen, ContactsEditor, OutboxLog, ShiftsEditor, SubscriptionsEditor
+from dqkit.widgets.alerts.contacts import ContactsEditor
+from dqkit.widgets.alerts.outbox_log import OutboxLog
+from dqkit.widgets.alerts.screen import AlertsScreen
+from dqkit.widgets.alerts.shifts import ShiftsEditor
+from dqkit.widgets.alerts.subscriptions import SubscriptionsEditor
 from tests.alerts.services import TOKEN
 from tests.widgets.driving import answer, click, click_row, fill, labelled, markup, shown
 

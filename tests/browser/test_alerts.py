@@ -12,7 +12,7 @@ def test_a_subscription_is_clicked_together_and_its_test_message_arrives(noteboo
     try:
         out = notebook.run(
             f"import os; os.environ['HOOK_URL'] = {service.url!r}\n"
-            "from dqkit.widgets.alerts import SubscriptionsEditor\n"
+            "from dqkit.widgets.alerts.subscriptions import SubscriptionsEditor\n"
             "(editor := SubscriptionsEditor())"
         )
         out.get_by_role("button", name="Add subscription").click()

@@ -4,7 +4,7 @@ pytestmark = pytest.mark.xdist_group("browser")
 
 SCREEN = """
 import dqkit as dq
-from dqkit.widgets.deadlines import DeadlinesScreen
+from dqkit.widgets import DeadlinesScreen
 
 ws = dq.Workspace("quality", clock=lambda: "2026-03-02 02:30Z")
 ws.record_runs(dq.demo.nightly.pipeline(), dq.demo.nightly.runs())

@@ -5,7 +5,8 @@ import re
 
 import ipywidgets as w
 
-from dqkit.widgets.parts import Html, NoticeBar, Text
+from dqkit.widgets.parts.markup import Html, Text
+from dqkit.widgets.parts.notice import NoticeBar
 
 
 def visible(widget):

@@ -2,7 +2,8 @@ import pytest
 
 import dqkit as dq
 from dqkit.demo import nightly
-from dqkit.widgets.deadlines import DeadlinesScreen, TriggerPanel
+from dqkit.widgets.deadlines.screen import DeadlinesScreen
+from dqkit.widgets.deadlines.triggers import TriggerPanel
 from tests.widgets.driving import answer, click, click_row, fill, labelled, markup, shown
 
 

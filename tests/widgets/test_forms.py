@@ -14,10 +14,10 @@ from dqkit.rules.base import Rule, ValueRule
 from dqkit.rules.fields import Role
 from dqkit.sources.open import open_source
 from dqkit.thresholds import Threshold
-from dqkit.widgets.forms import Form
 from dqkit.widgets.forms.choosing import control_for
 from dqkit.widgets.forms.controls import as_literal, spell
-from dqkit.widgets.parts import discard
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import discard
 from dqkit.widgets.rules.form import RuleForm
 from dqkit.widgets.rules.gallery import all_templates
 from dqkit.widgets.rules.nested import Nested, own_fields

@@ -8,9 +8,10 @@ import pytest
 import dqkit as dq
 from dqkit.core.errors import DefinitionError
 from dqkit.monitors import DataSource
-from dqkit.widgets.forms import Form
 from dqkit.widgets.forms.controls import as_parameter
-from dqkit.widgets.parts import Picker, discard
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import discard
+from dqkit.widgets.parts.picker import Picker
 from dqkit.widgets.rules.form import RuleForm
 from dqkit.widgets.rules.gallery import all_templates
 from dqkit.widgets.rules.nested import Nested, threshold_control

@@ -5,19 +5,13 @@ import ipywidgets as w
 import polars as pl
 
 from dqkit.core.errors import SourceError
-from dqkit.widgets.forms import typed
-from dqkit.widgets.parts import (
-    Background,
-    Col,
-    FrameTable,
-    NoticeBar,
-    Slot,
-    Table,
-    Text,
-    background,
-    button,
-    stack,
-)
+from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.parts import background
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.layout import Slot, button, stack
+from dqkit.widgets.parts.markup import Text
+from dqkit.widgets.parts.notice import NoticeBar
+from dqkit.widgets.parts.table import Col, FrameTable, Table
 from tests.widgets.driving import markup, shown
 
 

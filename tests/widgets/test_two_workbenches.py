@@ -8,7 +8,7 @@ import pytest
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.widgets.parts import NoticeBar
+from dqkit.widgets.parts.notice import NoticeBar
 from tests.widgets.driving import fill, markup, visible
 
 STEPS = 120

@@ -2,8 +2,11 @@
 
 from dqkit.alerts import Contact
 from dqkit.widgets.alerts.list_editor import ListEditor
-from dqkit.widgets.forms import Form
-from dqkit.widgets.parts import Col, Text, card, empty, reveal
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import card
+from dqkit.widgets.parts.markup import Text, empty
+from dqkit.widgets.parts.table import Col
 from dqkit.widgets.questions import ask_first, delete_with_undo, rename_or_save
 from dqkit.widgets.state.keyed import Keyed
 from dqkit.widgets.state.saving import Seen, see_all, users_of

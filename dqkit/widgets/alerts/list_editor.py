@@ -6,9 +6,13 @@ from functools import partial
 from typing import Any, Generic
 
 from dqkit.core.errors import DefinitionError
-from dqkit.widgets.forms import Form
 from dqkit.widgets.forms.draft import D
-from dqkit.widgets.parts import Col, Screen, Slot, Still, Table, Text, Widget, action, reveal, row, stack
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import Widget, reveal
+from dqkit.widgets.parts.layout import Slot, row, stack
+from dqkit.widgets.parts.markup import Text, action
+from dqkit.widgets.parts.screen import Screen, Still
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.questions import ask_to_drop
 from dqkit.widgets.state.keyed import Keyed, keyed
 

@@ -11,19 +11,11 @@ from dqkit.core.periods import zone
 from dqkit.core.status import Status
 from dqkit.widgets.alerts.subscriptions import message_bubble
 from dqkit.widgets.cells import day_and_time
-from dqkit.widgets.parts import (
-    Col,
-    Screen,
-    Still,
-    Table,
-    Text,
-    badge,
-    callout,
-    card,
-    empty,
-    reveal,
-    two_lines,
-)
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import card
+from dqkit.widgets.parts.markup import Text, badge, callout, empty, two_lines
+from dqkit.widgets.parts.screen import Screen, Still
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.workspace import Workspace
 
 Entry = Mapping[str, Any]

@@ -3,7 +3,9 @@
 from dqkit.widgets.alerts.contacts import ContactsEditor
 from dqkit.widgets.alerts.outbox_log import OutboxLog
 from dqkit.widgets.alerts.shifts import ShiftsEditor
-from dqkit.widgets.parts import Pages, Screen, Still, Tabs
+from dqkit.widgets.parts.layout import Pages
+from dqkit.widgets.parts.markup import Tabs
+from dqkit.widgets.parts.screen import Screen, Still
 from dqkit.workspace import Workspace
 
 

@@ -7,24 +7,12 @@ from markupsafe import Markup
 from dqkit.alerts import Contact, Shift, ShiftSchedule
 from dqkit.core.periods import zone
 from dqkit.widgets.alerts.list_editor import ListEditor
-from dqkit.widgets.forms import Form
-from dqkit.widgets.parts import (
-    ButtonsFor,
-    Col,
-    Still,
-    Tabs,
-    Text,
-    Widget,
-    badge,
-    card,
-    empty,
-    reveal,
-    row,
-    stack,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import Widget, reveal
+from dqkit.widgets.parts.layout import ButtonsFor, card, row, stack
+from dqkit.widgets.parts.markup import Tabs, Text, badge, empty, tag, tagged, two_lines
+from dqkit.widgets.parts.screen import Still
+from dqkit.widgets.parts.table import Col
 from dqkit.widgets.questions import ask_first, delete_with_undo, rename_or_save
 from dqkit.widgets.state.saving import Seen, save_as_seen, see_all, users_of
 from dqkit.workspace import Workspace

@@ -16,8 +16,12 @@ from dqkit.alerts.trial import Trial, try_out
 from dqkit.core.secrets import literal_secrets
 from dqkit.monitors import Monitor
 from dqkit.widgets.alerts.list_editor import ListEditor
-from dqkit.widgets.forms import Choice, Form
-from dqkit.widgets.parts import Col, Text, Widget, badge, card, columns, empty, row, stack, tag, tagged
+from dqkit.widgets.forms.controls import Choice
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.parts.layout import card, columns, row, stack
+from dqkit.widgets.parts.markup import Text, badge, empty, tag, tagged
+from dqkit.widgets.parts.table import Col
 from dqkit.workspace import Workspace
 
 _FIELDS = ("channel", "url", "callback", "to", "sender", "secret", "quiet_hours", "at_all")

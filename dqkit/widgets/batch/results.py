@@ -13,21 +13,14 @@ from dqkit.rules.alike import check_of
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
 from dqkit.widgets.as_of import AsOf
-from dqkit.widgets.forms import Choice
-from dqkit.widgets.parts import (
-    Background,
-    CodeView,
-    Col,
-    Screen,
-    Slot,
-    Table,
-    badge,
-    card,
-    reveal,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.forms.controls import Choice
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.code import CodeView
+from dqkit.widgets.parts.layout import Slot, card
+from dqkit.widgets.parts.markup import badge, tag, tagged, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.questions import ask_first
 from dqkit.widgets.state.code import monitors_code
 from dqkit.widgets.state.saving import put_back

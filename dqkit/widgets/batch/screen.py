@@ -15,24 +15,12 @@ from dqkit.widgets.batch.results import BatchResults
 from dqkit.widgets.batch.targets import Targets
 from dqkit.widgets.batch.whole_source import WholeSource
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.forms import Choice, Form, typed
-from dqkit.widgets.parts import (
-    Col,
-    Pages,
-    Slot,
-    Table,
-    Tabs,
-    Text,
-    card,
-    columns,
-    empty,
-    reveal,
-    row,
-    stack,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.forms.controls import Choice, typed
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Pages, Slot, card, columns, row, stack
+from dqkit.widgets.parts.markup import Tabs, Text, empty, tag, tagged, two_lines
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.rules.form import RuleForm
 from dqkit.widgets.rules.gallery import AnyTemplate, Gallery, templates_of
 

@@ -8,21 +8,13 @@ from dqkit.core.schema import Column, Schema
 from dqkit.monitoring.sources import schemas_of
 from dqkit.monitors import DataSource
 from dqkit.widgets import cells
-from dqkit.widgets.forms import Choice
-from dqkit.widgets.parts import (
-    Background,
-    Col,
-    Screen,
-    Slot,
-    Table,
-    Text,
-    card,
-    columns,
-    empty,
-    reveal,
-    row,
-    two_lines,
-)
+from dqkit.widgets.forms.controls import Choice
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Slot, card, columns, row
+from dqkit.widgets.parts.markup import Text, empty, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.rules.gallery import AnyTemplate
 from dqkit.widgets.sources import SourceEditor
 from dqkit.widgets.state.session import Session

@@ -6,8 +6,12 @@ from markupsafe import Markup
 
 from dqkit.monitoring.warehouse import AutoMonitors
 from dqkit.monitors import DataSource
-from dqkit.widgets.forms import Choice, typed
-from dqkit.widgets.parts import Background, Html, Screen, Slot, card, reveal, row
+from dqkit.widgets.forms.controls import Choice, typed
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Slot, card, row
+from dqkit.widgets.parts.markup import Html
+from dqkit.widgets.parts.screen import Screen
 from dqkit.widgets.sources import SourceEditor
 from dqkit.widgets.state.session import Session
 

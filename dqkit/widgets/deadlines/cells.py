@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from dqkit.deadlines.clock import by_the_clock, rounded
 from dqkit.deadlines.forecast import Forecast, Outlook
-from dqkit.widgets.parts import badge, stats
+from dqkit.widgets.parts.markup import badge, stats
 
 
 def status_badge(status: str) -> Markup:

@@ -15,20 +15,13 @@ from dqkit.deadlines.figures_history import by_cycle
 from dqkit.deadlines.forecast import Forecast
 from dqkit.widgets.deadlines.cells import figures_of, signed, status_badge
 from dqkit.widgets.deadlines.events import EventList
-from dqkit.widgets.parts import (
-    CodeView,
-    Col,
-    FigureView,
-    Fold,
-    Screen,
-    Table,
-    Tabs,
-    Text,
-    reveal,
-    stack,
-    tag,
-    tagged,
-)
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.code import CodeView
+from dqkit.widgets.parts.figure import FigureView
+from dqkit.widgets.parts.layout import Fold, stack
+from dqkit.widgets.parts.markup import Tabs, Text, tag, tagged
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.workspace import Workspace
 
 Row = dict[str, Any]

@@ -9,24 +9,16 @@ from dqkit.core.errors import DefinitionError, DqError
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.advice import Advice
 from dqkit.deadlines.clock import LAST_MINUTE, clock_of
-from dqkit.widgets.alerts import SubscriptionsEditor
+from dqkit.widgets.alerts.subscriptions import SubscriptionsEditor
 from dqkit.widgets.cells import short
 from dqkit.widgets.deadlines.cells import spell_due
-from dqkit.widgets.forms import Choice, Form, picked, typed
-from dqkit.widgets.parts import (
-    CodeView,
-    Fold,
-    Screen,
-    Text,
-    badge,
-    card,
-    columns,
-    empty,
-    reveal,
-    row,
-    stack,
-    stats,
-)
+from dqkit.widgets.forms.controls import Choice, picked, typed
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.code import CodeView
+from dqkit.widgets.parts.layout import Fold, card, columns, row, stack
+from dqkit.widgets.parts.markup import Text, badge, empty, stats
+from dqkit.widgets.parts.screen import Screen
 from dqkit.widgets.questions import ask_first, save_or_ask
 from dqkit.widgets.state.saving import Seen
 from dqkit.workspace import Workspace

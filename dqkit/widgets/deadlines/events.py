@@ -12,7 +12,11 @@ from dqkit.core.status import Status
 from dqkit.deadlines import Baseline
 from dqkit.pipelines.graphs import pipeline_of
 from dqkit.widgets.cells import day_and_time
-from dqkit.widgets.parts import Col, Screen, Table, action, badge, dotted, empty, make, reveal, row, two_lines
+from dqkit.widgets.parts.base import make, reveal
+from dqkit.widgets.parts.layout import row
+from dqkit.widgets.parts.markup import action, badge, dotted, empty, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.workspace import Workspace
 
 Event = dict[str, Any]

@@ -14,29 +14,16 @@ from dqkit.core.status import Status
 from dqkit.deadlines import Baseline, Pipeline
 from dqkit.deadlines.forecast import Forecast
 from dqkit.store.task_runs import last_start
-from dqkit.widgets.alerts import ShiftsEditor
+from dqkit.widgets.alerts.shifts import ShiftsEditor
 from dqkit.widgets.cells import short
 from dqkit.widgets.deadlines.cells import signed, status_badge
 from dqkit.widgets.deadlines.detail import BaselineDetail
 from dqkit.widgets.deadlines.editor import BaselineEditor, tasks_taken
-from dqkit.widgets.parts import (
-    ButtonsFor,
-    Col,
-    Fold,
-    Screen,
-    Slot,
-    Still,
-    Table,
-    Text,
-    Widget,
-    badge,
-    card,
-    dotted,
-    empty,
-    make,
-    reveal,
-    two_lines,
-)
+from dqkit.widgets.parts.base import Widget, make, reveal
+from dqkit.widgets.parts.layout import ButtonsFor, Fold, Slot, card
+from dqkit.widgets.parts.markup import Text, badge, dotted, empty, two_lines
+from dqkit.widgets.parts.screen import Screen, Still
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.questions import ask_first
 from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, save_as_seen, see
 from dqkit.workspace import Workspace

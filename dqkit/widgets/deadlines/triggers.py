@@ -7,20 +7,12 @@ from markupsafe import Markup
 
 from dqkit.core.errors import DefinitionError, suggest_names
 from dqkit.monitors import Monitor
-from dqkit.widgets.parts import (
-    Col,
-    Picker,
-    Screen,
-    Table,
-    action,
-    card,
-    empty,
-    reveal,
-    row,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import card, row
+from dqkit.widgets.parts.markup import action, empty, tag, tagged, two_lines
+from dqkit.widgets.parts.picker import Picker
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.state.saving import save_as_seen, see
 from dqkit.workspace import Workspace
 

@@ -9,7 +9,8 @@ from typing import Any, Self
 
 import ipywidgets as w
 
-from dqkit.widgets.parts import Picker, Widget, make
+from dqkit.widgets.parts.base import Widget, make
+from dqkit.widgets.parts.picker import Picker
 
 Options = Iterable[str] | Mapping[str, str]
 _NUMBER = re.compile(r"[+-]?(?:(?:0|[1-9][0-9]{0,40})(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,2})?")

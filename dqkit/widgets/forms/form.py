@@ -12,7 +12,9 @@ from dqkit.core.schema import ANY_TYPE, Schema
 from dqkit.widgets.forms.choosing import as_words, control_for
 from dqkit.widgets.forms.controls import Choice, Control, Options
 from dqkit.widgets.forms.draft import D, FormDraft
-from dqkit.widgets.parts import Fold, Slot, Text, Widget, make, mark, reveal, stack
+from dqkit.widgets.parts.base import Widget, make, mark, reveal
+from dqkit.widgets.parts.layout import Fold, Slot, stack
+from dqkit.widgets.parts.markup import Text
 
 
 class Form(Slot, Generic[D]):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from dqkit.checks.policy import CATEGORIES, DEFAULT_POLICY, Policy
-from dqkit.widgets.parts import Html
+from dqkit.widgets.parts.markup import Html
 from dqkit.widgets.parts.templates import piece
 
 

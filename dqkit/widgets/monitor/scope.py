@@ -11,7 +11,10 @@ from dqkit.core.status import Status
 from dqkit.rules.base import listed
 from dqkit.rules.kinds.completeness import RowCount
 from dqkit.widgets import cells
-from dqkit.widgets.parts import Background, NoticeBar, Slot, Text, callout
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.layout import Slot
+from dqkit.widgets.parts.markup import Text, callout
+from dqkit.widgets.parts.notice import NoticeBar
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import Subject
 

@@ -10,29 +10,22 @@ from dqkit.core.errors import DefinitionError
 from dqkit.core.numbers import plural
 from dqkit.monitors import DataSource, Monitor
 from dqkit.widgets import cells
-from dqkit.widgets.alerts import SubscriptionsEditor
+from dqkit.widgets.alerts.subscriptions import SubscriptionsEditor
 from dqkit.widgets.as_of import AsOf
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.deadlines import TriggerPanel
-from dqkit.widgets.forms import Choice, Form, picked, typed
+from dqkit.widgets.deadlines.triggers import TriggerPanel
 from dqkit.widgets.forms.choosing import as_words
+from dqkit.widgets.forms.controls import Choice, picked, typed
+from dqkit.widgets.forms.form import Form
 from dqkit.widgets.monitor.policy import PolicyGrid
 from dqkit.widgets.monitor.scope import ScopePreview
-from dqkit.widgets.parts import (
-    Background,
-    CodeView,
-    Slot,
-    Still,
-    Text,
-    card,
-    columns,
-    dotted,
-    mark,
-    reveal,
-    row,
-    stack,
-)
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import mark, reveal
+from dqkit.widgets.parts.code import CodeView
+from dqkit.widgets.parts.layout import Slot, card, columns, row, stack
+from dqkit.widgets.parts.markup import Text, dotted
 from dqkit.widgets.parts.notice import Offers
+from dqkit.widgets.parts.screen import Still
 from dqkit.widgets.sources import SourceEditor, refuse_pasted_secret
 from dqkit.widgets.state.code import monitors_code
 from dqkit.widgets.state.saving import Seen, delete_as_seen, put_back, see, users_of

@@ -13,26 +13,12 @@ from dqkit.incidents.incident import RESOLUTIONS, Failure, Incident, Verdict, cl
 from dqkit.incidents.signs import leading, whole_cause
 from dqkit.monitoring.incident_rows import Shown, reopened, rows_behind
 from dqkit.render.html import render
-from dqkit.widgets.parts import (
-    Background,
-    ButtonsFor,
-    Col,
-    FrameTable,
-    Screen,
-    Slot,
-    Table,
-    Text,
-    Widget,
-    action,
-    badge,
-    card,
-    make,
-    reveal,
-    row,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import Widget, make, reveal
+from dqkit.widgets.parts.layout import ButtonsFor, Slot, card, row
+from dqkit.widgets.parts.markup import Text, action, badge, tag, tagged, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, FrameTable, Table
 from dqkit.workspace import Workspace
 
 _MOST_ROWS = 1_000

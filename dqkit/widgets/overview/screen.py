@@ -13,7 +13,10 @@ from dqkit.monitoring.scorecard.scores import Scorecard, ScoreRow
 from dqkit.render.html import render
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.overview.incident import IncidentDetail
-from dqkit.widgets.parts import Col, Pages, Still, Table, Tabs, Text, badge, card, empty, stack, two_lines
+from dqkit.widgets.parts.layout import Pages, card, stack
+from dqkit.widgets.parts.markup import Tabs, Text, badge, empty, two_lines
+from dqkit.widgets.parts.screen import Still
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.parts.templates import macro
 
 _STATES = {"Open": ("open", "acknowledged"), "Resolved": ("resolved",)}

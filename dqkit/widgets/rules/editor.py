@@ -8,18 +8,10 @@ from dqkit.explore.columns import ColumnProfile
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
 from dqkit.widgets.forms.controls import spell
-from dqkit.widgets.parts import (
-    Background,
-    NoticeBar,
-    Slot,
-    Text,
-    button,
-    card,
-    columns,
-    row,
-    stack,
-    two_lines,
-)
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.layout import Slot, button, card, columns, row, stack
+from dqkit.widgets.parts.markup import Text, two_lines
+from dqkit.widgets.parts.notice import NoticeBar
 from dqkit.widgets.rules.form import RuleForm, Start
 from dqkit.widgets.rules.preview import Preview
 from dqkit.widgets.state.session import Session

@@ -12,9 +12,10 @@ from dqkit.rules.base import Rule
 from dqkit.rules.fields import ColumnName, Role
 from dqkit.rules.templates import SqlTemplate, Template
 from dqkit.rules.templates.sql import COLUMN
-from dqkit.widgets.forms import Form
 from dqkit.widgets.forms.controls import as_parameter, spell
-from dqkit.widgets.parts import Slot, Text
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.layout import Slot
+from dqkit.widgets.parts.markup import Text
 from dqkit.widgets.rules.nested import metric_control, metric_fields, own_fields, threshold_control
 
 Start = Rule | Template | SqlTemplate

@@ -9,7 +9,9 @@ import ipywidgets as w
 from dqkit.core.schema import Type
 from dqkit.rules.base import Rule
 from dqkit.rules.templates import Catalogue, SqlTemplate, Template, templates
-from dqkit.widgets.parts import Html, Slot, make
+from dqkit.widgets.parts.base import make
+from dqkit.widgets.parts.layout import Slot
+from dqkit.widgets.parts.markup import Html
 from dqkit.widgets.parts.templates import piece
 from dqkit.widgets.rules.nested import own_fields
 

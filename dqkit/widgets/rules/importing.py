@@ -9,8 +9,12 @@ from dqkit.core.numbers import plural
 from dqkit.exchange.imported import Imported
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
-from dqkit.widgets.forms import typed
-from dqkit.widgets.parts import Col, Html, Screen, Slot, Table, card, columns, empty, reveal, row
+from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Slot, card, columns, row
+from dqkit.widgets.parts.markup import Html, empty
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.state.session import Session
 
 

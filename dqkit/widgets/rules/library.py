@@ -4,21 +4,12 @@ from collections.abc import Callable
 
 from dqkit.rules.templates import SqlTemplate
 from dqkit.widgets import cells
-from dqkit.widgets.forms import Form
-from dqkit.widgets.parts import (
-    CodeView,
-    Col,
-    Screen,
-    Slot,
-    Table,
-    action,
-    card,
-    columns,
-    empty,
-    row,
-    stack,
-    two_lines,
-)
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.code import CodeView
+from dqkit.widgets.parts.layout import Slot, card, columns, row, stack
+from dqkit.widgets.parts.markup import action, empty, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.questions import ask_to_drop, delete_with_undo, save_or_ask
 from dqkit.widgets.rules.nested import threshold_control
 from dqkit.widgets.state.saving import Seen, see_all

@@ -10,22 +10,13 @@ from dqkit.core.numbers import plural
 from dqkit.core.status import Status
 from dqkit.rules.base import Rule
 from dqkit.widgets import cells
-from dqkit.widgets.parts import (
-    Background,
-    CodeView,
-    Col,
-    Screen,
-    Slot,
-    Table,
-    Text,
-    Widget,
-    action,
-    badge,
-    card,
-    empty,
-    reveal,
-    two_lines,
-)
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import Widget, reveal
+from dqkit.widgets.parts.code import CodeView
+from dqkit.widgets.parts.layout import Slot, card
+from dqkit.widgets.parts.markup import Text, action, badge, empty, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.state.code import rules_code
 from dqkit.widgets.state.keyed import Keyed
 from dqkit.widgets.state.session import Session

@@ -10,9 +10,12 @@ from dqkit.core.schema import Schema
 from dqkit.rules.base import Rule
 from dqkit.rules.fields import Role
 from dqkit.thresholds import Threshold
-from dqkit.widgets.forms import Choice, Control, Form
+from dqkit.widgets.forms.controls import Choice, Control
 from dqkit.widgets.forms.draft import INCOMPLETE
-from dqkit.widgets.parts import Slot, Tabs, Text, Widget, reveal, stack
+from dqkit.widgets.forms.form import Form
+from dqkit.widgets.parts.base import Widget, reveal
+from dqkit.widgets.parts.layout import Slot, stack
+from dqkit.widgets.parts.markup import Tabs, Text
 
 _NO_KIND = ""
 

@@ -16,21 +16,14 @@ from dqkit.rules.base import Rule
 from dqkit.rules.kinds.anomalies import Anomalies
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import NO_TABLE
-from dqkit.widgets.forms import Choice
+from dqkit.widgets.forms.controls import Choice
 from dqkit.widgets.history import HistoryFigure
-from dqkit.widgets.parts import (
-    Background,
-    FrameTable,
-    NoticeBar,
-    Slot,
-    Tabs,
-    Text,
-    badge,
-    empty,
-    mark,
-    reveal,
-    stats,
-)
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import mark, reveal
+from dqkit.widgets.parts.layout import Slot
+from dqkit.widgets.parts.markup import Tabs, Text, badge, empty, stats
+from dqkit.widgets.parts.notice import NoticeBar
+from dqkit.widgets.parts.table import FrameTable
 from dqkit.widgets.state.past import rejudged
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import BadRows, Subject

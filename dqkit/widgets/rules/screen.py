@@ -7,7 +7,9 @@ from dqkit.core.numbers import plural
 from dqkit.core.schema import Schema
 from dqkit.rules.base import Rule
 from dqkit.widgets.bench_screen import BenchScreen
-from dqkit.widgets.parts import Pages, Text, Widget, card, two_lines
+from dqkit.widgets.parts.base import Widget
+from dqkit.widgets.parts.layout import Pages, card
+from dqkit.widgets.parts.markup import Text, two_lines
 from dqkit.widgets.rules.editor import RuleEditor
 from dqkit.widgets.rules.form import Start
 from dqkit.widgets.rules.gallery import Gallery, templates_of

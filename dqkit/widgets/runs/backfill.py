@@ -7,8 +7,12 @@ from threading import Event
 
 from dqkit.core.errors import DefinitionError
 from dqkit.monitoring.backfill import Backfill
-from dqkit.widgets.forms import typed
-from dqkit.widgets.parts import Background, Screen, Slot, Text, reveal, row
+from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Slot, row
+from dqkit.widgets.parts.markup import Text
+from dqkit.widgets.parts.screen import Screen
 from dqkit.widgets.state.session import Session
 
 _USUAL_SPAN = timedelta(days=60)

@@ -6,7 +6,11 @@ from dqkit.checks.result import Result
 from dqkit.core.status import Status
 from dqkit.monitors import Run
 from dqkit.rules.kinds.anomalies import Anomalies
-from dqkit.widgets.parts import Background, Screen, Slot, Text, card, reveal
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Slot, card
+from dqkit.widgets.parts.markup import Text
+from dqkit.widgets.parts.screen import Screen
 from dqkit.widgets.state.session import Session
 
 _HINT = "Finds the segments that account for it, in the table as it is now."

@@ -15,25 +15,15 @@ from dqkit.core.numbers import format_value
 from dqkit.core.status import Status
 from dqkit.monitors import Run
 from dqkit.widgets import cells
-from dqkit.widgets.alerts import OutboxLog
+from dqkit.widgets.alerts.outbox_log import OutboxLog
 from dqkit.widgets.history import HistoryFigure
-from dqkit.widgets.parts import (
-    Background,
-    CodeView,
-    Col,
-    Screen,
-    Slot,
-    Table,
-    Text,
-    card,
-    dotted,
-    reveal,
-    row,
-    stats,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.code import CodeView
+from dqkit.widgets.parts.layout import Slot, card, row
+from dqkit.widgets.parts.markup import Text, dotted, stats, tag, tagged, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.runs.causes import Causes
 from dqkit.widgets.runs.log import KINDS
 from dqkit.widgets.runs.problem_rows import ProblemRowsPanel

@@ -11,7 +11,7 @@ from dqkit.core.numbers import format_value
 from dqkit.core.periods import shift
 from dqkit.core.status import Status, worst
 from dqkit.widgets.cells import findings
-from dqkit.widgets.parts import Html, empty
+from dqkit.widgets.parts.markup import Html, empty
 from dqkit.widgets.parts.table import Pager
 from dqkit.widgets.parts.templates import piece
 

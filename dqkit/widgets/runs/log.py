@@ -10,22 +10,13 @@ from dqkit.core.numbers import plural
 from dqkit.core.periods import zone
 from dqkit.core.status import Status
 from dqkit.widgets import cells
-from dqkit.widgets.forms import Choice, typed
-from dqkit.widgets.parts import (
-    Background,
-    Col,
-    NoticeBar,
-    Slot,
-    Table,
-    Text,
-    badge,
-    card,
-    empty,
-    make,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.forms.controls import Choice, typed
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import make
+from dqkit.widgets.parts.layout import Slot, card
+from dqkit.widgets.parts.markup import Text, badge, empty, tag, tagged, two_lines
+from dqkit.widgets.parts.notice import NoticeBar
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.workspace import Workspace
 
 Record = dict[str, Any]

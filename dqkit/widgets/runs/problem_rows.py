@@ -11,8 +11,13 @@ from dqkit.core.status import Status
 from dqkit.monitoring.problem_rows import problem_row_counts
 from dqkit.monitors import Run
 from dqkit.widgets import cells
-from dqkit.widgets.forms import typed
-from dqkit.widgets.parts import Background, FrameTable, Screen, Slot, Text, card, reveal, row, two_lines
+from dqkit.widgets.forms.controls import typed
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Slot, card, row
+from dqkit.widgets.parts.markup import Text, two_lines
+from dqkit.widgets.parts.screen import Screen
+from dqkit.widgets.parts.table import FrameTable
 from dqkit.widgets.state.session import Session
 from dqkit.widgets.state.subject import MOST_BAD_ROWS, BadRows
 

@@ -14,22 +14,12 @@ from dqkit.monitors.runs import Runs
 from dqkit.widgets import cells
 from dqkit.widgets.bench_screen import BenchScreen
 from dqkit.widgets.history import HistoryFigure
-from dqkit.widgets.parts import (
-    Background,
-    Col,
-    Pages,
-    Still,
-    Table,
-    Text,
-    card,
-    dotted,
-    empty,
-    reveal,
-    stack,
-    tag,
-    tagged,
-    two_lines,
-)
+from dqkit.widgets.parts.background import Background
+from dqkit.widgets.parts.base import reveal
+from dqkit.widgets.parts.layout import Pages, card, stack
+from dqkit.widgets.parts.markup import Text, dotted, empty, tag, tagged, two_lines
+from dqkit.widgets.parts.screen import Still
+from dqkit.widgets.parts.table import Col, Table
 from dqkit.widgets.runs import log
 from dqkit.widgets.runs.backfill import BackfillPanel
 from dqkit.widgets.runs.detail import RunDetail
