@@ -3,7 +3,7 @@
 import json
 import operator
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import polars as pl
 
@@ -57,10 +57,18 @@ class Expressions:
             case "sum":
                 if scaled_integers.can_wrap(measure):
                     return scaled_integers.wide_sum(value)
-                whole_sum = partial(scaled_integers.whole_sum, grouped=grouped)
-                total = whole_sum(value) if kind is Type.INTEGER else value.cast(pl.Float64).sum()
+                is_whole = kind is Type.INTEGER
+                total = (
+                    scaled_integers.whole_sum(value, grouped) if is_whole else value.cast(pl.Float64).sum()
+                )
                 if kind is Type.FLOAT and (column := column_under(measure.value)) and column.scale:
-                    steps = whole_sum((value * 10**column.scale).round().cast(pl.Int64))
+                    steps = (
+                        (value * 10**column.scale)
+                        .round()
+                        .cast(pl.Int64, wrap_numerical=True)
+                        .cast(pl.Int128)
+                        .sum()
+                    )
                     total = (steps.cast(pl.String) + f"e-{column.scale}").cast(pl.Float64)
                 return pl.when(value.count() > 0).then(total)
             case "stddev":

@@ -4,7 +4,6 @@ Each kind of byte becomes a bit mask, 64 bytes to a word, so that counting costs
 """
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
@@ -14,6 +13,7 @@ import polars as pl
 
 from dqkit.sources.files.decoding import open_bytes
 from dqkit.sources.raw_arrays import Words, keep_freed_arrays
+from dqkit.sources.threads import side_by_side
 
 _BLOCK = 1 << 21
 """With smaller ones, threads spend more time handing over the GIL than counting."""
@@ -24,19 +24,19 @@ Mask = Words
 
 @dataclass(frozen=True)
 class RecordShape:
-    """What each record should be. Only where some column may hold `integers` are odd ones looked for."""
+    """What each record should be. Odd numbers are looked for only of the types in `numbers`."""
 
     separator: str
     width: int
     quoting: bool
-    integers: bool
+    numbers: frozenset[pl.DataType]
 
 
 @dataclass
 class Census:
     """`blanks` has, for each record without a value, the other records above it, its line and its bytes.
 
-    `misread` are the columns with a cell that polars might take for an integer that it is not, such as 007.
+    `misread` are the columns with a cell that polars might take for a number that it is not, such as 007.
     """
 
     lines: int = 0
@@ -63,8 +63,7 @@ def take_census(file: str, header_lines: int, form: RecordShape) -> Census | Non
             raw.seek(max(size * share // shares, cuts[-1]))
             cuts.append(raw.tell() + len(raw.readline()))
     keep_freed_arrays()
-    with ThreadPoolExecutor(len(cuts)) as pool:
-        found = list(pool.map(partial(_of_span, file, form), pairwise([*cuts, 1 << 62])))
+    found = side_by_side(partial(_of_span, file, form, span) for span in pairwise([*cuts, 1 << 62]))
     if None in found and len(cuts) > 1:  # A cut may have fallen inside a cell of several lines.
         found = [_of_span(file, form, (cuts[0], 1 << 62))]
     census = Census(header_lines)
@@ -114,14 +113,17 @@ def _of_block(text: bytearray, size: int, form: RecordShape) -> tuple[int, Censu
         return 0, Census()
     if codes.max() > 127 and not _is_utf8(text[:used]):
         return None
+    low = _mask(codes <= ord("+"))
     census: Census | None
-    if not _may_have_blanks(codes, ends, marks) and (rows := _full_records(edges, ends, form.width)):
+    if not _may_have_blanks(ends, low | marks) and (rows := _full_records(edges, ends, form.width)):
         lines = _count(feeds) - text.count(b"\n", used, size) if has_quotes else rows
         census = Census(lines, rows, last=bytes(text[_after_last(text, ends, used - 1) : used - 1]))
     elif not (census := _record_by_record(text, feeds, ends, edges, _mask(codes > ord(" ")) & ~marks, form)):
         return None
     census.has_quotes = has_quotes
-    if form.integers and np.count_nonzero(odd := _odd_integers(codes, marks)):
+    if form.numbers and np.count_nonzero(
+        odd := _odd_numbers(codes, marks, low, pl.Float64() in form.numbers)
+    ):
         in_step = not census.blanks or census.blanks[0][0] == census.rows
         census.misread = _columns_of(odd, edges, form.width) if in_step else set(range(form.width))
     return used, census
@@ -135,9 +137,8 @@ def _after_last(text: bytearray, ends: Mask, size: int) -> int:
     return at + 1
 
 
-def _may_have_blanks(codes: Mask, ends: Mask, marks: Mask) -> bool:
+def _may_have_blanks(ends: Mask, unwritten: Mask) -> bool:
     """Whether some record has nothing written in its first two bytes."""
-    unwritten = _mask(codes <= ord(" ")) | marks
     starts = _after(ends) & unwritten
     return bool(np.count_nonzero(starts) and np.count_nonzero(starts & _before(unwritten)))
 
@@ -172,15 +173,24 @@ def _record_by_record(
     return census
 
 
-def _odd_integers(codes: Mask, marks: Mask) -> Mask:
-    """Where a cell of several bytes starts with a zero, a space or a plus sign, even after a minus."""
-    low = _mask(codes <= ord("0")) & ~marks
-    odd: Mask = low & _after(marks) & ~_before(marks)
-    if odd.any():
-        odd &= ~_mask(codes == ord("-")) | _before(low)
-    if np.count_nonzero(odd) > len(odd) // 16:  # Fractions such as 0.5 are too many to place.
-        odd &= ~_before(_mask(codes == ord(".")))
-    return odd
+def _odd_numbers(codes: Mask, marks: Mask, low: Mask, fractions: bool) -> Mask:
+    """Where a cell starts like 007, -07, +7 or a space, or has more digits or exponent than a float holds."""
+    firsts, signs = _after(marks) & ~marks, _mask(codes < ord("0"))
+    spare = _mask(codes == ord("0")) & ~_before(signs | marks)
+    odd: Mask = firsts & (low | spare | signs & _before(spare))
+    if not fractions:
+        return odd
+    figures = _mask(codes <= ord("9")) & ~(low | marks)
+    four, sixteen = _runs(figures)
+    return odd | firsts & sixteen | figures & _before(_before(four & signs) & ~(figures | marks))
+
+
+def _runs(mask: Mask) -> tuple[Mask, Mask]:
+    """Where four in a row start, and where sixteen do."""
+    two = mask & _before(mask)
+    four = two & _before(two, 2)
+    eight = four & _before(four, 4)
+    return four, eight & _before(eight, 8)
 
 
 def _columns_of(mask: Mask, edges: Mask, width: int) -> set[int]:
@@ -200,10 +210,7 @@ def has_long_numbers(text: bytes) -> bool:
     for start in range(0, len(text), _BLOCK):
         codes = np.frombuffer(memoryview(text)[start : start + _BLOCK + 16], np.uint8)
         figures = _mask(codes - ord("-") <= ord("9") - ord("-"))
-        two = figures & _before(figures)
-        four = two & _before(two, 2)
-        eight = four & _before(four, 4)
-        sixteen = eight & _before(eight, 8)
+        four, sixteen = _runs(figures)
         if (sixteen | figures & _before(_mask(codes | 32 == ord("e"))) & _before(four, 2)).any():
             return True
     return False

@@ -1,15 +1,16 @@
 """The columns of text files, each read and typed only when it is first needed."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from dqkit.sources.files.inference import InferredType, Search, choose, choose_parsers, finish_searches
-from dqkit.sources.files.markers import ALWAYS_MISSING, MANY_TEXTS, holds_countries, holds_figures, markers_in
+from dqkit.sources.files.markers import ALWAYS_MISSING, holds_countries, holds_figures, markers_in
 from dqkit.sources.files.nested import structured
-from dqkit.sources.files.parsers import SHORT_FRACTION, Parser, Style
-from dqkit.sources.files.parts import BATCH_ROWS, Numeric, Rows, Spool, TextPart, line_up, stacked
+from dqkit.sources.files.parsers import PADDING, Parser, Style, tried
+from dqkit.sources.files.parts import BATCH_ROWS, Guess, Rows, Spool, TextPart, line_up, stacked
 from dqkit.sources.files.records import NESTED
 
 _MOST_PLACES = 8
@@ -84,13 +85,13 @@ class TextColumns:
         return [self._typed[key] for key in keys]
 
     def _batches(
-        self, keys: Sequence[str], numbers: dict[str, Numeric] | None = None
+        self, keys: Sequence[str], guesses: dict[str, Guess] | None = None
     ) -> Iterator[pl.DataFrame]:
         """At least one. Those of small files are joined, as each costs a query."""
         waiting, count, heights = [pl.DataFrame(schema=dict.fromkeys(keys, pl.String))], 0, []
         for part, own in zip(self.parts, self._positions, strict=True):
             held = [key for key in keys if key in own]
-            typed = {own[key]: each for key, each in (numbers or {}).items() if key in own}
+            typed = {own[key]: each for key, each in (guesses or {}).items() if key in own}
             heights.append(0)
             for batch in part.batches([own[key] for key in held], typed):
                 batch.columns = held
@@ -125,9 +126,12 @@ class TextColumns:
         found = self._read(keys, self._first_rows(keys))
         if misjudged := [key for key in keys if key not in found]:
             found |= self._read(misjudged, pl.DataFrame())
-        finish_searches(
-            [(each.search, stacked(each.frames).lazy()) for each in found.values() if not each.guessed]
-        )
+        texts = [(each, stacked(each.frames).lazy()) for each in found.values() if not each.guessed]
+        finish_searches([(each.search, rows) for each, rows in texts])
+        if texts and not self.is_json:
+            held = markers_in([rows for _, rows in texts], self._style.missing)
+            for (each, _), markers in zip(texts, held, strict=True):
+                each.markers = markers
         for each in found.values():
             each.search.fitting = [each.guessed] if each.guessed else each.search.fitting
         self._scanned |= found
@@ -138,51 +142,52 @@ class TextColumns:
         first.columns = held
         return self._cleaned(first)
 
-    def _read(self, keys: list[str], first: pl.DataFrame, natively: bool = True) -> dict[str, _Scanned]:
-        """Leaves out a column whose first guess fails once some of its text is gone."""
+    def _read(self, keys: list[str], first: pl.DataFrame, ahead: bool = True) -> dict[str, _Scanned]:
+        """Leaves out a column whose first guess fails once some of its text is gone.
+
+        With `ahead`, the readers are told the guesses, and may convert as they read.
+        """
         searches = {column.name: Search(column, self._style) for column in first}
         found = {key: _Scanned(each, each.first_guess()) for key, each in searches.items() if each.seen}
-        numbers = {}
-        if natively and not set(self._missing) - {""}:
-            native = {
-                key: each.guessed for key, each in found.items() if each.guessed and each.guessed.native
-            }
-            held = first.select(
-                pl.col(key).filter(pl.col(key).is_in(self._style.missing)).first() for key in native
-            )
-            for key, parser in native.items():
-                numbers[key] = Numeric(parser.dtype, marker := held[key].item())
-                found[key].markers.update(filter(None, [marker]))
+        guesses = self._guesses(first, found) if ahead and not set(self._missing) - {""} else {}
         try:
-            for number, batch in enumerate(self._batches(keys, numbers)):
+            for number, batch in enumerate(self._batches(keys, guesses)):
                 for key in keys if number == 0 else ():
                     found[key] = found.get(key) or _Scanned(Search(batch[key], self._style), None)
                 self._take(batch, found)
         except pl.exceptions.ComputeError:
-            if not numbers:
+            if not guesses:
                 raise
-            return self._read(keys, first, natively=False)
+            return self._read(keys, first, ahead=False)
         return found
 
+    def _guesses(self, first: pl.DataFrame, found: dict[str, _Scanned]) -> dict[str, Guess]:
+        parsers = {key: each.guessed for key, each in found.items() if each.guessed}
+        cells = pl.col(list(parsers))
+        markers = first.select(cells.filter(cells.is_in(self._style.missing)).first())
+        for marker in markers:
+            found[marker.name].markers.update(marker.drop_nulls())
+        return {key: Guess(parser, markers[key].item()) for key, parser in parsers.items()}
+
     def _take(self, batch: pl.DataFrame, found: dict[str, _Scanned]) -> None:
-        guesses = {
+        untried = {
             key: each.guessed for key, each in found.items() if each.guessed and batch[key].dtype == pl.String
         }
-        tried = _tried(batch, guesses) if guesses else batch
+        converted = tried(batch.lazy(), untried).collect() if untried else batch
         for key, scanned in list(found.items()):
-            values: pl.Series | None = (column := batch[key])
-            if key in guesses:
-                values = _confirmed(scanned, column, tried)
-            elif column.dtype != pl.String:
-                values = column if scanned.guessed else None
-            if values is None and column.dtype == pl.String and not scanned.frames:
-                values, scanned.guessed, scanned.markers = column, None, set()
+            values: pl.Series | None = (column := converted[key])
+            if column.dtype == pl.Struct:
+                values = _confirmed(scanned, *column.struct.unnest())
+            elif column.dtype.is_float() and not math.isfinite(column.sum()):
+                raise pl.exceptions.ComputeError("polars takes more words for NaN and infinity.")
+            if column.dtype != pl.String and not scanned.guessed:
+                values = None
+            if values is None and key in untried and not scanned.frames:
+                values, scanned.guessed = batch[key], None
             if values is None:
                 del found[key]
             elif len(values) or not scanned.frames:
-                if not scanned.guessed and not self.is_json:
-                    scanned.markers |= markers_in(values, sorted({*self._style.missing} - scanned.markers))
-                scanned.frames.append(self._spool.keep(values.to_frame()))
+                scanned.frames.append(self._spool.keep(values.alias(key).to_frame()))
 
     def _settled(self, key: str) -> Typed:
         scanned = self._scanned[key]
@@ -240,34 +245,20 @@ class TextColumns:
         return found
 
 
-def _tried(batch: pl.DataFrame, guesses: dict[str, Parser]) -> pl.DataFrame:
-    """For each key, the values as `key=`, and as `key?` whether each needs a closer look."""
-    values = {f"{key}=": parser.convert(pl.col(key)) for key, parser in guesses.items()}
-    unclear = {f"{key}?": parser.unclear(pl.col(key), pl.col(f"{key}=")) for key, parser in guesses.items()}
-    for key in [
-        key for key, parser in guesses.items() if parser is SHORT_FRACTION and batch.height >= MANY_TEXTS
-    ]:
-        from dqkit.sources.files.glances import odd_fractions
-
-        if (odd := odd_fractions(batch[key])).sum() < batch.height // 10:
-            unclear[f"{key}?"] = (pl.col(f"{key}=").is_null() | odd) & pl.col(key).is_not_null()
-    return batch.lazy().with_columns(**values).select(*values, **unclear).collect(engine="in-memory")
-
-
-def _confirmed(scanned: _Scanned, text: pl.Series, tried: pl.DataFrame) -> pl.Series | None:
-    """The batch's values, if all fit the guess. Only those unclear at a glance get a close look."""
-    assert scanned.guessed
-    values, unclear = tried[f"{text.name}="].alias(text.name), tried[f"{text.name}?"]
-    if not unclear.any():
+def _confirmed(scanned: _Scanned, values: pl.Series, unclear: pl.Series) -> pl.Series | None:
+    """The batch's values, if all fit the guess. Only the texts that were unclear get a close look."""
+    if not scanned.guessed or unclear.null_count() == len(unclear):
         return values
-    parser, bare = scanned.guessed.wider or scanned.guessed, scanned.search.text
+    parser, bare = scanned.guessed.wider or scanned.guessed, pl.first().str.strip_chars(PADDING)
     is_missing = bare.is_in(["", *scanned.search.style.missing])
-    odd = text.filter(unclear).unique().to_frame()
+    odd = unclear.drop_nulls().unique().to_frame()
     odd = odd.with_columns(missing=is_missing, fits=parser.fits(bare), padded=bare != pl.first(), bare=bare)
     if not (odd["missing"] | odd["fits"]).all():
         return None
     scanned.markers.update(odd["bare"].filter(odd["missing"]))
-    return text.to_frame().select(parser.convert(bare)).to_series() if odd["padded"].any() else values
+    if not odd["padded"].any():
+        return values
+    return unclear.to_frame().select(parser.convert(bare).fill_null(values)).to_series()
 
 
 def _places(rows: pl.LazyFrame) -> int:

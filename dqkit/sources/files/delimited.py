@@ -22,11 +22,13 @@ from dqkit.sources.files.decoding import is_utf8, open_bytes, open_text
 from dqkit.sources.files.grids import Grid, footnotes_start
 from dqkit.sources.files.header import HEAD_ROWS, Row, is_blank
 from dqkit.sources.files.layouts import Layout, find_layout
-from dqkit.sources.files.parts import BATCH_ROWS, Numbers, Spool, text_schema, unmapped
+from dqkit.sources.files.parsers import tried
+from dqkit.sources.files.parts import BATCH_ROWS, Guesses, Spool, text_schema, unmapped
 
 LARGE = 200_000
-MANY_INTEGERS = 6
-_INTEGER = re.compile("-?[0-9]+")
+MANY_NUMBERS = 6
+"""In rows with fewer, looking at their text is quicker than proving the whole file's sound."""
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]{1,9})?")
 _FIRST_BYTES = 1 << 19
 _BATCH_CELLS = 500_000
 _LONGEST_CELL = 100_000_000
@@ -62,10 +64,10 @@ class _Regular(_Delimited):
     """Read by polars. `left_out` are the places of the blank records among all."""
 
     left_out: list[int]
-    safe: set[int]
-    """The columns that polars can read as integers without loss, or fail to."""
+    safe: set[tuple[int, pl.DataType]]
+    """The columns that polars can read as some type of number without loss, or fail to."""
 
-    def scan(self, numbers: Numbers, start: bytes | None = None) -> pl.LazyFrame:
+    def scan(self, numbers: Guesses, start: bytes | None = None) -> pl.LazyFrame:
         # One column that is known to hold a marker shows what it means in all the others.
         marker = next((each.marker for each in numbers.values() if each.marker), None)
         rows = pl.scan_csv(
@@ -73,7 +75,8 @@ class _Regular(_Delimited):
             has_header=False,
             separator=self.layout.separator,
             quote_char='"' if self.layout.quoting else None,
-            schema=text_schema(len(self.names)) | {f"c{at}": each.dtype for at, each in numbers.items()},
+            schema=text_schema(len(self.names))
+            | {f"c{at}": each.parser.dtype for at, each in numbers.items()},
             null_values={f"c{at}": marker for at in numbers} if marker else None,
             skip_lines=len(self.layout.opening),
             missing_columns="insert",
@@ -93,11 +96,17 @@ class _Regular(_Delimited):
                 is_open = line.count(b'"') % 2 == 0
         return self.scan({}, b"".join(start)).select(f"c{at}" for at in positions).collect()
 
-    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+    def batches(self, positions: Sequence[int], guesses: Guesses) -> Iterator[pl.DataFrame]:
         if not positions:
-            return super().batches(positions, numbers)
-        safe = {at: each for at, each in numbers.items() if each.dtype == pl.Int64 and at in self.safe}
-        rows = self.scan(safe).select(f"c{at}" for at in positions)
+            return super().batches(positions, guesses)
+        native = {
+            at: each
+            for at, each in guesses.items()
+            if each.parser.native and (at, each.parser.dtype) in self.safe
+        }
+        rows = self.scan(native).select(f"c{at}" for at in positions)
+        # Within the scan the text is still in the cache, and is dropped at once.
+        rows = tried(rows, {f"c{at}": each.parser for at, each in guesses.items() if at not in native})
         return iter(rows.collect_batches(chunk_size=BATCH_ROWS))
 
 
@@ -224,6 +233,14 @@ def _fitted(row: list[str], layout: Layout, where: str) -> list[str]:
     return (row + [""] * len(names))[: len(names)]
 
 
+def _usual_numbers(rows: Sequence[Row]) -> frozenset[pl.DataType]:
+    """The types that are worth proving safe. The proof for floats holds for integers too."""
+    found = max((list(filter(None, map(_NUMBER.fullmatch, row))) for row in rows), key=len, default=[])
+    if len(found) < MANY_NUMBERS:
+        return frozenset()
+    return frozenset([pl.Int64(), pl.Float64()] if any(each[1] for each in found) else [pl.Int64()])
+
+
 def _regular(file: str, layout: Layout, ref: FileRef) -> tuple[Grid, Row] | None:
     """The grid and the last row of a large and regular file. Any other gives None."""
     separator, width = layout.separator, len(layout.names)
@@ -232,9 +249,8 @@ def _regular(file: str, layout: Layout, ref: FileRef) -> tuple[Grid, Row] | None
         return None
     from dqkit.sources.files.census import RecordShape, take_census
 
-    # To prove a few columns' integers sound, looking at their text is quicker than at the whole file's.
-    integers = any(len(list(filter(_INTEGER.fullmatch, row))) >= MANY_INTEGERS for row in layout.sample[:5])
-    census = take_census(file, len(layout.opening), RecordShape(separator, width, layout.quoting, integers))
+    numbers = _usual_numbers(layout.sample[:5])
+    census = take_census(file, len(layout.opening), RecordShape(separator, width, layout.quoting, numbers))
     if census is None or not census.rows or (census.blanks and layout.keeps_empty_rows):
         return None
     last: list[str] = next(layout.reader([census.last.decode()]))
@@ -252,7 +268,7 @@ def _regular(file: str, layout: Layout, ref: FileRef) -> tuple[Grid, Row] | None
         layout=replace(layout, quoting=census.has_quotes),
         encoding=ref.encoding,
         left_out=[above + earlier for earlier, (above, _, _) in enumerate(census.blanks)],
-        safe=set(range(width)) - census.misread if integers else set(),
+        safe={(at, dtype) for at in set(range(width)) - census.misread for dtype in numbers},
     )
     grid.frames = [grid.scan({})]
     return grid, last

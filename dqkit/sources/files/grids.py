@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from dqkit.sources.files.header import Row, is_blank
-from dqkit.sources.files.parts import BATCH_ROWS, Numbers, Rows, TextPart, stacked
+from dqkit.sources.files.parts import BATCH_ROWS, Guesses, Rows, TextPart, stacked
 
 _TOTAL = re.compile(
     r"(?i)\s*(?:(?:grand )?totals?|total général|totale|totaal|sum|summe|gesamt(?:summe|ergebnis)?"
@@ -34,7 +34,7 @@ class Grid(TextPart):
         rows = self.frames[0].head(_FIRST_ROWS)
         return (rows.collect() if isinstance(rows, pl.LazyFrame) else rows)[:, list(positions)]
 
-    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+    def batches(self, positions: Sequence[int], guesses: Guesses) -> Iterator[pl.DataFrame]:
         keys = [f"c{position}" for position in positions]
         for rows in self.frames:
             if not keys:

@@ -6,17 +6,18 @@ from importlib.resources import files
 
 import polars as pl
 
-MANY_TEXTS = 100_000
-"""From this many on, a glance in numpy repays its imports."""
 ALWAYS_MISSING = frozenset({"NULL", "#N/A"})
 
 
-def markers_in(texts: pl.Series, markers: Sequence[str]) -> set[str]:
-    if len(texts) >= MANY_TEXTS:
-        from dqkit.sources.files.glances import likely_held
-
-        markers = likely_held(texts, markers)
-    return set(texts.filter(texts.is_in(markers)).unique()) if markers else set()
+def markers_in(texts: Sequence[pl.LazyFrame], markers: tuple[str, ...]) -> list[set[str]]:
+    """For each frame, those of the markers that its one column holds."""
+    lengths = pl.first().str.len_bytes()
+    spans = pl.collect_all(text.select(low=lengths.min(), high=lengths.max()).fill_null(0) for text in texts)
+    asked = [
+        text.select((pl.first() == each).any().alias(each) for each in markers if low <= len(each) <= high)
+        for text, (low, high) in zip(texts, (span.row(0) for span in spans), strict=True)
+    ]
+    return [{answer.name for answer in found if answer.item()} for found in pl.collect_all(asked)]
 
 
 def holds_figures(text: pl.LazyFrame, markers: tuple[str, ...]) -> bool:

@@ -1,7 +1,7 @@
 """The ways in which a column of text may spell numbers, booleans, dates or times."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -42,17 +42,29 @@ class Parser:
     """Whether polars' own readers take the same spelling."""
 
     def unclear(self, text: pl.Expr, value: pl.Expr) -> pl.Expr:
-        """Whether a text, which was converted to this value, needs a closer look."""
+        """The texts, converted to these values, that need a closer look."""
         clear = self.plain(text, value) if self.plain else self.fits(text)
-        return ~clear.fill_null(False) & text.is_not_null()
+        return pl.when(~clear.fill_null(False)).then(text)
 
     def fits(self, text: pl.Expr) -> pl.Expr:
         matches = text.str.contains(f"^(?:{self.pattern})$")
         return matches & self.holds(text, self.convert(text)).fill_null(False) if self.holds else matches
 
 
+def tried(rows: pl.LazyFrame, parsers: Mapping[str, Parser]) -> pl.LazyFrame:
+    """Each of those columns becomes a struct of its values and its `unclear` texts."""
+    values = {f"{key}=": parser.convert(pl.col(key)) for key, parser in parsers.items()}
+    pairs = {
+        key: pl.struct(value=pl.col(f"{key}="), text=parser.unclear(pl.col(key), pl.col(f"{key}=")))
+        for key, parser in parsers.items()
+    }
+    return rows.with_columns(**values).with_columns(**pairs).drop(list(values))
+
+
 def candidates(sample: Sequence[str], style: Style) -> Iterator[Parser]:
     """The parsers whose pattern matches all of `sample`, the plainest first."""
+    if sample and matches_all("[0-9]+[.,]", sample):  # Ranks, as in German. Among other numbers, 7. is one.
+        return
     families = [*_given_dates(style.date_format), *_numbers(style.decimal), _BOOLEANS, *_DATES]
     for gate, parsers in families:
         if matches_all(gate, sample):
@@ -115,6 +127,14 @@ def _is_plain_integer(text: pl.Expr, value: pl.Expr) -> pl.Expr:
     return value.is_not_null() & ((text >= "1") | (text == "0") | (text >= "-1") & (text < "-:"))
 
 
+def _is_plain_fraction(text: pl.Expr, value: pl.Expr) -> pl.Expr:
+    """Fifteen digits survive, unless an exponent takes them out of range."""
+    spare_zero = (text >= "00") & (text < "0:") | (text >= "-00") & (text < "-0:")
+    length = text.str.len_bytes()
+    in_range = value.abs().is_between(1e-99, 1e99) | (value == 0) & (length < len("1e-400"))
+    return in_range & (length <= 15) & (text >= "-") & ~spare_zero
+
+
 @cache
 def _integers() -> list[Parser]:
     wide = replace(_number(pl.Int64(), "-?(?:0|[1-9][0-9]{0,18})", holds=True), plain=_is_plain_integer)
@@ -138,7 +158,8 @@ def _fractions(mark: str, grouped: bool) -> list[Parser]:
     number = partial(_number, mark=mark, grouping=grouping, holds=True)
     # Fifteen digits always survive as a float, so the usual case needs no arithmetic.
     short = number(pl.Float64(), rf"-?(?:0|[1-9][0-9]{{0,8}})(?:\{mark}[0-9]{{1,6}})?", holds=False)
-    wide = number(pl.Float64(), f"{spelled('+')}{_EXPONENT}|-?(?i:inf|infinity)")
+    short = replace(short, plain=_is_plain_fraction) if mark == "." else short
+    wide = number(pl.Float64(), f"(?:{spelled('+')}|{sign}{whole}\\{mark}){_EXPONENT}|-?(?i:inf|infinity)")
     wide = replace(wide, plain=lambda text, value: value.cast(pl.String) == text) if mark == "." else wide
     return [
         number(pl.Int64(), f"{sign}{whole}") if grouped else replace(short, wider=wide),
@@ -154,7 +175,6 @@ def _survives_as_float(text: pl.Expr, value: pl.Expr) -> pl.Expr:
     return digits(text) == digits(value.cast(pl.String))
 
 
-SHORT_FRACTION = _fractions(".", False)[0]
 WITH_DECIMAL_COMMA = _fractions(",", grouped=True)[1]
 
 # Dates and times.

@@ -5,23 +5,26 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import polars as pl
 
+from dqkit.sources.files.parsers import Parser
+
 BATCH_ROWS = 250_000
 Rows = pl.DataFrame | pl.LazyFrame
 
 
-class Numeric(NamedTuple):
-    """What a column's first rows hold: numbers, and maybe a word for a missing one, such as NA."""
+class Guess(NamedTuple):
+    """What a column's first rows hold: values that the parser takes, and maybe a word such as NA."""
 
-    dtype: pl.DataType
+    parser: Parser
     marker: str | None
 
 
-Numbers = Mapping[int, Numeric]
+Guesses = Mapping[int, Guess]
 
 
 @dataclass
@@ -47,11 +50,11 @@ class TextPart(FilePart, ABC):
         """Some rows of those columns, without a pass over the file."""
 
     @abstractmethod
-    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+    def batches(self, positions: Sequence[int], guesses: Guesses) -> Iterator[pl.DataFrame]:
         """Those columns, in that order. Without any, the batches still have their heights.
 
-        A column in `numbers` may come as that type, if no cell can lose by it. A cell that is no number
-        then raises ComputeError.
+        A column in `guesses` may come as its parser has `tried` it. It may also come as numbers, if no cell
+        can lose by it, and a cell that is no number then raises ComputeError.
         """
 
     def all_names(self) -> Sequence[str]:
@@ -117,9 +120,15 @@ class Spool:
         self._held = self._files = 0
         self._folder: TemporaryDirectory[str] | None = None
 
+    @cached_property
+    def _free(self) -> int:
+        import psutil
+
+        return int(psutil.virtual_memory().available)
+
     def admits(self, size: int) -> bool:
         needed = self._held + size
-        fits = needed <= self.MEMORY and (needed <= self.LITTLE or needed <= _free_memory() // 4)
+        fits = needed <= self.MEMORY and (needed <= self.LITTLE or needed <= self._free // 4)
         self._held += size if fits else 0
         return fits
 
@@ -136,9 +145,3 @@ class Spool:
     def __del__(self) -> None:
         if self._folder:
             self._folder.cleanup()
-
-
-def _free_memory() -> int:
-    import psutil
-
-    return int(psutil.virtual_memory().available)

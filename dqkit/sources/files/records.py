@@ -19,7 +19,7 @@ import polars as pl
 from dqkit.core.errors import MeasureError, SourceError
 from dqkit.core.tables import FileRef
 from dqkit.sources.files.decoding import open_text, utf8_blocks
-from dqkit.sources.files.parts import BATCH_ROWS, Numbers, TextPart
+from dqkit.sources.files.parts import BATCH_ROWS, Guesses, TextPart
 
 NESTED = "\ufdd0"
 """Starts a cell that holds a list or an object. Unicode keeps this character for such inner uses."""
@@ -76,7 +76,7 @@ class _Records(TextPart):
             _refuse_sparse(self.file, len(positions), *self.extent())
         return {f"c{position}": self.names[position] for position in positions}
 
-    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+    def batches(self, positions: Sequence[int], guesses: Guesses) -> Iterator[pl.DataFrame]:
         wanted = self.named(positions)
         for start in range(0, len(self.records), BATCH_ROWS):
             yield _as_cells(self.records[start : start + BATCH_ROWS], wanted, self.file)
@@ -104,14 +104,11 @@ class _Lines(_Records):
                 names.update(dict.fromkeys(chain.from_iterable(self._decoded(block, number))))
         return list(names)
 
-    def batches(self, positions: Sequence[int], numbers: Numbers) -> Iterator[pl.DataFrame]:
+    def batches(self, positions: Sequence[int], guesses: Guesses) -> Iterator[pl.DataFrame]:
         wanted, first = self.named(positions), self.records
         kinds = {name: {type(each.get(name)) for each in first} - {type(None)} for name in wanted.values()}
-        typed = {
-            self.names[at]: each.dtype
-            for at, each in numbers.items()
-            if kinds[self.names[at]] <= {int, Number}
-        }
+        numbers = {self.names[at]: each.parser.dtype for at, each in guesses.items() if each.parser.native}
+        typed = {name: dtype for name, dtype in numbers.items() if kinds[name] <= {int, Number}}
         is_flat = not any(each & {list, dict} for each in kinds.values())
 
         def cells_of(number: int, block: bytes) -> pl.DataFrame:

@@ -40,16 +40,17 @@ class TextTable:
         self._expected = {word.strip().casefold() for word in _words(mentions)}
 
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
-        frames = [
-            self._typed[column.position].rows.select(pl.first().alias(key(column))) for column in columns
-        ]
-        if not frames:
+        if not (held := {key(column): self._typed[column.position].rows for column in columns}):
             with nullcontext() if self._text.is_counted and not self._failure else self._reading():
                 return pl.DataFrame(height=sum(self._text.heights())).lazy()
-        frames = list(dict(zip(columns, frames, strict=True)).values())
-        if all(isinstance(frame, pl.DataFrame) for frame in frames):
-            return pl.DataFrame([frame.to_series() for frame in frames]).lazy()  # type: ignore[union-attr]
-        return pl.concat([frame.lazy() for frame in frames], how="horizontal")
+        series = [
+            rows.to_series().alias(name) for name, rows in held.items() if isinstance(rows, pl.DataFrame)
+        ]
+        if len(series) == len(held):
+            return pl.DataFrame(series).lazy()
+        return pl.concat(
+            [rows.lazy().select(pl.first().alias(n)) for n, rows in held.items()], how="horizontal"
+        )
 
     def _placed(self) -> list[tuple[str, str | None]]:
         """Each column's name, and its key among the files' own, which a folder's key lacks."""

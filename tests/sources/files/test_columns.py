@@ -2,14 +2,15 @@
 
 import csv
 import io
+import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import dqkit as dq
 from dqkit import rules as r
-from dqkit.sources.files import census, columns, delimited, grids, markers
+from dqkit.sources.files import census, columns, delimited, grids
 from tests.sources.files.reading import read, write
 from tests.sources.files.test_inference import CASES, TEXT
 
@@ -64,7 +65,9 @@ def test_the_census_accepts_what_the_csv_module_writes(tmp_path_factory, rows):
     path = write(tmp_path_factory.getbasetemp() / "written.csv", text.getvalue())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(census, "_BLOCK", 4)
-        assert census.take_census(str(path), 0, census.RecordShape(",", 3, True, False)).rows == len(rows)
+        assert census.take_census(str(path), 0, census.RecordShape(",", 3, True, frozenset())).rows == len(
+            rows
+        )
 
 
 LATE = [
@@ -113,9 +116,8 @@ def test_polars_reads_numbers_only_where_nothing_is_lost(tmp_path, monkeypatch, 
     by_python = read(path)
     monkeypatch.setattr(delimited, "LARGE", 0)
     monkeypatch.setattr(delimited, "_FIRST_BYTES", 100)
-    monkeypatch.setattr(columns, "MANY_TEXTS", 0)
     for many in (1, 9):
-        monkeypatch.setattr(delimited, "MANY_INTEGERS", many)
+        monkeypatch.setattr(delimited, "MANY_NUMBERS", many)
         assert repr(read(path)) == repr(by_python)
 
 
@@ -125,6 +127,7 @@ PIECES = st.sampled_from([*"0019.-+eE ", "NA", "nan", "inf", "12345678", "400", 
 @settings(max_examples=250)
 @given(st.lists(PIECES, max_size=5).map("".join), st.sampled_from(["7", "-0.5"]), st.sampled_from(["", "NA"]))
 def test_numbers_that_polars_reads_are_those_of_the_text(tmp_path_factory, late, usual, gap):
+    assume(not re.search("[eE][0-9]{4}", late))  # A code at a column's start, and a number further down.
     late = '"{}"'.format(late.replace('"', "")) if '"' in late else late
     path = write(
         tmp_path_factory.mktemp("n") / "a.csv",
@@ -134,10 +137,9 @@ def test_numbers_that_polars_reads_are_those_of_the_text(tmp_path_factory, late,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "LARGE", 0)
         patch.setattr(delimited, "_FIRST_BYTES", 12)
-        patch.setattr(delimited, "MANY_INTEGERS", 1)
-        patch.setattr(columns, "MANY_TEXTS", 0)
-        patch.setattr(markers, "MANY_TEXTS", 0)
-        assert repr(read(path)) == repr(by_python)
+        for many in (1, 9):
+            patch.setattr(delimited, "MANY_NUMBERS", many)
+            assert repr(read(path)) == repr(by_python)
 
 
 def test_a_schema_rule_reads_its_columns_in_one_pass(tmp_path, monkeypatch):

@@ -1,6 +1,6 @@
 """On Parquet, the footer, or a filter on statistics and dictionaries, answers without decoding a column."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -12,6 +12,8 @@ from dqkit.expr.build import columns_in, walk
 from dqkit.sources.base import PolarsSource
 
 _PUSHABLE = (Column, n.Count, n.Missing, n.Compare, n.InSet, n.Not, n.AnyOf, n.AllOf)
+_APART = pl.QueryOptFlags(comm_subplan_elim=False)
+"""A shared scan would decode every column for every filter."""
 
 
 def footer_claims(job: Job, stats: ScanStats, source: PolarsSource) -> Iterator[Claim]:
@@ -28,13 +30,22 @@ def footer_claims(job: Job, stats: ScanStats, source: PolarsSource) -> Iterator[
         yield list(found), lambda: pl.DataFrame({job.names[each]: [count] for each, count in found.items()})
 
 
-def claims(job: Job, stats: ScanStats, column: Column, measures: Sequence[n.Measure]) -> Iterator[Claim]:
-    """`measures` are all that read `column`. Statistics leave out NaN, so floats are always decoded."""
-    if job.by or not stats.skips_by_statistics or column.type is Type.FLOAT:
+def claims(job: Job, stats: ScanStats, by_column: Mapping[Column, Sequence[n.Measure]]) -> Iterator[Claim]:
+    """A column's measures are all that read it. Statistics leave out NaN, so floats are always decoded."""
+    if job.by or not stats.skips_by_statistics:
         return
-    if not all(isinstance(node, _PUSHABLE) for node in walk(*measures)) or len(measures) > 2:
-        return
-    for measure in measures:
-        assert isinstance(measure, n.Count) and measure.predicate
-        matching = job.rows.filter(job.translate.value(measure.predicate))
-        yield [measure], matching.select(pl.len().alias(job.names[measure])).collect
+    queries = {
+        measure: job.rows.filter(job.translate.value(measure.predicate)).select(
+            pl.len().alias(job.names[measure])
+        )
+        for column, measures in by_column.items()
+        if column.type is not Type.FLOAT and len(measures) <= 2
+        if all(isinstance(node, _PUSHABLE) for node in walk(*measures))
+        for measure in measures
+        if isinstance(measure, n.Count) and measure.predicate
+    }
+    if queries:
+        yield (
+            list(queries),
+            lambda: pl.concat(pl.collect_all(queries.values(), optimizations=_APART), how="horizontal"),
+        )

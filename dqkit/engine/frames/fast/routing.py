@@ -1,7 +1,6 @@
 """Offers the measures to each fast path, leaves the rest to the plain one, and runs them side by side."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -16,6 +15,7 @@ from dqkit.engine.frames.scan import MARKS, keys_read, leaves
 from dqkit.expr import nodes as n
 from dqkit.sources.base import PolarsSource
 from dqkit.sources.raw_arrays import keep_freed_arrays
+from dqkit.sources.threads import side_by_side
 
 FEWEST_ROWS = 50_000
 _HELD_CELLS = 50_000_000
@@ -26,19 +26,7 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
     if stats.height < FEWEST_ROWS:
         return job.plainly(list(job.names)).collect(engine="in-memory")
     keep_freed_arrays()
-    left = dict.fromkeys(job.names)
-    within = shared_where.claims(job, list(left), partial(measure_fast, source=source, scoped=True))
-    claims = chain(within, pushdown.footer_claims(job, stats, source), _claims(job, stats, left))
-    # numpy uses one core and releases the GIL, so it overlaps with polars' scans.
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        others = []
-        for measures, work in claims:
-            others.append(pool.submit(work))
-            for measure in measures:
-                del left[measure]
-        only_marks = stats.in_memory and not keys_read([*left, *job.by])  # Bits are not worth streaming.
-        main = job.plainly(list(left)).collect(engine="in-memory" if only_marks else "auto")
-    answers = [other.result() for other in others]
+    *answers, main = side_by_side(_works(job, stats, source))
     # An answer without the keys holds for every group.
     constants = [column for each in answers if not set(job.keys) & set(each.columns) for column in each]
     main = main.hstack([column.new_from_index(0, main.height) for column in constants])
@@ -47,6 +35,20 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
         counts = pl.col([name for name in other.columns[len(job.keys) :] if name not in aggregates])
         main = main.join(other, on=job.keys, how="left", nulls_equal=True).with_columns(counts.fill_null(0))
     return main
+
+
+def _works(job: Job, stats: ScanStats, source: PolarsSource) -> Iterator[Callable[[], pl.DataFrame]]:
+    """The last takes plainly what no path has claimed."""
+    left = dict.fromkeys(job.names)
+    within = shared_where.claims(job, list(left), partial(measure_fast, source=source, scoped=True))
+    for measures, work in chain(
+        within, pushdown.footer_claims(job, stats, source), _claims(job, stats, left)
+    ):
+        yield work
+        for measure in measures:
+            del left[measure]
+    only_marks = stats.in_memory and not keys_read([*left, *job.by])  # Bits are not worth streaming.
+    yield partial(job.plainly(list(left)).collect, engine="in-memory" if only_marks else "auto")
 
 
 def _with_stats(job: Job, source: PolarsSource, scoped: bool) -> tuple[Job, ScanStats]:
@@ -77,6 +79,7 @@ def _claims(job: Job, stats: ScanStats, left: dict[n.Measure, None]) -> Iterator
     yield from quantiles.claims(job, list(left))
     for measure in [each for each in left if isinstance(each, n.Duplicates)]:
         yield from duplicates.claims(job, stats, measure)
-    for column, measures in alone.items():
-        if column not in shared and (unclaimed := [each for each in measures if each in left]):
-            yield from pushdown.claims(job, stats, column, unclaimed)
+    rest = {column: [each for each in own if each in left] for column, own in alone.items()}
+    yield from pushdown.claims(
+        job, stats, {column: own for column, own in rest.items() if column not in shared}
+    )

@@ -7,7 +7,7 @@ import polars as pl
 
 from dqkit.expr import nodes as n
 
-_SAMPLE_ROWS, _PIECE = 16_384, 1 << 17
+_SAMPLE_ROWS, _PIECE = 16_384, 1 << 16
 WORTH_ARROW = 500_000
 
 Claim = tuple[Sequence[n.Measure], Callable[[], pl.DataFrame]]
@@ -36,5 +36,5 @@ class ScanStats:
 
 def pieces(values: pl.Series) -> list[pl.Series]:
     """Of a size that suits numpy: they stay in the cache, and each call repays handing over the GIL."""
-    chunks = values.get_chunks() if len(values) >= values.n_chunks() * _PIECE // 2 else [values]
+    chunks = values.get_chunks() if len(values) >= values.n_chunks() * _PIECE // 4 else [values]
     return [chunk.slice(at, _PIECE) for chunk in chunks for at in range(0, len(chunk), _PIECE)]

@@ -1,0 +1,27 @@
+"""numpy uses one core and releases the GIL, so the fast paths run beside each other and polars' scans."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+import polars as pl
+
+T = TypeVar("T")
+
+
+def side_by_side(works: Iterable[Callable[[], T]]) -> list[T]:
+    """The caller does what no helper has begun, last first, so nested calls never wait on each other."""
+    started: list[tuple[Callable[[], T], Future[T]]] = []
+    try:
+        started.extend((work, _helpers().submit(work)) for work in works)
+        own = {future: work() for work, future in reversed(started) if future.cancel()}
+        return [own[future] if future in own else future.result() for _, future in started]
+    finally:
+        wait([future for _, future in started if not future.cancel()])
+
+
+@cache
+def _helpers() -> ThreadPoolExecutor:
+    """Lasting threads reuse their memory, where new ones would ask the kernel for more."""
+    return ThreadPoolExecutor(max(pl.thread_pool_size() - 1, 1), "dqkit")
