@@ -1,6 +1,7 @@
 """Parquet and Arrow files, which bring their own types."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ from dqkit.sources.files.parts import BATCH_ROWS, FilePart, Spool, line_up, unma
 from dqkit.sources.files.source import FileSource
 
 _HIDDEN_INDEX = "__index_level_"
+_SECONDS_AT_REST = 2
 
 
 @dataclass
@@ -126,8 +128,18 @@ def _parts(listing: Listing, keys: pl.DataFrame, spool: Spool) -> Iterator[_Type
                     yield from _converted(file, stored.schema, stored.batches(), keys.slice(number, 1), spool)
         except (pa.ArrowException, OSError) as error:
             raise _damaged(file, listing.format, error) from None
+    access = Access(url=str) if _is_safe_to_name(listing) else Access()
     for (schema, has_int96), files in groups.items():
-        yield scanned(files, schema, has_int96, listing, keys, Access())
+        yield scanned(files, schema, has_int96, listing, keys, access)
+
+
+def _is_safe_to_name(listing: Listing) -> bool:
+    """A plain path is a fifth quicker than an `unmapped` one.
+
+    Of a lone Parquet file polars maps only the footer, once, so it is enough that nobody is writing it.
+    """
+    is_lone = listing.format == "parquet" and len(listing.files) == 1
+    return is_lone and time.time() - os.stat(listing.files[0]).st_ctime > _SECONDS_AT_REST
 
 
 class ParquetFile:

@@ -8,8 +8,9 @@ import pytest
 import dqkit as dq
 from dqkit import rules as r
 from dqkit.engine.frames import PolarsRunner
-from dqkit.sources.files import delimited, records
+from dqkit.sources.files import columnar, delimited, records
 from dqkit.sources.files.columns import TextColumns
+from dqkit.sources.open import open_source
 
 WRITERS = {"parquet": "write_parquet", "arrow": "write_ipc", "csv": "write_csv", "jsonl": "write_ndjson"}
 
@@ -79,3 +80,15 @@ while time.time() < end:
         dq.check(path, [dq.rules.unique("id"), dq.rules.between("x", 0, None)])
 """
     assert subprocess.run([sys.executable, "-c", code, path]).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a%20[b]*.parquet"])
+def test_a_file_at_rest_that_is_cut_short_later_gives_an_error(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(columnar, "_SECONDS_AT_REST", -1)
+    with (path := tmp_path / name).open("wb") as file:
+        pl.DataFrame({"x": range(50_000)}).write_parquet(file)
+    source = open_source(path)
+    assert dq.check(source, [r.sum("x")]).results[0].value == 49_999 * 25_000
+    os.truncate(path, 100)
+    with pytest.raises(dq.SourceError, match="changed while"), source.unchanged():
+        source.scan([]).collect()

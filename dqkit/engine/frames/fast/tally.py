@@ -37,20 +37,25 @@ def claims(job: Job, stats: ScanStats, column: Column, measures: Sequence[n.Meas
     costly = any(isinstance(node, _COSTLY) for node in walk(*counts))
     if column.native != "String":
         yield list(counts), partial(_by_tally, tests, values, "auto")
-    elif costly or (stats.in_memory and stats.worth_arrow and any(map(_is_slow, walk(*counts)))):
-        yield list(counts), partial(_by_sample, stats, values, tests, costly, _one_pattern(asked, column))
+        return
+    pattern = None
+    match list(asked):
+        case [n.Not(n.InSet(value, members))] if value == column:
+            if stats.in_memory and stats.worth_arrow and len(members) > FEW_MEMBERS:
+                yield list(counts), partial(_by_members, stats, values, tests, pl.Series(members))
+            return
+        case [n.Not(n.Matches(value, written))] if value == column and len(written) <= LONGEST_PATTERN:
+            pattern = written
+    if costly or (stats.in_memory and stats.worth_arrow and any(map(_is_slow, walk(*counts)))):
+        yield list(counts), partial(_by_sample, stats, values, tests, costly, pattern)
 
 
 def _is_slow(node: object) -> bool:
     return isinstance(node, n.Length) or (isinstance(node, n.InSet) and len(node.constants) > FEW_MEMBERS)
 
 
-def _one_pattern(asked: set[n.Predicate], column: Column) -> str | None:
-    """The pattern whose matches add to none of the counts."""
-    match list(asked):
-        case [n.Not(n.Matches(value, pattern))] if value == column and len(pattern) <= LONGEST_PATTERN:
-            return pattern
-    return None
+def _by_members(stats: ScanStats, values: pl.LazyFrame, tests: Tests, members: pl.Series) -> pl.DataFrame:
+    return _sifted(stats, values, Sieve(members), partial(_sums, tests))
 
 
 def _by_sample(
@@ -72,13 +77,17 @@ def _by_sample(
     elif pattern is not None:
         sieve = PatternSieve(pattern, sample := sample.head(1_000))
     if sieve and sieve.holds(sample).mean() > _MOST:
-        batches = (
-            [values.collect(engine="in-memory")]
-            if stats.in_memory
-            else values.collect_batches(maintain_order=False)
-        )
-        return _in_batches((_rest(batch.to_series(), sieve.holds) for batch in batches), take)
+        return _sifted(stats, values, sieve, take)
     return take(values, "auto")
+
+
+def _sifted(stats: ScanStats, values: pl.LazyFrame, sieve: Sieve | PatternSieve, take: Take) -> pl.DataFrame:
+    batches = (
+        [values.collect(engine="in-memory")]
+        if stats.in_memory
+        else values.collect_batches(chunk_size=_MANY_ROWS)
+    )
+    return _in_batches((_rest(batch.to_series(), sieve.holds) for batch in batches), take)
 
 
 def _rest(texts: pl.Series, holds: Callable[[pl.Series], Words]) -> pl.DataFrame:
