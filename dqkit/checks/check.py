@@ -33,7 +33,7 @@ def check(
         raise DefinitionError("Give a policy such as dq.Policy(block_on=['strong:critical']).")
     started, chosen, now = perf_counter(), rules_to_run(rules), moment(at, zone(timezone))
     try:
-        source = open_source(data)
+        source = open_source(data, mentions=[scope, *(list(vars(rule).values()) for rule in chosen)])
     except SourceError as error:
         # A wrong path is a wrong call, but a database that is down is a verdict.
         if not isinstance(data, TableRef):

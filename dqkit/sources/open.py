@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
@@ -14,8 +15,11 @@ from dqkit.sources.forks import require_threads
 from dqkit.sources.frames import ArrowTable, LazyPolarsFrame, PolarsFrame
 
 
-def open_source(data: Any, beside: Source | None = None) -> Source:
-    """Text is a path or, if it is not a file's and there is one, the name of a table `beside` another."""
+def open_source(data: Any, beside: Source | None = None, mentions: Sequence[object] = ()) -> Source:
+    """Text is a path or, if it is not a file's and there is one, the name of a table `beside` another.
+
+    `mentions` are a hint, as for `Source.expect`.
+    """
     require_threads()
     match data:
         case Source():
@@ -29,9 +33,9 @@ def open_source(data: Any, beside: Source | None = None) -> Source:
         case LiveTable():
             return open_source(data.data)
         case str() | os.PathLike():
-            return _open_path(os.fspath(data), beside)
+            return _open_path(os.fspath(data), beside, mentions)
         case FileRef():
-            return open_files(data)
+            return open_files(data, mentions)
         case TableRef():
             from dqkit.sources.sql import open_table
 
@@ -39,21 +43,21 @@ def open_source(data: Any, beside: Source | None = None) -> Source:
     return _open_foreign(data)
 
 
-def open_files(ref: FileRef) -> PolarsSource:
+def open_files(ref: FileRef, mentions: Sequence[object] = ()) -> PolarsSource:
     from dqkit.sources.files import open_file
     from dqkit.sources.lakes import open_lake
 
-    return open_lake(ref) or open_file(ref)
+    return open_lake(ref) or open_file(ref, mentions)
 
 
-def _open_path(path: str, beside: Source | None) -> Source:
+def _open_path(path: str, beside: Source | None, mentions: Sequence[object]) -> Source:
     if beside and not Location(path).is_files and (sibling := beside.sibling(path)):
         return sibling
     if Location(path).is_database:
         raise DefinitionError(
             "That is a database. Name one of its tables, as in dq.table(database, 'orders')."
         )
-    return open_source(FileRef(path=path))
+    return open_files(FileRef(path=path), mentions)
 
 
 def _open_foreign(data: Any) -> Source:

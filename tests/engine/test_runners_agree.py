@@ -162,7 +162,7 @@ def test_on_a_table_large_enough_for_every_fast_path(any_size_is_large, stored, 
         r.between("rising", 5, None),
     ]
     monkeypatch.setattr(duplicates, "_HELD_CELLS", 10**9 * held)
-    monkeypatch.setattr(tally, "_MANY_ROWS", 10**9 * held)
+    monkeypatch.setattr(tally, "_MANY_ROWS", 10**9 if held else 2_000)
     data = frame if stored == "frame" else tmp_path / "t.parquet"
     reference = dq.check(duckdb.read_parquet(str(tmp_path / "t.parquet")), keys + values)
     report = dq.check(data, keys + values)

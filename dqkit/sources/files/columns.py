@@ -78,7 +78,7 @@ class TextColumns:
 
     def typed(self, keys: Sequence[str]) -> list[Typed]:
         """All in one pass over the files, unless a type that their first rows suggest proves wrong."""
-        self._scan(keys)
+        self.scan(keys)
         for key in keys:
             if key not in self._typed:
                 self._typed[key] = self._settled(key)
@@ -110,7 +110,8 @@ class TextColumns:
                     waiting.append(batch)
                     count += batch.height
         self._heights = heights
-        yield self._cleaned(pl.concat(waiting, how="diagonal"))
+        if count or not sum(heights):
+            yield self._cleaned(pl.concat(waiting, how="diagonal"))
 
     def _cleaned(self, cells: pl.DataFrame) -> pl.DataFrame:
         if not self._missing or pl.String not in cells.dtypes:
@@ -120,7 +121,8 @@ class TextColumns:
         having = pl.col([column.name for column in cells.select(is_missing.any()) if column.item()])
         return cells.with_columns(pl.when(~having.is_in(self._missing)).then(having))
 
-    def _scan(self, keys: Iterable[str]) -> None:
+    def scan(self, keys: Iterable[str]) -> None:
+        """Reads those that have not been read."""
         if not (keys := [key for key in keys if key not in self._scanned]):
             return
         found = self._read(keys, self._first_rows(keys))
@@ -164,10 +166,10 @@ class TextColumns:
     def _guesses(self, first: pl.DataFrame, found: dict[str, _Scanned]) -> dict[str, Guess]:
         parsers = {key: each.guessed for key, each in found.items() if each.guessed}
         cells = pl.col(list(parsers))
-        markers = first.select(cells.filter(cells.is_in(self._style.missing)).first())
-        for marker in markers:
-            found[marker.name].markers.update(marker.drop_nulls())
-        return {key: Guess(parser, markers[key].item()) for key, parser in parsers.items()}
+        seen = first.select(cells.filter(cells.is_in(self._style.missing)).first()).to_dict(as_series=False)
+        for key, markers in seen.items():
+            found[key].markers.update(filter(None, markers))
+        return {key: Guess(parser, seen[key][0]) for key, parser in parsers.items()}
 
     def _take(self, batch: pl.DataFrame, found: dict[str, _Scanned]) -> None:
         untried = {
@@ -210,7 +212,7 @@ class TextColumns:
         yield from list(self._scanned.values())
         self.find_all_names()
         rest = [key for at in range(len(self.names)) if (key := f"c{at}") not in self._scanned]
-        self._scan(rest)
+        self.scan(rest)
         yield from (self._scanned[key] for key in rest)
 
     def _habits(self) -> set[str | None]:

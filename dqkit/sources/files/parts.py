@@ -57,6 +57,10 @@ class TextPart(FilePart, ABC):
         can lose by it, and a cell that is no number then raises ComputeError.
         """
 
+    def bears_out(self, guess: "TextPart") -> bool:
+        """Whether what was read of a guess at this part is what it would give itself."""
+        return False
+
     def all_names(self) -> Sequence[str]:
         """Completes `names`, if it has only those of the first rows."""
         return self.names

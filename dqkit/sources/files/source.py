@@ -39,9 +39,9 @@ class SizedFiles(PolarsSource):
 class FileSource(SizedFiles):
     """One version of some files."""
 
-    def __init__(self, ref: FileRef, listing: Listing, version: Version) -> None:
+    def __init__(self, ref: FileRef, listing: Listing, version: Version, mentions: Sequence[object]) -> None:
         self.ref, self.path, self.label = ref, ref.path, label_of(ref.path)
-        self.listing, self.version = listing, version
+        self.listing, self.version, self.mentions = listing, version, mentions
         self.keys = folder_keys(listing)
         self.sizes = list(map(os.path.getsize, listing.files))
         self.read()
@@ -107,14 +107,14 @@ def _kind_of(listing: Listing) -> type[FileSource]:
     return TextSource
 
 
-def open_file(ref: FileRef, tries: int = _TRIES) -> FileSource:
+def open_file(ref: FileRef, mentions: Sequence[object] = (), tries: int = _TRIES) -> FileSource:
     with errors_in_plain_words(ref):
         listing = list_files(ref)
     version = Version(label_of(ref.path), listing.files)
     try:
         with version.kept(), errors_in_plain_words(ref):
-            return _kind_of(listing)(ref, listing, version)
+            return _kind_of(listing)(ref, listing, version, mentions)
     except SourceError:
         if version.spoiled and tries > 1:
-            return open_file(ref, tries - 1)
+            return open_file(ref, mentions, tries - 1)
         raise

@@ -37,7 +37,7 @@ class TextTable:
         self.first_names = [name for name, _ in self._places]
 
     def expect(self, mentions: Iterable[object]) -> None:
-        self._expected = {word.strip().casefold() for word in _words(mentions)}
+        self._expected = names_in(mentions)
 
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
         if not (held := {key(column): self._typed[column.position].rows for column in columns}):
@@ -146,6 +146,11 @@ class TextSchema(Schema):
 
     def has(self, name: str) -> bool:
         return self._first.has(name) or super().has(name)
+
+
+def names_in(mentions: Iterable[object]) -> set[str]:
+    """Whatever might be a column's name, folded."""
+    return {word.strip().casefold() for word in set(_words(mentions))}
 
 
 def _words(mentions: Iterable[object]) -> Iterator[str]:

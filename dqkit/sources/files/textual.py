@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import polars as pl
 
@@ -9,12 +10,12 @@ from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.numbers import plural
 from dqkit.core.schema import Column
 from dqkit.sources.files.columns import TextColumns
-from dqkit.sources.files.delimited import read_delimited
+from dqkit.sources.files.delimited import Ahead, read_delimited
 from dqkit.sources.files.parsers import MISSING, Style
 from dqkit.sources.files.parts import Spool, TextPart
 from dqkit.sources.files.records import read_records
 from dqkit.sources.files.source import FileSource
-from dqkit.sources.files.text_table import TextSchema, TextTable
+from dqkit.sources.files.text_table import TextSchema, TextTable, names_in
 
 _JSON = ("json", "jsonl")
 _MOST_NAMED = 5
@@ -22,24 +23,27 @@ _MOST_NAMED = 5
 
 class TextSource(FileSource):
     def read(self) -> None:
-        ref, is_json = self.ref, self.listing.format in _JSON
-        _check_date_format(ref.date_format)
-        spool = Spool()
-        parts = list(self._read_parts(spool))
+        _check_date_format(self.ref.date_format)
+        spool, early = Spool(), list[TextColumns]()
+
+        def read_ahead(guess: TextPart) -> None:
+            with suppress(pl.exceptions.PolarsError, OSError):  # The real reading will say what is wrong.
+                text = self._columns_of([guess], Spool())
+                text.scan(f"c{at}" for at, name in enumerate(text.names) if name.strip().casefold() in named)
+                early.append(text)
+
+        named = names_in(self.mentions)
+        parts = list(self._read_parts(spool, read_ahead if named else None))
         if not parts:
-            raise SourceError(f"{ref.path} is empty: it does not even name its columns.")
-        style = Style(
-            decimal="." if is_json else ref.decimal,
-            date_format=ref.date_format,
-            missing=MISSING if ref.null_values is None else (),
-            continental=any(part.continental for part in parts),
-        )
-        # JSON has a null of its own, so there an empty text is a value.
-        missing = [*(ref.null_values or ()), *[""] * (not is_json)]
-        self._table = TextTable(TextColumns(parts, style, missing, is_json, spool), self)
+            raise SourceError(f"{self.ref.path} is empty: it does not even name its columns.")
+        if early and parts[0].bears_out(early[0].parts[0]):
+            (text := early[0]).parts = parts
+        else:
+            text = self._columns_of(parts, spool)
+        self._table = TextTable(text, self)
         self.schema = TextSchema(self._table)
         self.notes = _shortened([note for part in parts for note in part.notes])
-        self.doubt_about_nulls = "" if ref.empty_rows else _describe_gaps(parts)
+        self.doubt_about_nulls = "" if self.ref.empty_rows else _describe_gaps(parts)
 
     @property
     def in_memory(self) -> bool:  # type: ignore[override]
@@ -51,7 +55,18 @@ class TextSource(FileSource):
     def scan(self, columns: Sequence[Column]) -> pl.LazyFrame:
         return self._table.scan(columns)
 
-    def _read_parts(self, spool: Spool) -> Iterable[TextPart]:
+    def _columns_of(self, parts: list[TextPart], spool: Spool) -> TextColumns:
+        ref, is_json = self.ref, self.listing.format in _JSON
+        style = Style(
+            decimal="." if is_json else ref.decimal,
+            date_format=ref.date_format,
+            missing=MISSING if ref.null_values is None else (),
+            continental=any(part.continental for part in parts),
+        )
+        # JSON has a null of its own, so there an empty text is a value.
+        return TextColumns(parts, style, [*(ref.null_values or ()), *[""] * (not is_json)], is_json, spool)
+
+    def _read_parts(self, spool: Spool, ahead: Ahead | None) -> Iterable[TextPart]:
         files, kind = self.listing.files, self.listing.format
         if kind == "xlsx":
             from dqkit.sources.files.workbooks import read_workbooks
@@ -59,7 +74,7 @@ class TextSource(FileSource):
             return read_workbooks(files, self.ref, spool)
         if kind in _JSON:
             return read_records(files, self.ref)
-        return read_delimited(files, self.ref, spool, usual="\t" if kind == "tsv" else ",")
+        return read_delimited(files, self.ref, spool, "\t" if kind == "tsv" else ",", ahead)
 
 
 def _shortened(notes: list[str]) -> list[str]:

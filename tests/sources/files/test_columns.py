@@ -150,3 +150,45 @@ def test_a_schema_rule_reads_its_columns_in_one_pass(tmp_path, monkeypatch):
     path = write(tmp_path / "a.csv", "a,b,c,d\n1,2,3,4\n")
     assert dq.check(path, [r.schema(dict.fromkeys("abcd", "integer"))]).ok
     assert passes == [[0, 1, 2, 3]]
+
+
+ODD_LINES = [
+    "", ",", " , ", "007,a", "NA,NA", "7,a,b", "7", '7,"a,\nb"', '7,"a', "1.5,a",
+    "Total,", "\udcff,a", "7,a\r"
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("line", ODD_LINES)
+@pytest.mark.parametrize("below", [0, 50])
+def test_reading_before_the_census_is_in_changes_nothing(tmp_path, monkeypatch, line, below):
+    rows = "n,t\n" + "1,x\n" * 3_000 + f"{line}\n" + "2,NA\n" * below
+    path = write(tmp_path / "a.csv", rows.encode(errors="surrogateescape"))
+    suite = [r.row_count(), r.not_null("n"), r.not_null("t"), r.distinct_count("n"), r.max("n")]
+
+    def outcome():
+        try:
+            report = dq.check(path, suite)
+        except dq.SourceError as error:
+            return str(error)
+        return [(each.value, each.status) for each in report], report.notes
+
+    by_python = outcome()
+    for name, value in {
+        "LARGE": 0,
+        "_WORTH_A_GUESS": range(10**9),
+        "_FIRST_BYTES": 1,
+        "MANY_NUMBERS": 1,
+    }.items():
+        monkeypatch.setattr(delimited, name, value)
+    assert outcome() == by_python
+
+
+def test_a_plain_file_is_read_once(tmp_path, monkeypatch):
+    passes, batches = [], delimited._Regular.batches
+    monkeypatch.setattr(
+        delimited._Regular, "batches", lambda *given: passes.append(given[1]) or batches(*given)
+    )
+    monkeypatch.setattr(delimited, "_WORTH_A_GUESS", range(10**9))
+    path = write(tmp_path / "a.csv", "n,t,u\n" + "1,x,y\n" * 50_000)
+    assert dq.check(path, [r.sum("n", expect="= 50000"), r.not_null("U")]).ok
+    assert passes == [[0, 2]]

@@ -12,7 +12,7 @@ import dqkit as dq
 from dqkit import rules as r
 from dqkit.core.errors import DqError, MeasureError
 from dqkit.core.tables import FileRef
-from dqkit.sources.files import delimited, open_file
+from dqkit.sources.files import csv_lines, delimited, open_file
 from dqkit.sources.files.parts import Spool
 from tests.sources.files.reading import read, write
 
@@ -217,7 +217,8 @@ def test_a_huge_cell_is_read_or_refused_and_the_csv_module_is_left_alone(tmp_pat
     usual = csv.field_size_limit()
     path = write(tmp_path / "a.csv", f"a,b\n1,{'x' * (usual + 1)}\n2,y\n")
     assert read(path)["a"] == [1, 2]
-    monkeypatch.setattr(delimited, "_LONGEST_CELL", 1_000)
+    for module in (delimited, csv_lines):
+        monkeypatch.setattr(module, "LONGEST_CELL", 1_000)
     with pytest.raises(DqError, match="limit of 1,000 characters"):
         read(path)
     assert csv.field_size_limit() == usual

@@ -48,7 +48,8 @@ def _works(job: Job, stats: ScanStats, source: PolarsSource) -> Iterator[Callabl
         for measure in measures:
             del left[measure]
     only_marks = stats.in_memory and not keys_read([*left, *job.by])  # Bits are not worth streaming.
-    yield partial(job.plainly(list(left)).collect, engine="in-memory" if only_marks else "auto")
+    query = job.plainly(list(left))
+    yield lambda: query.collect(engine="in-memory" if only_marks else "auto")
 
 
 def _with_stats(job: Job, source: PolarsSource, scoped: bool) -> tuple[Job, ScanStats]:
