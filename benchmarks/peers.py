@@ -31,6 +31,7 @@ NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
 }
 _SMALL, _LARGE = 10_000, 1_000_000
+_TURNS = 3
 
 
 class Case(NamedTuple):
@@ -88,7 +89,8 @@ def run(sizes: list[int], inputs: list[str], names: list[str]) -> tuple[Times, d
     versions, faults = {}, []
     for rows in sizes:
         answers = {suite: expected(suite, rows) for suite in SUITES}
-        for name, python in pythons.items():
+        # The machine's speed drifts from minute to minute, so short cases get several turns.
+        for name, python in [*pythons.items()] * (_TURNS if rows <= _LARGE else 1):
             tool = TOOLS[name]
             print(f"{rows:,} rows: {tool.label}", file=sys.stderr)
             cases = [case for case in times if case.rows == rows and case.input in tool.ways]
@@ -110,7 +112,8 @@ def run(sizes: list[int], inputs: list[str], names: list[str]) -> tuple[Times, d
                 faults.append(f"{tool.label} failed at {rows:,} rows:\n{worker.stderr[-2_000:]}")
             lines = [line for line in worker.stdout.splitlines() if line.startswith('{"seconds"')]
             for case, result in zip(cases, map(json.loads, lines), strict=False):
-                times[case][name], versions[tool.label] = result["seconds"], result["version"]
+                times[case][name] = min(result["seconds"], times[case].get(name, math.inf))
+                versions[tool.label] = result["version"]
                 faults += disagreements(
                     tool, case, result["values"], answers[case.suite][tool.counts_every_copy]
                 )
@@ -142,13 +145,14 @@ def summary(times: Times) -> list[str]:
     large = {case: row for case, row in times.items() if case.rows >= _LARGE and case.input != "csv"}
     small = {case: row for case, row in times.items() if case.rows == _SMALL and case.input != "csv"}
     groups = {
-        "From 1 million rows, polars and Parquet": [r for c, r in large.items() if c.input != "pandas"],
-        "From 1 million rows, polars, Parquet and pandas": list(large.values()),
         **{
             f"At {rows:,} rows, polars, Parquet and pandas": [r for c, r in large.items() if c.rows == rows]
             for rows in sorted({case.rows for case in large})
         },
-        "From 1 million rows, CSV": [r for c, r in times.items() if c.rows >= _LARGE and c.input == "csv"],
+        **{
+            f"At {rows:,} rows, CSV": [r for c, r in times.items() if c.rows == rows and c.input == "csv"]
+            for rows in sorted({case.rows for case in times if case.rows >= _LARGE})
+        },
         "At 10,000 rows": list(small.values()),
     }
     lines = [

@@ -11,11 +11,11 @@ T = TypeVar("T")
 
 
 def side_by_side(works: Iterable[Callable[[], T]]) -> list[T]:
-    """The caller does what no helper has begun, last first, so nested calls never wait on each other."""
+    """The caller does the last, and then what no helper has begun, so that calls can nest."""
     started: list[tuple[Callable[[], T], Future[T]]] = []
     try:
         started.extend((work, _helpers().submit(work)) for work in works)
-        own = {future: work() for work, future in reversed(started) if future.cancel()}
+        own = {future: work() for work, future in started[-1:] + started[:-1] if future.cancel()}
         return [own[future] if future in own else future.result() for _, future in started]
     finally:
         wait([future for _, future in started if not future.cancel()])
