@@ -9,7 +9,7 @@ from dqkit.checks.report import Report
 from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.periods import Moment, moment, zone
 from dqkit.core.tables import TableRef, table_name
-from dqkit.engine.scoped_table import ScopedTable
+from dqkit.engine.scoped_table import ScopedTable, mentions_of
 from dqkit.rules.files import Rules, rules_to_run
 from dqkit.sources.open import open_source
 
@@ -33,7 +33,7 @@ def check(
         raise DefinitionError("Give a policy such as dq.Policy(block_on=['strong:critical']).")
     started, chosen, now = perf_counter(), rules_to_run(rules), moment(at, zone(timezone))
     try:
-        source = open_source(data, mentions=[scope, *(list(vars(rule).values()) for rule in chosen)])
+        source = open_source(data, mentions=mentions_of(chosen, scope))
     except SourceError as error:
         # A wrong path is a wrong call, but a database that is down is a verdict.
         if not isinstance(data, TableRef):

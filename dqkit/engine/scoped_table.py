@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
@@ -38,6 +37,11 @@ if TYPE_CHECKING:
 Opener = Callable[[Table, Source], Source]
 _SEARCHED_FOR_TWINS = 2_000
 _TRIES = 3
+
+
+def mentions_of(rules: Sequence[Rule], scope: str | None) -> list[object]:
+    """The hint that a source takes of the columns that are about to be used."""
+    return [scope, *(value for rule in rules for value in vars(rule).values())]
 
 
 class ScopedTable:
@@ -278,7 +282,7 @@ class ScopedTable:
     ) -> list[scans.Request | Measurements]:
         """Answers that may mix two versions of a file are all thrown away."""
         for tries_left in reversed(range(_TRIES)):
-            self.source.expect(chain([self.partition], *(vars(rule).values() for rule in rules)))
+            self.source.expect(mentions_of(rules, self.partition))
             planned = self._attempted(rules, split)
             if not (tries_left and any(each.spoiled for each in (self.source, *self._others.values()))):
                 break

@@ -14,7 +14,7 @@ from dqkit.core.partitions import resolve
 from dqkit.core.periods import Cycle, period_of, stamp
 from dqkit.core.schema import TEMPORAL, Column, Type
 from dqkit.definitions import Context
-from dqkit.engine.scoped_table import ScopedTable
+from dqkit.engine.scoped_table import ScopedTable, mentions_of
 from dqkit.expr import nodes as n
 from dqkit.expr import scopes
 from dqkit.expr.build import all_of, is_zoned
@@ -70,7 +70,7 @@ def measure_once(
     """
     began = perf_counter()
     try:
-        source = open_source(table)
+        source = open_source(table, mentions=mentions_of(rules, monitor.full_scope))
     except SourceError as error:
         rows = 0 if isinstance(error, NoSuchFile) and dated_path(monitor.table) else None
         return MeasuredRun(at, None, {rule.metric_key: Measurements([error]) for rule in rules}, rows, began)

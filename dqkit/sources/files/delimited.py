@@ -30,7 +30,7 @@ LARGE = 200_000
 MANY_NUMBERS = 6
 """In rows with fewer, looking at their text is quicker than proving the whole file's sound."""
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]{1,9})?")
-_FIRST_BYTES, _BATCH_CELLS = 1 << 19, 1 << 24
+_FIRST_BYTES, _BATCH_BYTES, _CELL_BYTES = 1 << 19, 1 << 28, 16
 _WORTH_A_GUESS = range(10_000_000, 2_000_000_000)
 Ahead = Callable[[Grid], None]
 
@@ -91,7 +91,9 @@ class _Regular(Delimited):
         rows = self.scan(native).select(f"c{at}" for at in positions)
         # Within the scan the text is still in the cache, and is dropped at once.
         rows = tried(rows, {f"c{at}": each.parser for at, each in guesses.items() if at not in native})
-        return iter(rows.collect_batches(chunk_size=_BATCH_CELLS // max(len(positions), 16)))
+        text = sum(len(cell) for row in self.layout.sample for cell in row) // max(len(self.layout.sample), 1)
+        size = _BATCH_BYTES // (text + _CELL_BYTES * len(positions))
+        return iter(rows.collect_batches(chunk_size=max(size, 1)))
 
 
 def read_delimited(

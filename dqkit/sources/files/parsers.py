@@ -63,7 +63,7 @@ def tried(rows: pl.LazyFrame, parsers: Mapping[str, Parser]) -> pl.LazyFrame:
 
 def candidates(sample: Sequence[str], style: Style) -> Iterator[Parser]:
     """The parsers whose pattern matches all of `sample`, the plainest first."""
-    if sample and matches_all("[0-9]+[.,]", sample):  # Ranks, as in German. Among other numbers, 7. is one.
+    if sample and matches_all(r"[0-9]+\.", sample):  # Ranks, as in German. Among other numbers, 7. is one.
         return
     families = [*_given_dates(style.date_format), *_numbers(style.decimal), _BOOLEANS, *_DATES]
     for gate, parsers in families:
@@ -159,7 +159,8 @@ def _fractions(mark: str, grouped: bool) -> list[Parser]:
     # Fifteen digits always survive as a float, so the usual case needs no arithmetic.
     short = number(pl.Float64(), rf"-?(?:0|[1-9][0-9]{{0,8}})(?:\{mark}[0-9]{{1,6}})?", holds=False)
     short = replace(short, plain=_is_plain_fraction) if mark == "." else short
-    wide = number(pl.Float64(), f"(?:{spelled('+')}|{sign}{whole}\\{mark}){_EXPONENT}|-?(?i:inf|infinity)")
+    bare_point = rf"|{sign}{whole}\." if mark == "." and not grouped else ""
+    wide = number(pl.Float64(), f"(?:{spelled('+')}{bare_point}){_EXPONENT}|-?(?i:inf|infinity)")
     wide = replace(wide, plain=lambda text, value: value.cast(pl.String) == text) if mark == "." else wide
     return [
         number(pl.Int64(), f"{sign}{whole}") if grouped else replace(short, wider=wide),

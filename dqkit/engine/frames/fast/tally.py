@@ -15,7 +15,7 @@ from dqkit.engine.frames.fast.sieve import Sieve
 from dqkit.engine.frames.plain import Job
 from dqkit.expr import nodes as n
 from dqkit.expr.build import walk
-from dqkit.sources.raw_arrays import Words
+from dqkit.sources.raw_arrays import LONGEST_INLINE, Words
 
 _COSTLY = (n.Matches, n.AsNumber, n.AsTime)
 _MANY_ROWS = 1 << 18
@@ -38,24 +38,21 @@ def claims(job: Job, stats: ScanStats, column: Column, measures: Sequence[n.Meas
     if column.native != "String":
         yield list(counts), partial(_by_tally, tests, values, "auto")
         return
-    pattern = None
+    sifts, pattern = stats.in_memory and stats.worth_arrow and any(map(_is_slow, walk(*counts))), None
     match list(asked):
-        case [n.Not(n.InSet(value, members))] if value == column:
-            if stats.in_memory and stats.worth_arrow and len(members) > FEW_MEMBERS:
-                yield list(counts), partial(_by_members, stats, values, tests, pl.Series(members))
-            return
+        case [n.Not(n.InSet(value, members))] if sifts and value == column:
+            if all(len(str(each).encode()) <= LONGEST_INLINE for each in members):
+                sieve = Sieve(pl.Series(members))
+                yield list(counts), partial(_sifted, stats, values, sieve, partial(_sums, tests))
+                return
         case [n.Not(n.Matches(value, written))] if value == column and len(written) <= LONGEST_PATTERN:
             pattern = written
-    if costly or (stats.in_memory and stats.worth_arrow and any(map(_is_slow, walk(*counts)))):
+    if costly or sifts:
         yield list(counts), partial(_by_sample, stats, values, tests, costly, pattern)
 
 
 def _is_slow(node: object) -> bool:
     return isinstance(node, n.Length) or (isinstance(node, n.InSet) and len(node.constants) > FEW_MEMBERS)
-
-
-def _by_members(stats: ScanStats, values: pl.LazyFrame, tests: Tests, members: pl.Series) -> pl.DataFrame:
-    return _sifted(stats, values, Sieve(members), partial(_sums, tests))
 
 
 def _by_sample(
