@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
 from dqkit.core.errors import DefinitionError
 
 Ranges = list[tuple[int, int]]
+Spelling = Callable[[str], str]
+"""How an engine writes a token that is not a literal or a class, such as `\\b`, `$` or `(?i)`."""
 
 _SHORTHANDS = {"d": "09", "w": "09AZ__az", "s": "\t\n\f\r  "}
 _POSIX = {
@@ -24,17 +25,6 @@ _TOKEN = re.compile(
     r"|\(\?P?<\w+>|\(\?[a-zA-Z-]*[:)]|\{[0-9]+(?:,[0-9]*)?\}|.",
     re.DOTALL,
 )
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """How an engine writes a code point, and the tokens that differ: `\\b`, `.`, `$`, `(?i)`, `\\pL`…
-
-    `other` gets each token that is not a literal or a class, and may raise MeasureError to refuse it.
-    """
-
-    code_point: Callable[[int], str] = lambda code: f"\\x{{{code:X}}}"
-    other: Callable[[str], str] = field(default=str)
 
 
 @lru_cache(maxsize=4096)
@@ -61,15 +51,15 @@ def check_pattern(pattern: str) -> str:
     return pattern
 
 
-def respell(pattern: str, spelling: Spelling) -> str:
+def respell(pattern: str, spelling: Spelling = str) -> str:
     """An unanchored pattern with the same meaning, without capturing groups."""
     return "".join(respelled_tokens(pattern, spelling))
 
 
-def respelled_tokens(pattern: str, spelling: Spelling) -> Iterator[str]:
+def respelled_tokens(pattern: str, spelling: Spelling = str) -> Iterator[str]:
     for token in _TOKEN.findall(pattern):
         if token.startswith(r"\Q"):
-            yield from (_literal(ord(char), spelling) for char in token[2:].removesuffix(r"\E"))
+            yield from (_literal(ord(char)) for char in token[2:].removesuffix(r"\E"))
         elif token[0] == "[":
             negated = token[1] == "^"
             yield f"[{'^' * negated}{''.join(_members(token[1 + negated : -1], spelling))}]"
@@ -78,9 +68,9 @@ def respelled_tokens(pattern: str, spelling: Spelling) -> Iterator[str]:
         elif token == "(" or (token.endswith(">") and token[0] == "("):
             yield "(?:"
         elif token in set(".^$|)*+?") or token[0] == "(" or re.fullmatch(r"\{.+|\\[bBAzpP].*", token):
-            yield spelling.other(_plain_property(token))
+            yield spelling(_plain_property(token))
         else:
-            yield _literal(_code(token), spelling)
+            yield _literal(_code(token))
 
 
 def _members(body: str, spelling: Spelling) -> Iterator[str]:
@@ -88,13 +78,13 @@ def _members(body: str, spelling: Spelling) -> Iterator[str]:
     while members:
         member = members.pop(0)
         if member[:2] in (r"\p", r"\P"):
-            yield spelling.other(_plain_property(member))
+            yield spelling(_plain_property(member))
             continue
         ranges = _named_ranges(member)
         if ranges is None and len(members) > 1 and members[0] == "-":
             ranges, members = [(_code(member), _code(members[1]))], members[2:]
         for low, high in ranges or [(_code(member), _code(member))]:
-            yield _literal(low, spelling) + (f"-{_literal(high, spelling)}" if high > low else "")
+            yield _literal(low) + (f"-{_literal(high)}" if high > low else "")
 
 
 def _named_ranges(member: str) -> Ranges | None:
@@ -126,5 +116,5 @@ def _code(token: str) -> int:
     return int(token[1:], 8) if token[1] in "01234567" else _CONTROLS.get(token[1], ord(token[1]))
 
 
-def _literal(code: int, spelling: Spelling) -> str:
-    return chr(code) if code < 128 and chr(code).isalnum() else spelling.code_point(code)
+def _literal(code: int) -> str:
+    return chr(code) if code < 128 and chr(code).isalnum() else f"\\x{{{code:X}}}"

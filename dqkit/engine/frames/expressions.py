@@ -12,12 +12,11 @@ from dqkit.engine.frames import scaled_integers, times
 from dqkit.engine.runner import Setting
 from dqkit.expr import nodes as n
 from dqkit.expr.build import all_missing, column_under, is_zoned, parts_of, type_of
-from dqkit.expr.regex import Spelling, respell
+from dqkit.expr.regex import respell
 from dqkit.sources.base import key
 
 ROW_INDEX = "row"
 _SIGNS = {"<": operator.lt, "<=": operator.le, "=": operator.eq, ">=": operator.ge, ">": operator.gt}
-_RUST = Spelling(other=lambda token: f"(?-u:{token})" if token in (r"\b", r"\B") else token)
 FEW_MEMBERS = 4
 _JSON_TYPES = {Type.INTEGER: pl.Int64(), Type.FLOAT: pl.Float64(), Type.BOOLEAN: pl.Boolean()}
 
@@ -251,7 +250,8 @@ def as_list(value: pl.Expr, column: Column) -> pl.Expr:
 
 @lru_cache(maxsize=1024)
 def whole_value(pattern: str) -> str:
-    return rf"\A(?:{respell(pattern, _RUST)})\z"
+    spelled = respell(pattern, lambda token: f"(?-u:{token})" if token in (r"\b", r"\B") else token)
+    return rf"\A(?:{spelled})\z"
 
 
 def is_among(value: pl.Expr, kind: Type, members: pl.Series, column: Column | None = None) -> pl.Expr:

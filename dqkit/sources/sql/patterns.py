@@ -9,7 +9,7 @@ import string
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-from dqkit.expr.regex import Spelling, respell
+from dqkit.expr.regex import respell
 
 _TOKEN = re.compile(r"\[[^\]]*\]|\\[xpP]\{.*?\}|\\[pP]?.|\(\?[a-zA-Z-]*[:)]|\{.*?\}|.")
 _WORD = "[0-9A-Z_a-z]"
@@ -29,7 +29,7 @@ _BY_FLAG = {
 @lru_cache(maxsize=1024)
 def portable(pattern: str) -> str:
     """Unanchored, with each code point that is not a letter or digit written `\\x{…}`."""
-    return "".join(_rewritten(_TOKEN.findall(respell(pattern, Spelling()))))
+    return "".join(_rewritten(_TOKEN.findall(respell(pattern))))
 
 
 def with_plain_characters(pattern: str) -> str:

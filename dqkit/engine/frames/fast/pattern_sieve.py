@@ -15,7 +15,7 @@ from operator import or_
 import numpy as np
 import polars as pl
 
-from dqkit.expr.regex import Spelling, respelled_tokens
+from dqkit.expr.regex import respelled_tokens
 from dqkit.sources.raw_arrays import Words
 
 _STARTS, _ENDS, _UNKNOWN = ("^", r"\A"), ("$", r"\z"), (r"\b", r"\B")
@@ -118,7 +118,7 @@ class _Walk:
 def _parsed(pattern: str) -> tuple[_Node, list[tuple[range, frozenset[str]]]]:
     """The tree, and each range of ASCII whose characters match the same atoms, as polars finds them."""
     atoms: set[str] = set()
-    tree = _choice(list(respelled_tokens(pattern, Spelling()))[::-1], "", atoms)
+    tree = _choice(list(respelled_tokens(pattern))[::-1], "", atoms)
     ascii_ = pl.DataFrame({"code": list(map(chr, range(128)))})
     names = sorted(atoms)
     tests = [pl.first().str.contains(atom).alias(str(at)) for at, atom in enumerate(names)]
