@@ -93,12 +93,20 @@ def postgres_server():
 
 @contextmanager
 def mariadb_server():
-    """Its default collation ignores case and trailing spaces."""
+    """Its default collation ignores case and trailing spaces.
+
+    A server that starts deletes the temporary tables in its `tmpdir`, so each has its own.
+    """
     daemon, install = program("mariadbd", "/usr/sbin"), program("mariadb-install-db")
     require(daemon and install and installed("pymysql"), "MariaDB is missing: apt install mariadb-server")
     port = free_port()
     with home_of("mysql") as (folder, user):
-        place = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"]
+        place = [
+            "--no-defaults",
+            f"--datadir={folder}/data",
+            f"--tmpdir={folder}",
+            "--innodb-log-file-size=8M",
+        ]
         run([install, *place, "--skip-test-db", f"--user={user or getpass.getuser()}"], user, folder)
         (folder / "start.sql").write_text(
             "CREATE DATABASE shop CHARACTER SET utf8mb4;\n"
@@ -145,6 +153,7 @@ def mysql_server():
         folder = Path(name)
         place = [
             daemon, "--no-defaults", f"--user={getpass.getuser()}", f"--datadir={folder}/data",
+            f"--tmpdir={folder}",
             "--innodb-redo-log-capacity=8M", "--innodb-flush-method=nosync", "--innodb-doublewrite=OFF",
             "--innodb-flush-log-at-trx-commit=0", "--skip-log-bin", "--performance-schema=OFF",
         ]  # fmt: skip

@@ -117,14 +117,19 @@ def in_sentences(report: Report, dirt: Sequence[Result]) -> list[str]:
     """What these failures of the report show of the table, the commonest first."""
     worst = sorted(dirt, key=lambda result: -(result.share or 0))
     peeked = peeks(report, worst[:_MOST_PEEKED])
+    shown_rows = ((each, peeked.get(id(each))) for each in worst)
     return [
-        f"{_fault(each.rule)} in {plural(int(each.value or 0), 'row')} ({format_share(each.share or 0)})"
-        f"{_examples(peeked.get(id(each)))}."
-        for each in worst
+        f"{_fault(each.rule, _is_text(peek))} in {plural(int(each.value or 0), 'row')} "
+        f"({format_share(each.share or 0)}){_examples(peek)}."
+        for each, peek in shown_rows
     ]
 
 
-def _fault(rule: Rule) -> str:
+def _is_text(peek: dict[str, Any] | None) -> bool:
+    return peek is not None and any(peek["frame"].schema.get(name) == pl.String for name in peek["marked"])
+
+
+def _fault(rule: Rule, is_text: bool) -> str:
     columns, fields = " and ".join(rule.named_columns), dict(rule)
     match rule.kind:
         case "not_null":
@@ -133,7 +138,7 @@ def _fault(rule: Rule) -> str:
             return f"{columns or 'The whole row'} is a repeat"
         case "between":
             ends = {"below": fields["low"], "above": fields["high"]}
-            return f"{columns} is " + " or ".join(
+            return f"{columns} is {'unreadable or ' * is_text}" + " or ".join(
                 f"{side} {at}" for side, at in ends.items() if at is not None
             )
         case "in_set":

@@ -112,7 +112,7 @@ def _was_missed(run: Run) -> bool:
 
 def _name(run: Run) -> str:
     when = run.partition or f"{run.at:%Y-%m-%d %H:%M}"
-    return f"{run.monitor}, {when}" if _was_missed(run) else run.monitor
+    return f"{run.monitor}, {when}" if _was_missed(run) or run.partition else run.monitor
 
 
 def _failures(run: Run) -> list[str]:

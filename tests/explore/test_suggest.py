@@ -212,3 +212,10 @@ def test_views_show_the_offending_values_and_follow_edits():
     rules.append(r.unique("ounces"))
     assert "Broken by 1 row (0.17%), such as '12 oz'" in repr(rules)
     assert "12 oz" in rules._repr_html_() and "not checked" in rules._repr_html_()
+
+
+def test_a_word_among_numbers_is_not_called_out_of_range():
+    readings = [f"{10 + at % 900 / 10}" if at % 100 else "nil" for at in range(3_000)]
+    days = pl.select(pl.date(2026, 1, 1) + pl.duration(days=pl.int_range(3_000) // 100)).to_series()
+    found = dq.suggest(pl.DataFrame({"day": days, "level": readings}), over="day").findings
+    assert any(each.startswith("level is unreadable or below") for each in found), found

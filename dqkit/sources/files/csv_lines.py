@@ -24,8 +24,12 @@ LONGEST_CELL = 100_000_000
 _LIMIT_LOCK = RLock()
 
 
-class TextAfterQuote(SourceError):
+class _TextAfterQuote(SourceError):
     pass
+
+
+def is_text_after_quote(error: SourceError) -> bool:
+    return isinstance(error, _TextAfterQuote)
 
 
 @dataclass(kw_only=True)
@@ -111,7 +115,7 @@ def _split(lines: Iterable[str], grid: Grid, layout: Layout) -> Iterator[pl.Data
                 cells.clear()
             line = len(layout.opening) + reader.line_num + 1
     except csv.Error as error:
-        raise (TextAfterQuote if "expected after" in str(error) else SourceError)(
+        raise (_TextAfterQuote if "expected after" in str(error) else SourceError)(
             f"{grid.file}, line {line}: a quoted cell is not closed properly ({error}). Close it, and write "
             'a quote inside it as "". If quotes are plain text in this file, give quoting=False.'
         ) from None

@@ -15,9 +15,9 @@ from typing import Any
 
 import polars as pl
 
-from dqkit.core.errors import DefinitionError
+from dqkit.core.errors import DefinitionError, SourceError
 from dqkit.core.tables import FileRef
-from dqkit.sources.files.csv_lines import LONGEST_CELL, Delimited, TextAfterQuote, by_python, long_cells
+from dqkit.sources.files.csv_lines import LONGEST_CELL, Delimited, by_python, is_text_after_quote, long_cells
 from dqkit.sources.files.decoding import is_utf8, open_bytes, open_text
 from dqkit.sources.files.grids import Grid
 from dqkit.sources.files.header import HEAD_ROWS, Row, is_blank
@@ -115,9 +115,10 @@ def read_delimited(
                 layout = find_layout(head, file, ref, usual)
             try:
                 grids.append(_read(text, file, layout, ref, spool, ahead if len(files) == 1 else None))
-            except TextAfterQuote:
+            except SourceError as error:
                 # Many programs write TSV without quoting, and leave a quote at a cell's start as it is.
-                if layout.separator != "\t" or ref.quoting or '"' in layout.opening[-1]:
+                may_be_plain = layout.separator == "\t" and not ref.quoting and '"' not in layout.opening[-1]
+                if not (may_be_plain and is_text_after_quote(error)):
                     raise
                 grids.append(_read(text, file, replace(layout, quoting=False), ref, spool))
     return grids
