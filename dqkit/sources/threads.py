@@ -10,11 +10,15 @@ import polars as pl
 T = TypeVar("T")
 
 
-def side_by_side(works: Iterable[Callable[[], T]]) -> list[T]:
-    """The caller does the last, and then what no helper has begun, so that calls can nest."""
+def side_by_side(works: Iterable[Callable[[], T]], waiting: bool = False) -> list[T]:
+    """The caller does the last, and then what no helper has begun, so that calls can nest.
+
+    There is a thread for each core, and one more for works that spend time `waiting` on a file.
+    """
+    helpers = _helpers(max(pl.thread_pool_size() - 1 + waiting, 1))
     started: list[tuple[Callable[[], T], Future[T]]] = []
     try:
-        started.extend((work, _helpers().submit(work)) for work in works)
+        started.extend((work, helpers.submit(work)) for work in works)
         own = {future: work() for work, future in started[-1:] + started[:-1] if future.cancel()}
         return [own[future] if future in own else future.result() for _, future in started]
     finally:
@@ -22,6 +26,6 @@ def side_by_side(works: Iterable[Callable[[], T]]) -> list[T]:
 
 
 @cache
-def _helpers() -> ThreadPoolExecutor:
+def _helpers(count: int) -> ThreadPoolExecutor:
     """Lasting threads reuse their memory, where new ones would ask the kernel for more."""
-    return ThreadPoolExecutor(max(pl.thread_pool_size() - 1, 1), "dqkit")
+    return ThreadPoolExecutor(count, "dqkit")

@@ -26,7 +26,7 @@ def measure_fast(job: Job, source: PolarsSource, scoped: bool) -> pl.DataFrame:
     if stats.height < FEWEST_ROWS:
         return job.plainly(list(job.names)).collect(engine="in-memory")
     keep_freed_arrays()
-    *answers, main = side_by_side(_works(job, stats, source))
+    *answers, main = side_by_side(_works(job, stats, source), waiting=not stats.in_memory)
     # An answer without the keys holds for every group.
     constants = [column for each in answers if not set(job.keys) & set(each.columns) for column in each]
     main = main.hstack([column.new_from_index(0, main.height) for column in constants])

@@ -84,25 +84,16 @@ def _sifted(stats: ScanStats, values: pl.LazyFrame, sieve: Sieve | PatternSieve,
         if stats.in_memory
         else values.collect_batches(chunk_size=_MANY_ROWS)
     )
-    return _in_batches((_rest(batch.to_series(), sieve.holds) for batch in batches), take)
+    # Each batch is finished at once, as a few of its texts would keep all the others in memory.
+    rests = (_rest(batch.to_series(), sieve.holds) for batch in batches)
+    answers = [take(rest.lazy(), "auto" if rest.height > _MANY_ROWS else "in-memory") for rest in rests]
+    return answers[0] if len(answers) == 1 else pl.concat(answers).sum()
 
 
 def _rest(texts: pl.Series, holds: Callable[[pl.Series], Words]) -> pl.DataFrame:
     """A sieve may say anything of a missing value, so those stay."""
     stays = pl.Series(~np.concatenate([np.zeros(0, np.bool_), *map(holds, pieces(texts))]))
     return texts.filter(stays | texts.is_null() if texts.has_nulls() else stays).to_frame()
-
-
-def _in_batches(rests: Iterator[pl.DataFrame], take: Take) -> pl.DataFrame:
-    """Few rows are usually left, but a file's first rows can mislead."""
-    answers, waiting = [], next(rests)
-    for rest in rests:
-        if waiting.height > _MANY_ROWS:
-            answers.append(take(waiting.lazy(), "auto"))
-            waiting = waiting.clear()
-        waiting = waiting.vstack(rest)
-    last = take(waiting.lazy(), "auto" if waiting.height > _MANY_ROWS else "in-memory")
-    return pl.concat([*answers, last]).sum() if answers else last
 
 
 def _sums(tests: Tests, values: pl.LazyFrame, engine: Engine) -> pl.DataFrame:
