@@ -23,7 +23,9 @@ _EXTRAS = {"obstore": "cloud", "boto3": "cloud", "deltalake": "delta", "pyiceber
 _CAUSES = {
     r"NoSuchBucket|ContainerNotFound|bucket does not exist": "there is no such bucket. Check its name",
     r"\b40[13] (Unauthorized|Forbidden)": "access was refused. Check the credentials and what they may read",
-    r"timed out|TimedOut|Timeout\(": "the server did not answer in time. Check the endpoint and the network",
+    r"timed out|TimedOut|Timeout\(|stall timer": (
+        "the server did not answer in time. Check the endpoint and the network"
+    ),
     r"Connection refused|dns error": "the server cannot be reached. Check the endpoint and the network",
 }
 _SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE|PYICEBERG)_.*(KEY|SECRET|TOKEN|CREDENTIAL$|URI$)")
