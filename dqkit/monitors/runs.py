@@ -47,11 +47,13 @@ class Runs(list[Run]):
         root = ElementTree.Element("testsuites", name="dqkit")
         for run in self:
             began = run.started.replace(tzinfo=None).isoformat(timespec="seconds")
-            suite = _add(root, "testsuite", name=_name(run), timestamp=began, time=f"{run.seconds:.3f}")
+            # CI servers follow a test by its name, so that of a timely run holds no date.
+            suite_name = _name(run) if _was_missed(run) else run.monitor
+            suite = _add(root, "testsuite", name=suite_name, timestamp=began, time=f"{run.seconds:.3f}")
             for label, result in zip(
                 distinct_labels([r.rule for r in run.results]), run.results, strict=True
             ):
-                case = _add(suite, "testcase", classname=_name(run), name=label)
+                case = _add(suite, "testcase", classname=suite_name, name=label)
                 if outcome := _OUTCOMES.get(result.status):
                     kind = {} if outcome == "skipped" else {"type": result.category}
                     _add(case, outcome, message=result.message_without_data, **kind)

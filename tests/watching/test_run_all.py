@@ -173,6 +173,13 @@ def test_junit_has_a_case_for_each_rule(ws):
     assert "m (blocked)" in repr(runs) and "&lt;a&gt;" in runs._repr_html_()
 
 
+def test_a_junit_suite_has_the_same_name_every_day(ws):
+    add(ws, "m", scope="id < $[yyyymmdd]", rules=[r.row_count(expect="= 0")])
+    runs = ws.run_all()
+    assert [suite.get("name") for suite in ElementTree.fromstring(runs.to_junit())] == ["m"]
+    assert "m, id < 20260302" in repr(runs)
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="It sends SIGKILL.")
 @pytest.mark.parametrize("how", ["together", "killed"])
