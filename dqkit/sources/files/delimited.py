@@ -31,6 +31,7 @@ MANY_NUMBERS = 6
 """In rows with fewer, looking at their text is quicker than proving the whole file's sound."""
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]{1,9})?")
 _FIRST_BYTES, _BATCH_BYTES, _CELL_BYTES = 1 << 19, 1 << 28, 16
+_CONVERTED_ALONE = 10_000_000
 _WORTH_A_GUESS = range(10_000_000, 2_000_000_000)
 Ahead = Callable[[Grid], None]
 
@@ -89,8 +90,9 @@ class _Regular(Delimited):
         }
         self.trusted |= {(at, each.parser.dtype) for at, each in native.items()}
         rows = self.scan(native).select(f"c{at}" for at in positions)
-        # Within the scan the text is still in the cache, and is dropped at once.
-        rows = tried(rows, {f"c{at}": each.parser for at, each in guesses.items() if at not in native})
+        # Within the scan the text is still in the cache. Small files are cheaper to convert joined together.
+        if os.path.getsize(self.file) >= _CONVERTED_ALONE:
+            rows = tried(rows, {f"c{at}": each.parser for at, each in guesses.items() if at not in native})
         text = sum(len(cell) for row in self.layout.sample for cell in row) // max(len(self.layout.sample), 1)
         size = _BATCH_BYTES // (text + _CELL_BYTES * len(positions))
         return iter(rows.collect_batches(chunk_size=max(size, 1)))

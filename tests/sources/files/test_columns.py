@@ -116,8 +116,9 @@ def test_polars_reads_numbers_only_where_nothing_is_lost(tmp_path, monkeypatch, 
     by_python = read(path)
     monkeypatch.setattr(delimited, "LARGE", 0)
     monkeypatch.setattr(delimited, "_FIRST_BYTES", 100)
-    for many in (1, 9):
+    for many, alone in ((1, 0), (9, 0), (9, 10**9)):
         monkeypatch.setattr(delimited, "MANY_NUMBERS", many)
+        monkeypatch.setattr(delimited, "_CONVERTED_ALONE", alone)
         assert repr(read(path)) == repr(by_python)
 
 
@@ -137,6 +138,7 @@ def test_numbers_that_polars_reads_are_those_of_the_text(tmp_path_factory, late,
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(delimited, "LARGE", 0)
         patch.setattr(delimited, "_FIRST_BYTES", 12)
+        patch.setattr(delimited, "_CONVERTED_ALONE", 0)
         for many in (1, 9):
             patch.setattr(delimited, "MANY_NUMBERS", many)
             assert repr(read(path)) == repr(by_python)
@@ -175,6 +177,7 @@ def test_reading_before_the_census_is_in_changes_nothing(tmp_path, monkeypatch, 
     by_python = outcome()
     for name, value in {
         "LARGE": 0,
+        "_CONVERTED_ALONE": 0,
         "_WORTH_A_GUESS": range(10**9),
         "_FIRST_BYTES": 1,
         "MANY_NUMBERS": 1,
